@@ -1,0 +1,177 @@
+"""A toy Wikipedia of coloured squares, and tiny stand-ins for the pretrained models."""
+
+import csv
+import io
+import random
+import string
+
+from PIL import Image
+
+WIT_COLUMNS = [
+    "language", "page_url", "image_url", "page_title", "section_title",
+    "hierarchical_section_title", "caption_reference_description",
+    "caption_attribution_description", "caption_alt_text_description", "mime_type",
+    "original_height", "original_width", "is_main_image", "attribution_passes_lang_id",
+    "page_changed_recently", "context_page_description", "context_section_description",
+]  # fmt: skip
+COLOURS = ["red", "green", "blue", "yellow", "black", "white", "purple", "orange"]
+THINGS = ["house", "bridge", "tower", "church"]
+WORDS = [*COLOURS, *THINGS, "a", "the", "in", "of", "is", "town", "with", "view", "old"]
+
+
+def image_bytes(colour="red", image_format="PNG", size=(40, 30), speck=0):
+    image = Image.new("RGB", size, colour)
+    image.putpixel((0, 0), (speck % 256, speck // 256 % 256, 7))
+    encoded = io.BytesIO()
+    image.save(encoded, image_format)
+    return encoded.getvalue()
+
+
+def write_wit(path, rows, columns=WIT_COLUMNS, **dialect):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns, **{"delimiter": "\t"} | dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def write_figures(path, count, seed):
+    """Each shows a coloured thing in a town whose name occurs nowhere else."""
+    chance = random.Random(seed)
+    (path.parent / "images").mkdir(exist_ok=True)
+    rows = []
+    for number in range(count):
+        town = "".join(
+            chance.choice("bdklmnrstv") + chance.choice("aeiou") for _ in range(4)
+        ).title()
+        colour, thing = COLOURS[number % len(COLOURS)], chance.choice(THINGS)
+        name = f"images/{town}_{thing}.png"
+        (path.parent / name).write_bytes(image_bytes(colour, speck=1000 * seed + number))
+        forms = [f"A {colour} {thing} in {town}", f"The old {colour} {thing} of {town}"]
+        rows.append(
+            {
+                "language": "en",
+                "page_url": f"https://en.wikipedia.org/wiki/{town}",
+                "image_url": name,
+                "page_title": town,
+                "section_title": "Sights",
+                "caption_reference_description": chance.choice(forms),
+                "context_section_description": f"{town} is a town with a {thing}.",
+            }
+        )
+    return write_wit(path, rows)
+
+
+def save_siglip(folder):
+    import torch
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+    from transformers import SiglipConfig, SiglipModel
+
+    tokens = ["<pad>", "</s>", "<unk>", *WORDS]
+    tokenizer = Tokenizer(models.WordLevel({t: n for n, t in enumerate(tokens)}, "<unk>"))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "$A </s>", special_tokens=[("</s>", 1)]
+    )
+    size = {
+        "hidden_size": 32,
+        "intermediate_size": 48,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+    }
+    torch.manual_seed(0)
+    config = SiglipConfig(
+        text_config=size | {"vocab_size": len(tokens), "max_position_embeddings": 12},
+        vision_config=size | {"image_size": 16, "patch_size": 8},
+    )
+    SiglipModel(config).save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return folder
+
+
+def save_bert(folder, width=32):
+    import torch
+    from tokenizers import BertWordPieceTokenizer
+    from transformers import BertConfig, BertModel
+
+    letters = [*string.ascii_lowercase, *string.digits]
+    tokens = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *WORDS,
+        *letters,
+        *(f"##{c}" for c in letters),
+    ]
+    tokens = list(dict.fromkeys(tokens))
+    torch.manual_seed(0)
+    config = BertConfig(
+        vocab_size=len(tokens),
+        hidden_size=width,
+        intermediate_size=48,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        initializer_range=0.1,
+    )
+    BertModel(config).save_pretrained(folder)
+    BertWordPieceTokenizer({t: n for n, t in enumerate(tokens)}).save(
+        str(folder / "tokenizer.json")
+    )
+    return folder
+
+
+def save_timm(folder, architecture):
+    """A timm model with random weights, laid out as Hugging Face would serve it."""
+    import timm
+    import torch
+    from timm.models._hub import save_for_hf
+
+    torch.manual_seed(0)
+    save_for_hf(timm.create_model(architecture), folder, safe_serialization=True)
+    return f"timm:local-dir:{folder}"
+
+
+def save_word_vectors(path, width=12, header=False):
+    chance = random.Random(0)
+    lines = [
+        " ".join([word, *(f"{chance.gauss(0, 1):.3f}" for _ in range(width))]) for word in WORDS
+    ]
+    path.write_text("\n".join([f"{len(WORDS)} {width}"] * header + lines) + "\n")
+    return path
+
+
+def article(wiki):
+    """Parsoid HTML for the town of Kalo, whose images `wiki` then serves."""
+
+    def image(name, colour, width=220):
+        if colour:
+            wiki.upload(name, image_bytes(colour))
+        source = f"//{wiki.host}/wikipedia/commons/thumb/a/ab/{name}/{width}px-{name}?utm_source=x"
+        return f'<a href="./Elsewhere"><img resource="./File:{name}" src="{source}" width="{width}"></a>'
+
+    def inline(*arguments):
+        return f'<span typeof="mw:File/Frameless">{image(*arguments)}</span>'
+
+    return f"""<!DOCTYPE html><html><head><title>Kalo</title>
+    <link rel="dc:isVersionOf" href="{wiki.url}/wiki/Kalo"></head><body lang="en">
+    <section data-mw-section-id="0"><table class="infobox"><tr><td class="infobox-image">
+      {inline("Kalo_house.png", "red")}<div class="infobox-caption">A red house in Kalo</div></td></tr>
+      <tr><td class="infobox-image">{inline("Flag.png", "red", 23)}</td></tr></table>
+      <p>Kalo is a town.<sup class="mw-ref">[1]</sup></p></section>
+    <section data-mw-section-id="1"><h2>Sights</h2><p>There is much to see.</p>
+      <section data-mw-section-id="2"><h3>Towers</h3>
+        <figure typeof="mw:Transclusion mw:File/Thumb">{image("Kalo_tower.png", "blue")}
+          <figcaption>The old <i>blue</i> tower of Kalo<sup class="mw-ref">[2]</sup></figcaption></figure>
+        <p>Kalo is a town with a tower. The old blue tower of Kalo is tall.</p></section>
+      <ul class="gallery"><li class="gallerycaption">Views</li>
+        <li class="gallerybox"><div class="thumb">{inline("Kalo_bridge.png", "green")}</div>
+          <div class="gallerytext">A black house in Vesu &lt;script&gt;alert(1)&lt;/script&gt;</div></li></ul>
+      <figure typeof="mw:File">{image("Kalo_church.png", "yellow")}<figcaption></figcaption></figure>
+      <figure typeof="mw:File/Thumb">{image("Gone.png", None)}<figcaption>A lost view</figcaption></figure>
+      <div class="thumb"><div class="thumbinner"><div class="trow"><div class="tsingle">
+        {inline("Kalo_view.png", "white")}</div></div>
+        <div class="trow"><div class="thumbcaption">Two views</div></div></div></div>
+    </section></body></html>"""

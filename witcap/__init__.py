@@ -1,0 +1,48 @@
+"""Suggest captions for Wikipedia images, and rank captions and images against each other.
+
+Names load on first use, so importing witcap doesn't import torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from witcap.errors import ImageError, WitcapError
+from witcap.figure import Context
+
+if TYPE_CHECKING:
+    from witcap.captioner import Caption, Captioner, Suggestions
+    from witcap.index.build import build_index
+    from witcap.index.search import Neighbour
+    from witcap.ranker import Ranked, Ranker, Ranking
+    from witcap.sources.read import Sources
+
+__version__ = "0.1.0"
+__all__ = [
+    "Caption",
+    "Captioner",
+    "Context",
+    "ImageError",
+    "Neighbour",
+    "Ranked",
+    "Ranker",
+    "Ranking",
+    "Sources",
+    "Suggestions",
+    "WitcapError",
+    "build_index",
+]
+
+_MODULES = {
+    "captioner": ("Caption", "Captioner", "Suggestions"),
+    "index.build": ("build_index",),
+    "index.search": ("Neighbour",),
+    "ranker": ("Ranked", "Ranker", "Ranking"),
+    "sources.read": ("Sources",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"witcap.{module}"), name)
+    raise AttributeError(f"module 'witcap' has no attribute {name!r}")

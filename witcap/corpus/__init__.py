@@ -1,0 +1,1 @@
+"""SQLite stores: figures, download state and cached features."""

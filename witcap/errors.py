@@ -1,0 +1,25 @@
+"""The errors raised on purpose. Each message is one line: the input, the cause, the way out."""
+
+
+class WitcapError(Exception):
+    """Bad input or a fault that the user can mend. Commands print it and exit 1."""
+
+
+class UsageError(WitcapError):
+    """A wrong call, such as options that contradict each other. Commands exit 2."""
+
+
+class ImageError(WitcapError):
+    """An image that can't be found, fetched or decoded. A batch records it and goes on."""
+
+
+class FetchError(ImageError):
+    """A failed request. `passing` says whether a later try could succeed."""
+
+    def __init__(
+        self, message: str, passing: bool = False, status: int = 0, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.passing = passing
+        self.status = status
+        self.retry_after = retry_after

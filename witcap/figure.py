@@ -1,0 +1,101 @@
+"""The records that every part of witcap passes around."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from witcap.errors import UsageError, WitcapError
+from witcap.words import looks_english
+
+MAX_CONTEXT_BYTES = 1_000_000
+
+_FIELDS = {
+    "title": ("page_title", "section_title"),
+    "text": ("page_description", "section_text"),
+    "file-name": ("file_name",),
+}
+INPUTS = (*_FIELDS, "context", "image")
+CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the article says around an image. Every part is optional."""
+
+    page_title: str = ""
+    section_title: str = ""
+    page_description: str = ""
+    section_text: str = ""
+    file_name: str = ""
+
+    @property
+    def title(self) -> str:
+        return ", ".join(filter(None, (self.page_title, self.section_title)))
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, (self.section_text, self.page_description)))
+
+    def without(self, withheld: Collection[str]) -> "Context":
+        """Blank the parts that `--without` names."""
+        if unknown := set(withheld) - set(CAPTION_INPUTS):
+            choices = ", ".join(CAPTION_INPUTS)
+            raise UsageError(f"can't withhold {min(unknown)!r}; choose from {choices}")
+        parts = [part for part in _FIELDS if part in withheld or "context" in withheld]
+        return replace(self, **{name: "" for part in parts for name in _FIELDS[part]})
+
+    def over(self, defaults: "Context") -> "Context":
+        """Fill the blank parts from `defaults`."""
+        return replace(defaults, **{name: text for name, text in vars(self).items() if text})
+
+    def check_size(self, name: str) -> None:
+        if sum(len(text.encode(errors="replace")) for text in vars(self).values()) > (
+            MAX_CONTEXT_BYTES
+        ):
+            raise WitcapError(f"{name}: the context is over 1 MB; give only the image's section")
+
+
+@dataclass(frozen=True)
+class ImageRef:
+    """Where an image is. `name` is how the user or the source wrote it, and gets printed."""
+
+    name: str
+    location: str
+    data: bytes | None = field(default=None, repr=False, compare=False)  # pixels inside a source
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An image with its context. Its own caption is a target, never an input."""
+
+    image: ImageRef | None = None
+    caption: str = ""
+    context: Context = Context()
+    page_url: str = ""
+    language: str = ""  # empty when the source doesn't say
+    row_id: str = ""  # Kaggle's `id`
+
+    @property
+    def image_name(self) -> str:
+        return self.image.name if self.image else ""
+
+    @property
+    def article(self) -> str:
+        return self.context.page_title.replace("_", " ").casefold()
+
+    @property
+    def is_english(self) -> bool:
+        """By the source's word if it gives one, otherwise by the look of the context."""
+        if self.language:
+            return self.language.partition("-")[0] in ("en", "simple")
+        return looks_english(f"{self.context.title} {self.context.text}")
+
+
+@dataclass(frozen=True)
+class BadRow:
+    """A row that couldn't be read or processed. It keeps its place so results stay aligned."""
+
+    image: str
+    error: str
+
+
+Row = Figure | BadRow

@@ -1,0 +1,1 @@
+"""Image files: decoding, fetching and Wikimedia's addresses."""
