@@ -30,8 +30,9 @@ _DEBRIS = re.compile(
     | p[\da-c]\d{6}                                                            # camera names
     | (?:screen\s?shot|whatsapp\simage|photo)\s\d{4}-\d\d-\d\d(?:\sat)?[\s\d.-]*(?:[ap]m)?
     | ^(?:image|img|photo|picture|pic|untitled|download|file|upload|scan)[\s\d()-]*$
-    | \d+\s?px | \d{3,}x\d{3,} | \d{5,}(?:\s[0-9a-f]{10}\s[a-z])? | (?<![\d.,-])0\d+ # sizes, counters
-    | cropped|crop|edit(?:ed)?\d?|retouched|resized|thumb(?:nail)?|(?:hi|lo|high|low)[\s-]?res
+    | \d+\s?px | \d{3,}x\d{3,} | \d{5,}(?:\s[0-9a-f]{10}\s[a-z])? # sizes and ids
+    | (?<![\d.,-])0\d+                                                         # counters
+    | cropped|crop(?=\W*$)|edit(?:ed)?\d?|retouched|resized|thumb(?:nail)?|(?:hi|lo|high|low)[\s-]?res
     | geograph\.org\.uk|panoramio|flickr|wikipedia|wiki|google\sart\sproject|jpe?g|png|svg
     ) (?![^\W_])"""
 )

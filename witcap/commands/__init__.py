@@ -1,0 +1,1 @@
+"""The command line: each file parses options, calls the library and prints."""

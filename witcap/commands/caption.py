@@ -1,0 +1,120 @@
+"""`witcap caption`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from witcap.commands import loading, options, terminal
+from witcap.errors import UsageError
+from witcap.figure import CAPTION_INPUTS, BadRow, Context
+from witcap.progress import notes, track
+from witcap.rank.names import split_at
+from witcap.wikitext import image_link
+
+if TYPE_CHECKING:
+    from witcap.captioner import Caption
+    from witcap.index.search import Neighbour
+
+MARK_NOTE = "[?] marks a name or number that the context doesn't contain."
+
+
+@click.command(
+    epilog='Example: witcap caption photo.jpg --title "Eileen Collins" --context-file lead.txt'
+)
+@click.argument("image", required=False)
+@options.context
+@options.count
+@options.as_json
+@click.option("--wikitext", is_flag=True, help="Print [[File:…|thumb|…]] lines.")
+@click.option("--batch", metavar="ROWS", help="Caption every row of a source, in place of IMAGE.")
+@click.option("--output", type=options.PATH, metavar="OUT.jsonl", help="Where --batch writes.")
+@options.without(CAPTION_INPUTS)
+@options.caption_models
+def caption(
+    image: str | None,
+    text: str,
+    context_file: Path | None,
+    title: str,
+    section: str,
+    count: int,
+    as_json: bool,
+    wikitext: bool,
+    batch: str | None,
+    output: Path | None,
+    without: tuple[str, ...],
+    **models: Any,
+) -> None:
+    """Suggest captions for IMAGE: a path, a URL, a File: page or an article's #/media/ link."""
+    given = options.read_context(text, context_file, title, section)
+    if as_json and wikitext:
+        raise UsageError("--json and --wikitext are different formats; choose one")
+    if {"image", "context"} <= set(without) or {"image", "title", "text", "file-name"} <= set(
+        without
+    ):
+        raise UsageError("--without leaves no input to caption; withhold less")
+    if batch:
+        if image or wikitext or given != Context() or not output:
+            raise UsageError(
+                "--batch takes images and context from its rows; give it only --output"
+            )
+        _caption_batch(batch, output, count, without, models)
+        return
+    if not image or output:
+        raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
+
+    figure = loading.checked_figure(image, given, models["offline"], without)
+    result = loading.load_captioner(**models).caption_figure(figure, count=count, without=without)
+    if as_json:
+        terminal.show_json(asdict(result))
+    elif wikitext:
+        for suggestion in result.captions:
+            terminal.show(image_link(figure.context.file_name, suggestion.text))
+        if names := dict.fromkeys(name for c in result.captions for name in c.unsupported):
+            notes.warning("Not in the context, so check: %s", ", ".join(names))
+    else:
+        terminal.show("Suggestions, to check before use:")
+        show_captions(result.captions)
+        if any(suggestion.unsupported for suggestion in result.captions):
+            terminal.show(MARK_NOTE)
+        if result.neighbours:
+            terminal.show()
+            terminal.show("Nearest Wikipedia captions:")
+            show_neighbours(result.neighbours)
+
+
+def show_captions(captions: list["Caption"]) -> None:
+    for number, suggestion in enumerate(captions, 1):
+        pieces = split_at(suggestion.text, suggestion.unsupported)
+        terminal.show(
+            f"{number:3}. " + "".join(f"{p} [?]" if marked else p for p, marked in pieces)
+        )
+
+
+def show_neighbours(neighbours: list["Neighbour"]) -> None:
+    for neighbour in neighbours:
+        terminal.show(f"{neighbour.score:7.3f}  {neighbour.text}")
+        if source := neighbour.page_url or neighbour.page_title:
+            terminal.show(f"{'':9}{source}")
+
+
+def _caption_batch(
+    rows: str, output: Path, count: int, without: tuple[str, ...], models: dict[str, Any]
+) -> None:
+    sources = loading.checked_rows(rows, models["offline"])
+    journal = output.with_name(f".{output.name}.resume")
+    with loading.output_file(output, rows) as file:
+        total = loading.count_rows(sources)
+        captioner = loading.load_captioner(**models)
+        from witcap.batch import caption_rows
+
+        results = caption_rows(sources.rows(), captioner, journal, count=count, without=without)
+        for result in track(results, "Captioning", total):
+            if isinstance(result, BadRow):
+                sources.failures.add(result.error)
+            file.write(json.dumps(asdict(result), ensure_ascii=False) + "\n")
+    if not sources.failures.count:  # otherwise it stays, so that a rerun tries only those rows
+        journal.unlink()
+    terminal.finish(f"Wrote {total} rows to {output}.", sources.failures)

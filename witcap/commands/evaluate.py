@@ -1,0 +1,145 @@
+"""`witcap eval`."""
+
+from contextlib import nullcontext
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from witcap.commands import loading, options, terminal
+from witcap.errors import WitcapError
+from witcap.figure import CAPTION_INPUTS, INPUTS, BadRow
+from witcap.presets import GLOVE
+from witcap.progress import notes, track
+
+if TYPE_CHECKING:
+    from witcap.evaluate.captions import Estimate
+
+_MODEL = "witcap"
+
+
+@click.group("eval", epilog="Example: witcap eval ranking test.tsv")
+def evaluate() -> None:
+    """Measure the models on rows whose real captions are known."""
+
+
+@evaluate.command(
+    epilog="Example: witcap eval captions test.tsv --without file-name --html gallery.html"
+)
+@click.argument("rows")
+@options.as_json
+@click.option("--html", type=options.PATH, metavar="OUT", help="Write a gallery, worst to best.")
+@click.option("--vectors", metavar="FILE", default=GLOVE, help="Word vectors, for WEmbSim.")
+@options.without(CAPTION_INPUTS)
+@options.row_choice
+@options.caption_models
+def captions(
+    rows: str,
+    as_json: bool,
+    html: Path | None,
+    vectors: str,
+    without: tuple[str, ...],
+    language: str,
+    limit: int | None,
+    **models: Any,
+) -> None:
+    """Score suggestions for ROWS, beside the trivial baselines, with 95% intervals."""
+    from witcap.evaluate.captions import CaptionScorer, baselines, cases_of
+
+    sources = loading.checked_rows(rows, models["offline"], language, limit)
+    cases = cases_of([figure for figure in sources.figures() if figure.caption])
+    if len(cases) < 2:
+        raise WitcapError(f"{rows}: CIDEr needs two captioned images or more; give more rows")
+    with loading.output_file(html, rows) if html else nullcontext() as page:
+        word_vectors = _word_vectors(vectors)
+        captioner = loading.load_captioner(**models)
+        from witcap.batch import caption_rows
+
+        suggested = []
+        results = caption_rows((case.figure for case in cases), captioner, without=without)
+        for result in track(results, "Captioning", len(cases)):
+            if isinstance(result, BadRow):
+                sources.failures.add(result.error)
+            suggested.append([] if isinstance(result, BadRow) else result.captions)
+        scorer = CaptionScorer(cases, captioner.generators[0].is_common, word_vectors)
+        systems = {_MODEL: [[caption.text for caption in row] for row in suggested]} | baselines(
+            cases
+        )
+        scores = {name: scorer.score(texts) for name, texts in systems.items()}
+        if page:
+            from witcap.web.reports import gallery
+
+            page.write(gallery(Path(rows).name, scorer, suggested, scores, captioner.loader))
+    if as_json:
+        systems_json = {
+            name: {m: asdict(e) for m, e in row.items()} for name, row in scores.items()
+        }
+        terminal.show_json({"rows": len(cases), "without": list(without), "systems": systems_json})
+    else:
+        table = [
+            [metric, *(_cell(row[metric]) for row in scores.values())] for metric in scores[_MODEL]
+        ]
+        terminal.show_table([f"{len(cases)} rows", *scores], table)
+    terminal.finish("", sources.failures)
+
+
+@evaluate.command(epilog="Example: witcap eval ranking test.tsv --without file-name")
+@click.argument("rows")
+@options.as_json
+@options.without(INPUTS)
+@options.row_choice
+@options.rank_models
+def ranking(
+    rows: str,
+    as_json: bool,
+    without: tuple[str, ...],
+    language: str,
+    limit: int | None,
+    **models: Any,
+) -> None:
+    """Rank every caption of ROWS for each image and the reverse, beside the plain backbone."""
+    sources = loading.checked_rows(rows, models["offline"], language, limit)
+    loading.count_rows(sources)
+    ranker = loading.load_ranker(**models)
+    from witcap.evaluate.ranking import evaluate_ranking
+
+    report = evaluate_ranking(sources.figures(), ranker, sources.failures, without)
+    if as_json:
+        terminal.show_json(asdict(report))
+    else:
+        terminal.show(
+            f"{report.images} images, {report.captions} captions; "
+            f"R@10 by chance is {report.chance_r10}"
+        )
+        for direction in ("image_to_caption", "caption_to_image"):
+            terminal.show()
+            terminal.show_table(
+                [direction.replace("_", " "), "R@1", "R@5", "R@10", "median rank", "nDCG@5"],
+                [
+                    [name, *astuple(getattr(both, direction))]
+                    for name, both in report.systems.items()
+                ],
+            )
+        if report.fit_auc:
+            terminal.show()
+            against = [[name.replace("_", " "), auc] for name, auc in report.fit_auc.items()]
+            terminal.show_table(["fit, against captions of", "AUC"], against)
+    terminal.finish("", sources.failures)
+
+
+def _word_vectors(source: str) -> Any:
+    """Vectors that the user named must load. If the default can't, only WEmbSim is lost."""
+    from witcap.embed.word_vectors import load_word_vectors
+
+    try:
+        return load_word_vectors(source)
+    except WitcapError as error:
+        if source != GLOVE:
+            raise
+        notes.warning("Leaving out WEmbSim. %s", error)
+        return None
+
+
+def _cell(estimate: "Estimate") -> str:
+    return f"{estimate.value} ({estimate.low}–{estimate.high})"

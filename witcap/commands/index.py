@@ -1,0 +1,169 @@
+"""`witcap index`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
+from witcap.commands import loading, options, terminal
+from witcap.commands.caption import show_neighbours
+from witcap.figure import Context
+from witcap.index.manifest import DEFAULT_MEMORY, Manifest, default_folder
+from witcap.progress import notes
+
+if TYPE_CHECKING:
+    from witcap.sources.read import Sources
+
+_UNITS = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+
+
+def _size(text: str) -> int:
+    number = text.lower().rstrip("ib ")
+    unit = _UNITS.get(number[-1:])
+    try:
+        size = int(float(number[:-1] if unit else number) * (unit or _UNITS["g"]))
+    except (ValueError, OverflowError):
+        size = 0
+    if size <= 0:
+        raise ValueError(f"{text!r} isn't a size such as 500MB or 8GB.")
+    return size
+
+
+_writing = options.together(
+    options.index,
+    click.option("--images", is_flag=True, help="Index the images too, for `witcap search`."),
+    click.option(
+        "--memory",
+        type=_size,
+        metavar="SIZE",
+        default=f"{DEFAULT_MEMORY // 10**9}GB",
+        help="The most that the captions' vectors may take.",
+    ),
+    options.row_choice,
+    options.offline,
+    options.device,
+)
+
+
+@click.group(epilog="Example: witcap index build wit:1percent")
+def index() -> None:
+    """Build and inspect the index of real Wikipedia captions."""
+
+
+@index.command(epilog="Example: witcap index build captions.tsv --index my-index")
+@click.argument("names", metavar="[SOURCE]...", nargs=-1)
+@options.model("--embedder", SHIPPED_EMBEDDER)
+@_writing
+def build(
+    names: tuple[str, ...],
+    embedder: str,
+    index: Path | None,
+    language: str,
+    limit: int | None,
+    offline: bool,
+    **how: Any,
+) -> None:
+    """Index the captions of each SOURCE, replacing the old index once the new one is whole.
+
+    With no SOURCE it takes the corpus files in ./data, or else the starter sample.
+    """
+    from witcap.index import starter
+    from witcap.sources.read import Sources, corpus_files
+
+    Checkpoint.find(embedder, "embedder")
+    chosen = names or corpus_files(Path("data"))
+    if not chosen:
+        chosen = [starter.starter_dump()]
+        notes.info(
+            "./data has no corpus files, so this indexes the starter sample. %s", starter.LARGER
+        )
+    elif not names:
+        notes.info(
+            "Indexing the corpus files in ./data: %s", ", ".join(Path(n).name for n in chosen)
+        )
+    sources = Sources(chosen, language, limit=limit, offline=offline)
+    sources.rows()
+    from witcap.index.build import build_index
+
+    folder = default_folder(index)
+    _report(folder, build_index(sources, folder, embedder, **how), sources)
+
+
+@index.command(epilog="Example: witcap index add more-captions.txt")
+@click.argument("names", metavar="SOURCE...", nargs=-1, required=True)
+@options.index_embedder
+@_writing
+def add(
+    names: tuple[str, ...],
+    embedder: str | None,
+    index: Path | None,
+    language: str,
+    limit: int | None,
+    offline: bool,
+    **how: Any,
+) -> None:
+    """Add the captions of each SOURCE that the index lacks."""
+    from witcap.sources.read import Sources
+
+    folder = default_folder(index)
+    Manifest.read(folder)
+    sources = Sources(names, language, limit=limit, offline=offline)
+    sources.rows()
+    from witcap.index.build import add_to_index
+
+    _report(folder, add_to_index(sources, folder, embedder, **how), sources)
+
+
+@index.command(epilog="Example: witcap index info --json")
+@options.index
+@options.as_json
+def info(index: Path | None, as_json: bool) -> None:
+    """Say what the index holds and what built it."""
+    from witcap.index.starter import find_index
+
+    folder = find_index(index)
+    facts = {"index": str(folder), **asdict(Manifest.read(folder))}
+    del facts["fingerprints"]
+    (terminal.show_json if as_json else terminal.show_facts)(facts)
+
+
+@index.command(epilog="Example: witcap index query photo.jpg --top 10")
+@click.argument("image")
+@click.option(
+    "--top", "-n", type=options.POSITIVE, metavar="N", default=5, help="How many captions."
+)
+@options.as_json
+@options.index
+@options.index_embedder
+@options.offline
+@options.device
+def query(
+    image: str,
+    top: int,
+    as_json: bool,
+    index: Path | None,
+    embedder: str | None,
+    offline: bool,
+    device: str,
+) -> None:
+    """Print the indexed captions nearest to IMAGE."""
+    from witcap.images.loader import ImageLoader
+    from witcap.index.starter import find_index
+
+    figure = loading.checked_figure(image, Context(), offline)
+    folder = find_index(index, device)
+    Manifest.read(folder)
+    from witcap.index.search import Index
+
+    neighbours = Index(folder, device, embedder).neighbours(ImageLoader().load(figure.image), top)
+    if as_json:
+        terminal.show_json({"image": image, "neighbours": [asdict(n) for n in neighbours]})
+    else:
+        show_neighbours(neighbours)
+
+
+def _report(folder: Path, manifest: Manifest, sources: "Sources") -> None:
+    images = f" and {manifest.images} images" if manifest.images else ""
+    terminal.finish(f"{folder} holds {manifest.captions} captions{images}.", sources.failures)

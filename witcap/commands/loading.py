@@ -1,0 +1,104 @@
+"""Checking a command's inputs first, and only then importing torch and loading models."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from witcap.checkpoint import Checkpoint
+from witcap.errors import UsageError, WitcapError
+from witcap.figure import Context, Figure
+from witcap.index.manifest import Manifest, chosen_folder
+from witcap.progress import notes
+from witcap.storage import check_output_file, replacing, sole_writer
+
+if TYPE_CHECKING:
+    from witcap.captioner import Captioner
+    from witcap.ranker import Ranker
+    from witcap.sources.read import Sources
+
+
+def checked_figure(
+    image: str, given: Context, offline: bool, without: Collection[str] = ()
+) -> Figure:
+    """The figure that IMAGE names, holding its bytes, which are known to decode."""
+    from witcap.images.loader import ImageLoader
+    from witcap.sources.links import figure_for
+
+    loader = ImageLoader(offline)
+    figure = figure_for(image, given, loader)
+    if not figure.is_english:
+        notes.warning("The context isn't English. The models are, so expect poor results.")
+    if "image" in without or not figure.image:
+        return figure
+    file = loader.load(figure.image)
+    file.picture()
+    return replace(figure, image=replace(figure.image, data=file.data))
+
+
+def checked_rows(
+    name: str, offline: bool, language: str = "all", limit: int | None = None
+) -> "Sources":
+    from witcap.sources.read import Sources
+
+    sources = Sources([name], language, "test", limit, offline=offline)
+    sources.rows()
+    return sources
+
+
+def count_rows(sources: "Sources") -> int:
+    """Read a source through once, so that a fault in the file shows before any work is done."""
+    if not (total := sum(1 for _ in sources.rows())):
+        raise WitcapError(f"{sources}: there are no rows; check the file")
+    return total
+
+
+def load_captioner(
+    index: Path | None,
+    generators: Sequence[str],
+    reranker: str,
+    embedder: str | None,
+    offline: bool,
+    device: str,
+) -> "Captioner":
+    for name in generators:
+        Checkpoint.find(name, "generator")
+    Checkpoint.find(reranker, "reranker")
+    if folder := chosen_folder(index):
+        Manifest.read(folder)
+    from witcap.captioner import Captioner
+    from witcap.images.loader import ImageLoader
+
+    return Captioner(
+        index, generators, reranker, embedder=embedder, device=device, loader=ImageLoader(offline)
+    )
+
+
+def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str) -> "Ranker":
+    Checkpoint.find(reranker, "matcher")
+    if embedder:
+        Checkpoint.find(embedder, "embedder")
+    from witcap.images.loader import ImageLoader
+    from witcap.ranker import Ranker
+
+    return Ranker(embedder, reranker, device=device, loader=ImageLoader(offline))
+
+
+@contextmanager
+def output_file(path: Path, *inputs: str | Path) -> Iterator[IO[str]]:
+    """A text file that takes `path`'s place only once it is whole."""
+    check_output_file(path)
+    if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
+        raise UsageError(f"{path}: this is also an input; give another file to write to")
+    lock = path.with_name(f".{path.name}.lock")
+    with sole_writer(path, lock):
+        try:
+            with (
+                replacing(path, sole=True) as partial,
+                partial.open("w", encoding="utf-8", newline="") as file,
+            ):
+                yield file
+        finally:
+            with suppress(OSError):  # Windows removes it itself, and won't while it is held
+                lock.unlink()

@@ -1,0 +1,109 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from witcap.errors import UsageError, WitcapError
+from witcap.figure import MAX_CONTEXT_BYTES, Context
+from witcap.sources.text import open_text
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+PATH = click.Path(path_type=Path)
+POSITIVE = click.IntRange(min=1)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def without(choices: Sequence[str]) -> Decorator:
+    return click.option(
+        "--without", type=click.Choice(choices), multiple=True, help="Withhold this. Repeatable."
+    )
+
+
+def model(flag: str, default: str | None, purpose: str = "") -> Decorator:
+    help_text = f"{purpose} A shipped name, or a folder that `witcap train` wrote.".strip()
+    return click.option(flag, metavar="NAME", default=default, help=help_text)
+
+
+device = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda", "mps"]),
+    default="auto",
+    help="Where models run.",
+)
+offline = click.option("--offline", is_flag=True, help="Use cached images only.")
+count = click.option(
+    "-n", "count", type=click.IntRange(1, 50), default=5, help="How many captions."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+index = click.option(
+    "--index", type=PATH, metavar="DIR", help="The index. Otherwise $WITCAP_INDEX, then ./index."
+)
+index_embedder = model("--embedder", None, "Refuse an index that another embedder built.")
+row_choice = together(
+    click.option("--language", default="en", help="Take rows in this language, or `all`."),
+    click.option("--limit", type=POSITIVE, metavar="N", help="Take a random N of the rows."),
+)
+generators = click.option(
+    "--generator",
+    "generators",
+    metavar="NAME",
+    multiple=True,
+    default=["lstm"],
+    help="A shipped name, or a folder that `witcap train` wrote. Repeat it to pool candidates.",
+)
+caption_models = together(
+    index,
+    generators,
+    model("--reranker", "reranker"),
+    index_embedder,
+    offline,
+    device,
+)
+matcher = model("--matcher", "matcher", "The reranker that judges fit, as in `witcap rank`.")
+rank_models = together(
+    model("--embedder", None, "Rank with this embedder, not the reranker's own."),
+    model("--reranker", "matcher", "Weighs the context."),
+    offline,
+    device,
+)
+context = together(
+    click.option(
+        "--context", "text", default="", show_default=False, help="The text around the image."
+    ),
+    click.option("--context-file", type=PATH, help="Read that text from a file."),
+    click.option("--title", default="", show_default=False, help="The article's title."),
+    click.option("--section", default="", show_default=False, help="The section's title."),
+)
+
+
+def read_context(text: str, context_file: Path | None, title: str, section: str) -> Context:
+    if context_file:
+        if text:
+            raise UsageError("--context and --context-file both give the text; use one")
+        with open_text(context_file) as file:
+            text = file.read(MAX_CONTEXT_BYTES + 1).replace("\r\n", "\n")
+    for flag, value in (("--context", text), ("--title", title), ("--section", section)):
+        require_text(flag, value)
+    given = Context(title.strip(), section.strip(), section_text=text)
+    given.check_size(str(context_file or "--context"))
+    return Context(given.page_title, given.section_title, section_text=text.strip())
+
+
+def require_text(name: str, value: str) -> None:
+    """Python passes on an argument's undecodable bytes as lone surrogates."""
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise WitcapError(f"{name}: this isn't UTF-8 text; set the terminal to UTF-8") from None

@@ -1,0 +1,88 @@
+"""`witcap search`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
+from witcap.commands import options, terminal
+from witcap.errors import UsageError, WitcapError
+from witcap.figure import BadRow, ImageRef
+from witcap.index.manifest import Manifest, chosen_folder, default_folder, no_images
+
+
+@click.command(epilog='Example: witcap search "an astronaut in an orange suit" ~/Pictures')
+@click.argument("text")
+@click.argument("places", metavar="[IMAGE_OR_FOLDER]...", nargs=-1)
+@click.option("--top", type=options.POSITIVE, metavar="N", default=10, help="How many images.")
+@options.as_json
+@options.index
+@options.model(
+    "--embedder", None, "For files, the embedder to use; for an index, the one to expect."
+)
+@options.offline
+@options.device
+def search(
+    text: str,
+    places: tuple[str, ...],
+    top: int,
+    as_json: bool,
+    index: Path | None,
+    embedder: str | None,
+    offline: bool,
+    device: str,
+) -> None:
+    """Find the best images for TEXT, among files and folders or else in the index."""
+    from witcap.sources.read import Failures
+
+    options.require_text("TEXT", text)
+    if not text.strip():
+        raise UsageError("TEXT is empty; say what to look for")
+    failures = Failures()
+    found: list[Any] = []
+    if places:
+        images = _images_in(places)
+        checkpoint = Checkpoint.find(embedder or SHIPPED_EMBEDDER, "embedder")
+        from witcap.embed.devices import find_device
+        from witcap.embed.embedder import Embedder
+        from witcap.embed.image_search import score_images
+        from witcap.images.loader import ImageLoader
+
+        model = Embedder.load(checkpoint, find_device(device))
+        for result in score_images(text, images, model, ImageLoader(offline)):
+            if isinstance(result, BadRow):
+                failures.add(result.error)
+            else:
+                found.append(result)
+        found = sorted(found, key=lambda image: -image.score)[:top]
+    else:
+        folder = chosen_folder(index)
+        if not folder or not Manifest.read(folder).images:
+            raise no_images(default_folder(index))
+        from witcap.index.search import Index
+
+        found = Index(folder, device, embedder).images(text, top)
+    if as_json:
+        terminal.show_json({"text": text, "ranking": [asdict(image) for image in found]})
+    else:
+        for image in found:
+            terminal.show(f"{image.score:7.3f}  {image.image}")
+    terminal.finish("", failures)
+
+
+def _images_in(places: tuple[str, ...]) -> list[ImageRef]:
+    from witcap.images.wikimedia import is_url
+    from witcap.sources.img2dataset import image_files
+
+    names: list[str] = []
+    for place in places:
+        if not is_url(place) and not Path(place).exists():
+            raise WitcapError(f"{place}: there is no such file or folder; check the path")
+        is_folder = not is_url(place) and Path(place).is_dir()
+        names += map(str, image_files(Path(place))) if is_folder else [place]
+    if not names:
+        raise WitcapError(f"{', '.join(places)}: there are no images here; check the path")
+    once = {name if is_url(name) else str(Path(name).resolve()): name for name in reversed(names)}
+    return [ImageRef(name, name) for name in sorted(once.values())]

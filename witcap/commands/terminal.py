@@ -1,0 +1,128 @@
+"""Results to stdout; notes and progress to stderr."""
+
+import json
+import logging
+import re
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from witcap.progress import Advance, notes, show_with
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from witcap.sources.read import Failures
+
+# A caption could otherwise move the cursor, or recolour or reorder what follows it.
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LOG_SECONDS = 20
+
+
+def inert(text: str) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def show(text: str = "") -> None:
+    click.echo(inert(text))
+
+
+def show_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False))
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """The first column is aligned left, and the figures right."""
+    cells = [list(header), *(["-" if cell is None else str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for name, *figures in cells:
+        show("  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))
+
+
+def show_facts(facts: dict[str, object]) -> None:
+    width = max(map(len, facts))
+    for name, value in facts.items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{key} {count}" for key, count in value.items())
+        elif isinstance(value, list):
+            value = ", ".join(value)
+        show(f"{name.replace('_', ' '):{width}}  {'-' if value in (None, '') else value}")
+
+
+def finish(summary: str, failures: "Failures") -> None:
+    """End a batch with its summary, and with status 1 if any row failed."""
+    if failures.count:
+        notes.warning(
+            "%s %d %s failed.", summary, failures.count, "row" if failures.count == 1 else "rows"
+        )
+        raise SystemExit(1)
+    if summary:
+        notes.info("%s", summary)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(inert(record.getMessage()), file=sys.stderr, flush=True)
+
+
+class _Bars:
+    """Bars that share one live display, since tasks nest."""
+
+    def __init__(self) -> None:
+        self._display: Progress | None = None
+
+    @contextmanager
+    def __call__(self, description: str, total: int | None) -> Iterator[Advance]:
+        from rich import progress
+        from rich.console import Console
+
+        if self._display is None:
+            self._display = progress.Progress(
+                progress.TextColumn("{task.description}", markup=False),
+                progress.BarColumn(),
+                progress.MofNCompleteColumn(),
+                progress.TimeRemainingColumn(),
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+            )
+        display = self._display
+        display.start()
+        task = display.add_task(description, total=total)
+        try:
+            yield lambda count: display.advance(task, count)
+        finally:
+            display.remove_task(task)
+            if not display.tasks:
+                display.stop()
+
+
+@contextmanager
+def _log_lines(description: str, total: int | None) -> Iterator[Advance]:
+    """Progress for a log file: a line now and then."""
+    started = shown = time.monotonic()
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done, shown
+        done += count
+        if done and (now := time.monotonic()) - shown > _LOG_SECONDS:
+            shown = now
+            left = (
+                f" of {total}, {(total - done) * (now - started) / done:.0f} s left"
+                if total
+                else ""
+            )
+            notes.info("%s: %d%s", description, done, left)
+
+    yield advance
+
+
+def start() -> None:
+    notes.handlers, notes.propagate = [_Notes()], False
+    notes.setLevel(logging.INFO)
+    show_with(_Bars() if sys.stderr.isatty() else _log_lines)

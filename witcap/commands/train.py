@@ -1,0 +1,203 @@
+"""`witcap train`."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from witcap import presets
+from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
+from witcap.commands import options, terminal
+from witcap.errors import UsageError
+from witcap.presets import Schedule
+
+if TYPE_CHECKING:
+    from witcap.train.data import TrainingData
+
+Settings = TypeVar("Settings", Schedule, presets.GeneratorSettings, presets.EmbedderSettings)
+
+_ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
+_training = options.together(
+    click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
+    click.option("--val", metavar="ROWS", required=True, help="Rows that choose the best epoch."),
+    click.option(
+        "--output", type=options.PATH, metavar="DIR", required=True, help="Where to write."
+    ),
+    click.option("--epochs", type=click.IntRange(min=0), help="Otherwise the preset's."),
+    click.option("--batch-size", type=options.POSITIVE, help="Otherwise the preset's."),
+    click.option("--learning-rate", type=_ABOVE_ZERO, help="Otherwise the preset's."),
+    click.option("--minutes", type=_ABOVE_ZERO, help="Pause after training this long."),
+    click.option("--seed", type=int, default=0, help="For the weights, the order and the masks."),
+    click.option(
+        "--exclude",
+        metavar="ROWS",
+        multiple=True,
+        help="A test set. Rows that share an article or an image with it are left out. Repeatable.",
+    ),
+    click.option("--all-articles", is_flag=True, help="Ignore the tenth set aside for rankers."),
+    options.row_choice,
+    options.offline,
+    options.device,
+)
+
+
+@click.group(epilog="Example: witcap train embedder train.tsv --val val.tsv --output runs/heads")
+def train() -> None:
+    """Train a model. The same command resumes a run that was stopped."""
+
+
+@train.command(epilog="Example: witcap train generator train.tsv --val val.tsv --output runs/lstm")
+@_training
+@click.option("--preset", type=click.Choice(list(presets.GENERATORS)), default="lstm")
+@click.option(
+    "--image-encoder",
+    metavar="NAME",
+    default=presets.INCEPTION,
+    help="A timm model, an image-text backbone's name, or `backbone` for SigLIP.",
+)
+@click.option("--text-encoder", metavar="NAME", help="A BERT model. Otherwise the preset's.")
+@click.option("--target", type=click.Choice(["caption", "title-and-caption"]), default="caption")
+def generator(
+    preset: str,
+    image_encoder: str,
+    text_encoder: str | None,
+    target: str,
+    output: Path,
+    device: str,
+    **common: Any,
+) -> None:
+    """Train a caption generator."""
+    settings, schedule = presets.GENERATORS[preset]
+    if text_encoder and not settings.text_encoder:
+        raise UsageError(f"--text-encoder: the {preset} preset reads no text; leave it out")
+    image_encoder = presets.SIGLIP if image_encoder in ("backbone", "siglip") else image_encoder
+    settings = _changed(
+        settings, image_encoder=image_encoder, text_encoder=text_encoder, target=target
+    )
+    data, schedule = _prepare(schedule, **common)
+    from witcap.embed.devices import find_device
+    from witcap.train.generator import train_generator
+
+    _report(train_generator(data, settings, schedule, output, find_device(device)), data)
+
+
+@train.command(epilog="Example: witcap train embedder train.tsv --val val.tsv --output runs/heads")
+@_training
+@click.option("--preset", type=click.Choice(list(presets.EMBEDDERS)), default="heads")
+@click.option(
+    "--backbone",
+    "--image-encoder",
+    metavar="NAME",
+    help="For heads, a SigLIP model or open_clip:MODEL/PRETRAINED. For vse, a timm model.",
+)
+@click.option("--loss", type=click.Choice(["sum", "hardest"]), help="Otherwise the preset's.")
+@click.option("--margin", type=_ABOVE_ZERO, help="Otherwise the preset's.")
+@click.option("--vectors", metavar="FILE", default=presets.GLOVE, help="Word vectors, for vse.")
+def embedder(
+    preset: str,
+    backbone: str | None,
+    loss: str | None,
+    margin: float | None,
+    vectors: str,
+    output: Path,
+    device: str,
+    **common: Any,
+) -> None:
+    """Train a joint embedder with the pairwise hinge loss."""
+    settings, schedule = presets.EMBEDDERS[preset]
+    hardest = None if loss is None else loss == "hardest"
+    settings = _changed(settings, backbone=backbone, margin=margin, hardest=hardest)
+    data, schedule = _prepare(schedule, **common)
+    from witcap.embed.devices import find_device
+    from witcap.train.embedder import train_embedder
+
+    _report(train_embedder(data, settings, schedule, output, find_device(device), vectors), data)
+
+
+@train.command(
+    epilog="Example: witcap train reranker train.tsv --val val.tsv --output runs/reranker"
+)
+@_training
+@click.option(
+    "--preset",
+    type=click.Choice(list(presets.RERANKERS)),
+    default="captions",
+    help="Weights for `caption`, or for `rank` and `match`.",
+)
+@options.generators
+@options.model("--embedder", SHIPPED_EMBEDDER)
+@options.index
+@click.option(
+    "--text-encoder", metavar="NAME", default=presets.MINILM, help="A BERT model, for match."
+)
+def reranker(
+    preset: str,
+    generators: tuple[str, ...],
+    embedder: str,
+    index: Path | None,
+    text_encoder: str,
+    output: Path,
+    device: str,
+    **common: Any,
+) -> None:
+    """Learn how to weigh the signals, on the tenth of the articles that is set aside."""
+    trained_with = Checkpoint.find(embedder, "embedder")
+    data, schedule = _prepare(presets.RERANKERS[preset], **common)
+    from witcap.embed.devices import find_device
+
+    where = find_device(device)
+    if preset == "match":
+        from witcap.train.matcher import train_matcher
+
+        checkpoint = train_matcher(data, trained_with, text_encoder, schedule, output, where)
+    else:
+        from witcap.generate.load import load_generator
+        from witcap.index.search import Index
+        from witcap.index.starter import find_index
+        from witcap.train.reranker import train_reranker
+
+        loaded = [load_generator(name, where) for name in generators]
+        opened = Index(find_index(index, device), device)
+        checkpoint = train_reranker(data, loaded, trained_with, opened, schedule, output, where)
+    _report(checkpoint, data)
+
+
+def _changed(settings: Settings, **values: Any) -> Settings:
+    return replace(settings, **{name: value for name, value in values.items() if value is not None})
+
+
+def _prepare(
+    schedule: Schedule,
+    sources: tuple[str, ...],
+    val: str,
+    exclude: tuple[str, ...],
+    all_articles: bool,
+    language: str,
+    limit: int | None,
+    offline: bool,
+    **overrides: Any,
+) -> tuple["TrainingData", Schedule]:
+    from witcap.images.loader import ImageLoader
+    from witcap.sources.read import Sources
+
+    training = Sources(sources, language, "train", limit, overrides["seed"], offline)
+    validation = replace(training, names=[val], split="val", limit=None)
+    tests = replace(validation, names=exclude, split="test")
+    for named in (training, validation, tests):
+        named.rows()  # refuses a missing file before torch is imported
+    from witcap.train.data import TrainingData
+
+    # A checkpoint may be shared, so it doesn't record the user's folders.
+    typed = click.get_current_context().obj or []
+    command = shlex.join(["witcap", *(Path(a).name if Path(a).is_absolute() else a for a in typed)])
+    data = TrainingData(training, validation, tests, all_articles, command, ImageLoader(offline))
+    return data, _changed(schedule, **overrides)
+
+
+def _report(checkpoint: Checkpoint, data: "TrainingData") -> None:
+    epoch = checkpoint.training["best_epoch"]
+    terminal.finish(
+        f"{checkpoint.folder} holds the best model, from epoch {epoch}.", data.train.failures
+    )

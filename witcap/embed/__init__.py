@@ -1,0 +1,1 @@
+"""Frozen encoders, and the joint embedders on top of them."""

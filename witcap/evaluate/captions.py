@@ -1,0 +1,135 @@
+"""Scoring suggested captions against the real ones, beside the trivial baselines."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from witcap.evaluate import caption_metrics as metrics
+from witcap.figure import Figure
+from witcap.rank.names import Support, name_words
+from witcap.words import file_phrase, fold, sentences, words
+
+SUGGESTIONS = 5
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float  # the ends of a 95% bootstrap interval over rows
+    high: float
+
+
+@dataclass(frozen=True)
+class Case:
+    """A figure, and every caption that people wrote for its image there."""
+
+    figure: Figure
+    references: list[str]
+
+
+def cases_of(figures: Sequence[Figure]) -> list[Case]:
+    cases: dict[object, Case] = {}
+    for number, figure in enumerate(figures):
+        key = (figure.image, figure.context) if figure.image else number
+        cases.setdefault(key, Case(figure, [])).references.append(figure.caption)
+    return list(cases.values())
+
+
+def baselines(cases: Sequence[Case]) -> dict[str, list[list[str]]]:
+    """What can be had with no model. They read every input, whatever the model is denied."""
+    contexts = [case.figure.context for case in cases]
+    chance = random.Random(0)
+
+    def unrelated(case: Case) -> list[str]:
+        drawn = chance.sample(cases, min(len(cases), 10 * SUGGESTIONS))
+        article = case.figure.article
+        others = (
+            o for o in drawn if o is not case and not (article and o.figure.article == article)
+        )
+        return [other.references[0] for other in others][:SUGGESTIONS]
+
+    return {
+        "file name": [[file_phrase(context.file_name)] for context in contexts],
+        "page title": [[context.page_title] for context in contexts],
+        "first sentence": [sentences(context.text)[:1] for context in contexts],
+        "unrelated captions": [unrelated(case) for case in cases],
+    }
+
+
+class CaptionScorer:
+    def __init__(
+        self, cases: Sequence[Case], is_common: Callable[[str], bool], vectors: Any = None
+    ) -> None:
+        """`vectors` are gensim's; without them WEmbSim is left out."""
+        self.cases = cases
+        self.cider = metrics.Cider([case.references for case in cases])
+        self.vectors = vectors
+        self.is_common = is_common
+        self._supports = [Support(case.figure.context, is_common) for case in cases]
+
+    def score(self, suggestions: Sequence[Sequence[str]]) -> dict[str, Estimate]:
+        """A row with no suggestion scores as an empty caption."""
+        pairs = [
+            (list(texts[:SUGGESTIONS]) or [""], c.references)
+            for texts, c in zip(suggestions, self.cases, strict=True)
+        ]
+        ciders = [[self.cider.score(text, real) for text in texts] for texts, real in pairs]
+        names = np.array([self._name_counts(texts[0], real) for texts, real in pairs])
+        flagged = [
+            bool(s.unsupported(texts[0]))
+            for s, (texts, _) in zip(self._supports, pairs, strict=True)
+        ]
+        commonest = Counter(texts[0] for texts, _ in pairs).most_common(1)[0][0]
+        scores = {
+            "cider": _mean([row[0] for row in ciders]),
+            "cider_best_of_5": _mean([max(row) for row in ciders]),
+            "bleu4": _bootstrap(
+                [metrics.bleu_counts(t[0], real) for t, real in pairs], metrics.bleu
+            ),
+            "rouge_l": _mean([metrics.rouge_l(texts[0], real) for texts, real in pairs]),
+            "name_precision": _bootstrap(names[:, :2], _percent),
+            "name_recall": _bootstrap(names[:, 2:], _percent),
+            "unsupported_percent": _mean([100 * flag for flag in flagged]),
+            "commonest_percent": _mean([100 * (texts[0] == commonest) for texts, _ in pairs]),
+        }
+        if self.vectors is not None:
+            rows = [
+                np.mean([metrics.wembsim(t, real, self.vectors) for t in texts])
+                for texts, real in pairs
+            ]
+            scores["wembsim"] = _mean(rows, digits=3)
+        return scores
+
+    def _name_counts(self, caption: str, references: Sequence[str]) -> list[int]:
+        """Written names that a reference has, and all written; then the same the other way."""
+
+        def names(texts: Sequence[str]) -> set[str]:
+            found = (name[0] for text in texts for name in name_words(text, self.is_common))
+            return {fold(name) for name in found if name[0].isalpha()}
+
+        ours, theirs = names([caption]), names(references)
+        in_references, in_caption = set(words(" ".join(references))), set(words(caption))
+        return [len(ours & in_references), len(ours), len(theirs & in_caption), len(theirs)]
+
+
+def _percent(counts: np.ndarray) -> float:
+    return 100 * counts[0] / max(counts[1], 1)
+
+
+def _mean(values: Sequence[Any], digits: int = 1) -> Estimate:
+    return _bootstrap([[value, 1] for value in values], lambda sums: sums[0] / sums[1], digits)
+
+
+def _bootstrap(rows: Any, metric: Callable[[np.ndarray], float], digits: int = 1) -> Estimate:
+    """`metric` takes the sum of the rows' statistics."""
+    table, chance = np.array(rows, np.float64), np.random.default_rng(0)
+    draws = (chance.integers(len(table), size=len(table)) for _ in range(_RESAMPLES))
+    low, high = np.percentile([metric(table[draw].sum(axis=0)) for draw in draws], [2.5, 97.5])
+    return Estimate(
+        *(round(float(value), digits) for value in (metric(table.sum(axis=0)), low, high))
+    )

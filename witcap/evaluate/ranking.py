@@ -1,0 +1,117 @@
+"""Ranking in both directions, with the whole set as the pool, beside the plain backbone."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from witcap.embed.features import known_image_features, readable_images, text_features
+from witcap.errors import ImageError, WitcapError
+from witcap.evaluate.retrieval import Pairs, RetrievalScores
+from witcap.figure import Context, Figure
+from witcap.progress import batched, track
+from witcap.ranker import Ranker
+from witcap.sources.read import Failures
+
+
+@dataclass(frozen=True)
+class Directions:
+    image_to_caption: RetrievalScores
+    caption_to_image: RetrievalScores
+
+
+@dataclass(frozen=True)
+class RankingReport:
+    images: int
+    captions: int
+    chance_r10: float  # from image to caption
+    systems: dict[str, Directions]
+    fit_auc: dict[
+        str, float | None
+    ]  # true captions against those of other and of the same articles
+
+
+def evaluate_ranking(
+    figures: Iterable[Figure], ranker: Ranker, failures: Failures, without: Collection[str] = ()
+) -> RankingReport:
+    embedder, matcher = ranker.embedder, ranker.matcher
+    listed = [figure for figure in figures if figure.caption and figure.image]
+    files = track(
+        readable_images((f.image for f in listed), ranker.loader), "Embedding images", len(listed)
+    )
+    first: dict[str, Figure] = {}
+    vectors, rows = {}, []
+    for batch in batched(zip(listed, files, strict=True), 32):
+        good = []
+        for figure, file in batch:
+            if isinstance(file, ImageError):
+                failures.add(file)
+            else:
+                good.append(file)
+                first.setdefault(file.digest, figure)
+                rows.append((file.digest, figure.caption))
+        vectors.update(zip((file.digest for file in good), embedder.images(good), strict=True))
+    pairs = Pairs.of(rows)
+    if min(len(pairs.images), len(pairs.captions)) < 2:
+        raise WitcapError("ranking needs two rows or more with an image and a caption; give more")
+
+    captions = ranker.caption_vectors(pairs.captions)
+    scores = {}
+    if embedder.backbone:
+        plain = known_image_features(embedder.backbone, pairs.images)
+        scores["plain backbone"] = plain @ text_features(embedder.backbone, pairs.captions).T
+    best = scores["embedder"] = np.stack([vectors[digest] for digest in pairs.images]) @ captions.T
+    contexts = [first[digest].context.without(without) for digest in pairs.images]
+    if any(map(matcher.reads, contexts)):
+        by_image = best * ("image" not in without)
+        rescored = zip(by_image, track(contexts, "Reading contexts"), strict=True)
+        best = np.stack([matcher.scores(row, context, pairs.captions) for row, context in rescored])
+        scores["context alone" if "image" in without else "embedder and context"] = best
+
+    pool = len(pairs.captions)
+    misses = [
+        np.prod(1 - len(own) / np.arange(pool, max(pool - 10, len(own) - 1), -1))
+        for own in pairs.captions_of
+    ]
+    articles = [first[digest].article for digest in pairs.images]
+    return RankingReport(
+        len(pairs.images),
+        pool,
+        round(100 * (1 - float(np.mean(misses))), 1),
+        {
+            name: Directions(*(ranks.scores() for ranks in pairs.ranks(s)))
+            for name, s in scores.items()
+        },
+        {} if "image" in without else _fit_auc(ranker, best, contexts, articles, pairs),
+    )
+
+
+def _fit_auc(
+    ranker: Ranker, scores: np.ndarray, contexts: list[Context], articles: list[str], pairs: Pairs
+) -> dict[str, float | None]:
+    if ranker.matcher.model is None:
+        return {}
+    fits = np.array(
+        [ranker.matcher.probabilities(s, c, 1) for s, c in zip(scores, contexts, strict=True)]
+    )
+    is_true = np.zeros(scores.shape, bool)
+    for image, own in enumerate(pairs.captions_of):
+        is_true[image, list(own)] = True
+    names = np.array(articles)
+    owners = names[[min(images) for images in pairs.images_of]]
+    same = (names[:, None] == owners) & (owners != "")
+    return {
+        "other_articles": auc(fits[is_true], fits[~is_true & ~same]),
+        "same_article": auc(fits[is_true], fits[~is_true & same]),
+    }
+
+
+def auc(positives: np.ndarray, negatives: np.ndarray) -> float | None:
+    """The chance that a positive outscores a negative, with ties as half."""
+    if not len(negatives):
+        return None
+    ordered = np.sort(negatives)
+    below = np.searchsorted(ordered, positives, "left") + np.searchsorted(
+        ordered, positives, "right"
+    )
+    return round(float(below.mean()) / 2 / len(ordered), 4)

@@ -1,0 +1,1 @@
+"""Caption generators behind one interface, and their decoding."""

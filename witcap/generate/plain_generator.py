@@ -1,0 +1,64 @@
+"""The `baseline` and `paper` presets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from witcap.embed.bert import find_bert
+from witcap.embed.encoders import Backbone
+from witcap.embed.features import token_features
+from witcap.generate.decoding import State
+from witcap.generate.lstm_generator import Decoder, Example, LstmGenerator
+from witcap.generate.plain_model import CONTEXT_TOKENS, PlainLstm
+from witcap.generate.vocabulary import PAD, UNKNOWN, Vocabulary
+from witcap.presets import GeneratorSettings
+from witcap.words import fold
+
+
+class PlainGenerator(LstmGenerator):
+    model: PlainLstm
+
+    def __init__(
+        self, name: str, settings: GeneratorSettings, vocabulary: Vocabulary, device: torch.device
+    ) -> None:
+        super().__init__(name, settings, vocabulary, device)
+        self.model = PlainLstm(settings, len(vocabulary)).to(device)
+
+    def cache_inputs(self, examples: Sequence[Example]) -> None:
+        self._sections(examples)
+
+    def loss(self, examples: Sequence[Example]) -> Tensor:
+        known = self.vocabulary.ids
+        ids = self.target_ids([[known.get(fold(t), UNKNOWN) for t in e.target] for e in examples])
+        logits, _ = self.model(ids[:, :-1], self._start(examples))
+        return functional.cross_entropy(
+            logits.flatten(0, 1), ids[:, 1:].flatten(), ignore_index=PAD
+        )
+
+    def read(self, example: Example) -> Decoder:
+        hidden, cell = self._start([example])
+
+        def step(prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
+            count = len(prefixes)
+            state = state or (hidden.repeat(1, count, 1), cell.repeat(1, count, 1))
+            logits, state = self.model(prefixes[:, -1:], state)
+            return logits[:, 0].log_softmax(dim=-1), state
+
+        return Decoder(step, self.vocabulary.tokens)
+
+    def _start(self, examples: Sequence[Example]) -> State:
+        sections = self._sections(examples)
+        tokens = None if sections is None else torch.from_numpy(sections).to(self.device)
+        images = self.image_batch(examples)
+        if isinstance(self.image_encoder, Backbone):  # a unit vector is far fainter than a CNN's
+            images = images * self.settings.image_width**0.5
+        return self.model.start(images, tokens)
+
+    def _sections(self, examples: Sequence[Example]) -> np.ndarray | None:
+        if not self.settings.text_encoder:
+            return None
+        bert = find_bert(self.settings.text_encoder, self.device, self.settings.text_layers)
+        return token_features(bert, [e.context.section_text for e in examples], CONTEXT_TOKENS)

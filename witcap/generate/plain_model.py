@@ -1,0 +1,45 @@
+"""The published model of Aras et al.: one joined vector starts an LSTM, which sees nothing else."""
+
+import torch
+from torch import Tensor, nn
+
+from witcap.generate.decoding import State
+from witcap.presets import GeneratorSettings
+
+CONTEXT_TOKENS = 64
+_CHANNELS = (128, 64)
+_KERNEL = 5
+
+
+class PlainLstm(nn.Module):
+    def __init__(self, settings: GeneratorSettings, vocabulary_size: int) -> None:
+        super().__init__()
+        joined = settings.image_width
+        self.context: nn.Module | None = None
+        if settings.text_encoder:
+            self.context = nn.Sequential(
+                nn.Conv1d(settings.text_width, _CHANNELS[0], _KERNEL),
+                nn.ReLU(),
+                nn.Conv1d(*_CHANNELS, _KERNEL),
+                nn.ReLU(),
+                nn.Flatten(),  # (batch, 64 channels × 56 positions)
+            )
+            joined += _CHANNELS[1] * (CONTEXT_TOKENS - 2 * (_KERNEL - 1))
+        self.dropout = nn.Dropout(settings.dropout)
+        self.join = nn.Linear(joined, settings.embedding)
+        self.words = nn.Embedding(vocabulary_size, settings.embedding)
+        self.lstm = nn.LSTM(settings.embedding, settings.hidden, settings.layers, batch_first=True)
+        self.output = nn.Linear(settings.hidden, vocabulary_size)
+
+    def start(self, images: Tensor, tokens: Tensor | None) -> State:
+        """Feed the joined vector as the first input. `tokens` is BERT's (batch, 64, width)."""
+        parts = [images]
+        if self.context is not None and tokens is not None:
+            parts.append(self.context(tokens.transpose(1, 2)))
+        joined = self.join(self.dropout(torch.cat(parts, dim=1)))  # (batch, embedding)
+        return self.lstm(joined[:, None])[1]
+
+    def forward(self, ids: Tensor, state: State) -> tuple[Tensor, State]:
+        """(batch, tokens) ids to (batch, tokens, vocabulary) logits of the tokens that follow."""
+        hidden, state = self.lstm(self.words(ids), state)
+        return self.output(hidden), state

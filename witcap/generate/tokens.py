@@ -1,0 +1,39 @@
+"""Text to the generators' tokens, and tokens back to text spaced as a person writes it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+_TOKEN = re.compile(
+    r"""\[SEP\]
+    | (?:[A-Za-z]\.){2,}                                          # U.S.
+    | \b(?:[A-Z]|c|ca|St|Mt|Dr|Mrs?|No|Lt|Gen|Col|Jr|Sr|vs?)\.(?=\s|\d) # initials and titles
+    | \d+(?:[.,:]\d+)+                                            # 1,250 and 3.5
+    | 's\b
+    | [^\W_]+(?:'(?!s\b)[^\W_]+)*
+    | [,.:;!?()"'/&%$£°–—-]""",
+    re.X,
+)
+_PLAIN_QUOTES = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "[": "(", "]": ")"})
+_NO_SPACE_BEFORE = frozenset([*",.:;!?)%°'-–/", "'s"])
+_NO_SPACE_AFTER = frozenset("($£-–/")
+_SPACED_DASH = "—"
+
+
+@lru_cache(maxsize=1 << 17)
+def split(text: str) -> tuple[str, ...]:
+    text = unicodedata.normalize("NFC", text).translate(_PLAIN_QUOTES).replace("(SEP)", "[SEP]")
+    return tuple(_TOKEN.findall(re.sub(r"\s[-–]+\s", _SPACED_DASH, text)))
+
+
+def join(tokens: Sequence[str]) -> str:
+    text, glued, in_quotes = "", True, False
+    for token in tokens:
+        is_quote = token == '"'
+        if not (glued or token in _NO_SPACE_BEFORE or (is_quote and in_quotes)):
+            text += " "
+        text += "–" if token == _SPACED_DASH else token
+        in_quotes ^= is_quote
+        glued = token in _NO_SPACE_AFTER or (is_quote and in_quotes)
+    return text

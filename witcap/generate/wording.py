@@ -1,0 +1,57 @@
+"""Which decoded texts are fit to show, and their final form."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+from witcap.generate.interface import Candidate
+from witcap.words import FUNCTION_WORDS, words
+
+_ARTICLES = frozenset({"a", "an", "the"})
+_FINITE_VERBS = frozenset({"is", "are", "was", "were", "has", "have", "had", "can"})
+_CLAUSE_OPENERS = frozenset({"which", "who", "where", "that", "when", "as", "how"})
+# Function words that do end captions: "seen from above", "World War I", "Vitamin A".
+_MAY_END = frozenset({"above", "below", "behind", "inside", "outside", "one", "up", "out"})
+
+
+def gist(text: str) -> tuple[str, ...]:
+    """Equal for captions that differ only in case, punctuation or articles."""
+    return tuple(word for word in words(text) if word not in _ARTICLES)
+
+
+def is_well_formed(text: str) -> bool:
+    parts = words(text)
+    content = [word for word in parts if word not in FUNCTION_WORDS]
+    if not any(len(word) > 1 and not word.isdigit() for word in content):
+        return False
+    is_cut_off = (
+        parts[-1] in FUNCTION_WORDS - _MAY_END and not text[-1].isupper()
+    ) or not re.search(r"[\w)\"'.!?%°]$", text)
+    is_garbled = re.search(r"^[^\w\"'$£]|[,:;(/–-]\s?[,.:;)/–-]|\"\s?\"|\(\S?\)", text)
+    brackets = re.sub(r"[^()]", "", text)
+    is_unbalanced = brackets.replace("()", "") or text.count('"') % 2
+    stammers = any(count > 1 for count in Counter(pairwise(content)).values()) or any(
+        first == second for first, second in pairwise(content)
+    )
+    return not (is_cut_off or is_garbled or is_unbalanced or stammers)
+
+
+def finish(text: str) -> str:
+    """Wikipedia's style: a capital first, and a full stop only after a whole sentence."""
+    text = re.sub(r"\b([Aa]) (?=[aeio][a-z]|[AEIO][a-z])(?![Ee]u|[Oo]ne)", r"\1n ", text)
+    text = re.sub(r"\b([Aa])n (?=[bcdfgj-np-tv-zBCDFGJ-NP-TV-Z][a-z])", r"\1 ", text)
+    first = re.match(r'"?\w*', text)
+    if first and first[0].islower():  # "iPhone" keeps its spelling
+        text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
+    verbs = [word for word in text.split() if word in _FINITE_VERBS | _CLAUSE_OPENERS]
+    is_sentence = bool(verbs) and verbs[0] in _FINITE_VERBS
+    return text + "." if is_sentence and text[-1] not in ".!?" else text
+
+
+def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """The first of each group with one gist."""
+    first: dict[tuple[str, ...], Candidate] = {}
+    for candidate in candidates:
+        first.setdefault(gist(candidate.text), candidate)
+    return list(first.values())

@@ -1,0 +1,1 @@
+"""The caption index: FAISS vectors with their pages in SQLite."""

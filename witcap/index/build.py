@@ -1,0 +1,246 @@
+"""Building an index in a new subfolder, then swapping the manifest to it.
+
+Features are cached as they are computed, so a build that was killed embeds only what is left.
+"""
+
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sqlite_utils
+
+from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
+from witcap.embed.devices import find_device
+from witcap.embed.embedder import Embedder
+from witcap.embed.features import readable_images
+from witcap.errors import ImageError, WitcapError
+from witcap.figure import Figure
+from witcap.images.loader import ImageLoader
+from witcap.images.wikimedia import article_url
+from witcap.index import manifest as files
+from witcap.index import vectors
+from witcap.index.manifest import Manifest
+from witcap.progress import batched, notes, progress
+from witcap.sources.read import Sources
+from witcap.storage import flush_to_disk, own_folder
+
+_SCHEMA = """
+create table if not exists captions (
+    id integer primary key, text text not null unique, page_title text, page_url text
+);
+create table if not exists images (
+    id integer primary key, location text not null unique, caption text, page_url text
+);
+"""
+_SPOOL = "vectors.f16"
+
+
+def build_index(
+    sources: Sources,
+    folder: Path,
+    embedder: str | Path = SHIPPED_EMBEDDER,
+    *,
+    images: bool = False,
+    memory: int = files.DEFAULT_MEMORY,
+    device: str = "auto",
+) -> Manifest:
+    """Replace the index in `folder`. With `images`, `witcap search` can find the rows' images."""
+    checkpoint = Checkpoint.find(embedder, "embedder")
+    figures = sources.figures()
+    with own_folder(folder, (files.MANIFEST, files.BUILD_PATTERN)), _new_build(folder) as build:
+        checkpoint.copy_to(build / files.EMBEDDER)
+        return _fill(build, None, figures, sources, images, memory, device)
+
+
+def add_to_index(
+    sources: Sources,
+    folder: Path,
+    embedder: str | Path | None = None,
+    *,
+    images: bool = False,
+    memory: int = files.DEFAULT_MEMORY,
+    device: str = "auto",
+) -> Manifest:
+    """Add the captions that the index lacks, with the embedder that it holds."""
+    Manifest.read(folder)  # before a folder is made for an index that isn't there
+    figures = sources.figures()
+    with own_folder(folder, (files.MANIFEST, files.BUILD_PATTERN)), _new_build(folder) as build:
+        old = Manifest.read(folder)
+        if embedder:
+            old.require_embedder(folder, embedder, Checkpoint.find(embedder, "embedder").digest())
+        shutil.copytree(folder / old.build, build, dirs_exist_ok=True)
+        return _fill(build, old, figures, sources, images or old.images > 0, memory, device)
+
+
+@contextmanager
+def _new_build(folder: Path) -> Iterator[Path]:
+    """A subfolder that outlives the block, and replaces the others, only if the block succeeds."""
+    if (
+        files.is_index(folder)
+        and "format_version" not in _manifest_text(folder)
+        and not any(folder.glob(files.BUILD_PATTERN))
+    ):
+        raise WitcapError(
+            f"{folder}: its {files.MANIFEST} isn't witcap's; give a new or empty folder"
+        )
+    _remove_unused(folder)
+    build = folder / f"build-{uuid.uuid4().hex[:12]}"
+    build.mkdir()
+    try:
+        yield build
+    finally:
+        _remove_unused(folder)
+
+
+def _manifest_text(folder: Path) -> str:
+    return (folder / files.MANIFEST).read_text("utf-8", "replace") if files.is_index(folder) else ""
+
+
+def _remove_unused(folder: Path) -> None:
+    # Compared as text, so that a newer format's build is kept until ours is in its place.
+    in_use = _manifest_text(folder)
+    for build in folder.glob(files.BUILD_PATTERN):
+        if build.name not in in_use:
+            shutil.rmtree(build, ignore_errors=True)  # Windows keeps files that a reader has open
+
+
+def _fill(
+    build: Path,
+    old: Manifest | None,
+    figures: Iterable[Figure],
+    sources: Sources,
+    with_images: bool,
+    memory: int,
+    device: str,
+) -> Manifest:
+    checkpoint = Checkpoint.read(build / files.EMBEDDER)
+    embedder = Embedder.load(checkpoint, find_device(device))
+    image_index = vectors.exact(embedder.width)
+    if old and old.images:
+        image_index = vectors.read(build / files.IMAGE_VECTORS, writable=True)
+
+    with closing(sqlite_utils.Database(build / files.DATABASE).conn) as db:
+        db.executescript(f"pragma journal_mode = off; pragma synchronous = off; {_SCHEMA}")
+        with progress("Reading") as advance:
+            for batch in batched(figures, 256):
+                _store_captions(db, batch)
+                if with_images:
+                    _store_images(db, batch, embedder, image_index, sources)
+                db.commit()
+                advance(len(batch))
+        (count,) = db.execute("select count(*) from captions").fetchone()
+        if not count and not image_index.ntotal:
+            raise WitcapError(f"{sources}: there are no captions; check the files and --language")
+        built = _index_captions(db, build, old, count, embedder, image_index, memory)
+
+    vectors.write(built.index, build / files.VECTORS)
+    if image_index.ntotal:
+        vectors.write(image_index, build / files.IMAGE_VECTORS)
+    for path in build.rglob("*.*"):
+        flush_to_disk(path)
+    names = [*(old.sources if old else []), *(Path(name).name for name in sources.names)]
+    manifest = Manifest(
+        build=build.name,
+        captions=count,
+        images=image_index.ntotal,
+        backbone=embedder.settings.backbone,
+        embedder_digest=checkpoint.digest(),
+        index_type=built.index_type,
+        probes=built.probes,
+        recall=built.recall,
+        sources=list(dict.fromkeys(names)),
+        fingerprints=files.fingerprints(build),
+    )
+    manifest.write(build.parent)
+    return manifest
+
+
+def _page_url(figure: Figure) -> str:
+    title = figure.context.page_title
+    has_wiki = title and figure.language  # Kaggle's list mixes languages and doesn't say which
+    return figure.page_url or (article_url(title, figure.language) if has_wiki else "")
+
+
+def _store_captions(db: sqlite3.Connection, figures: list[Figure]) -> None:
+    """Row ids count from 1 without gaps, so a caption's FAISS id is its row id less one."""
+    db.executemany(
+        "insert or ignore into captions (text, page_title, page_url) values (?, ?, ?)",
+        [(f.caption, f.context.page_title, _page_url(f)) for f in figures if f.caption],
+    )
+
+
+def _store_images(
+    db: sqlite3.Connection, figures: list[Figure], embedder: Embedder, index: Any, sources: Sources
+) -> None:
+    known = "select 1 from images where location = ?"
+    new = {
+        figure.image.location: figure
+        for figure in reversed(figures)
+        if figure.image and not db.execute(known, [figure.image.location]).fetchone()
+    }
+    found = readable_images((f.image for f in new.values()), ImageLoader(sources.offline))
+    for batch in batched(zip(new.items(), found, strict=True), 32):
+        good = []
+        for (location, figure), file in batch:
+            if isinstance(file, ImageError):
+                sources.failures.add(file)
+                continue
+            good.append(file)
+            insert = "insert into images (location, caption, page_url) values (?, ?, ?)"
+            db.execute(insert, (location, figure.caption, _page_url(figure)))
+        index.add(embedder.images(good))
+
+
+def _index_captions(
+    db: sqlite3.Connection,
+    build: Path,
+    old: Manifest | None,
+    count: int,
+    embedder: Embedder,
+    image_index: Any,
+    memory: int,
+) -> vectors.Built:
+    index = (
+        vectors.read(build / files.VECTORS, writable=True) if old else vectors.exact(embedder.width)
+    )
+    if count == index.ntotal and not old:
+        return vectors.Built(index, "Flat")
+    # A trained index is extended. An exact one is built anew, in a type that suits its new size.
+    extends = old is not None and old.probes is not None
+    done = index.ntotal
+    with (
+        (build / _SPOOL).open("wb") as spool,
+        progress("Embedding captions", count - done) as advance,
+    ):
+        if done and not extends:
+            spool.write(index.reconstruct_n(0, done).astype(np.float16).tobytes())
+        rows = db.execute("select text from captions where id > ? order by id", [done])
+        for batch in batched(
+            (text for (text,) in rows), 96 if embedder.device.type == "cpu" else 2048
+        ):
+            spool.write(embedder.captions(batch).astype(np.float16).tobytes())
+            advance(len(batch))
+        size = spool.tell()
+    spooled = np.memmap(build / _SPOOL, np.float16, "r") if size else np.zeros(0, np.float16)
+    matrix = spooled.reshape(-1, embedder.width)
+    if old and extends:
+        vectors.extend(index, matrix)
+        built = vectors.Built(index, old.index_type, old.probes, old.recall)
+    else:
+        queries = embedder.sample_images()
+        if image_index.ntotal > len(queries):
+            queries = image_index.reconstruct_n(0, min(image_index.ntotal, 1000))
+        stand_ins = not len(queries)
+        if stand_ins:
+            queries = matrix[:: max(1, count // 200)].astype(np.float32)
+        built = vectors.build(matrix, queries, memory, gpu=embedder.device.type == "cuda")
+        if stand_ins and built.probes:
+            notes.warning("Tuned with captions as queries, which overstates recall; try --images.")
+    del spooled, matrix  # Windows can't delete a mapped file
+    (build / _SPOOL).unlink()
+    return built

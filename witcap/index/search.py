@@ -1,0 +1,89 @@
+"""An open index: the Wikipedia captions nearest to an image, and its images nearest to a text."""
+
+import sqlite3
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from witcap.checkpoint import Checkpoint
+from witcap.embed.devices import find_device
+from witcap.embed.embedder import Embedder
+from witcap.embed.image_search import FoundImage
+from witcap.images.loader import ImageFile
+from witcap.index import manifest as files
+from witcap.index import vectors
+from witcap.index.manifest import Manifest
+
+# How many more to fetch when one article's captions are to be left out.
+_ARTICLE_MARGIN = 40
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    text: str
+    score: float
+    page_title: str
+    page_url: str
+
+
+class Index:
+    """Every file is opened at once, so a build that replaces them later does no harm."""
+
+    def __init__(
+        self, folder: Path, device: str = "auto", embedder: str | Path | None = None
+    ) -> None:
+        """`embedder` only asserts which one built the index: queries use the copy that it holds."""
+        self.folder = folder
+        self.manifest = manifest = Manifest.read(folder)
+        if embedder:
+            manifest.require_embedder(
+                folder, embedder, Checkpoint.find(embedder, "embedder").digest()
+            )
+        build = folder / manifest.build
+        self.embedder = Embedder.load(Checkpoint.read(build / files.EMBEDDER), find_device(device))
+        self._may_use_gpu = device != "cpu"
+        try:
+            uri = f"{(build / files.DATABASE).absolute().as_uri()}?immutable=1"
+            self._db = sqlite3.connect(uri, uri=True, check_same_thread=False)
+            (last,) = self._db.execute("select coalesce(max(id), 0) from captions").fetchone()
+            self._mapped = vectors.read(build / files.VECTORS)
+            self._images = vectors.read(build / files.IMAGE_VECTORS) if manifest.images else None
+        except (sqlite3.Error, RuntimeError) as error:
+            raise files.damaged(folder, "its files can't be read") from error
+        if not self._mapped.ntotal == last == manifest.captions:
+            raise files.damaged(folder, "its vectors and captions are out of step")
+
+    @cached_property
+    def _captions(self) -> Any:
+        return vectors.to_gpu(self._mapped) if self._may_use_gpu else self._mapped
+
+    def neighbours(self, image: ImageFile, count: int = 5, not_from: str = "") -> list[Neighbour]:
+        """The nearest captions, leaving out those of the article titled `not_from`."""
+        depth = count + _ARTICLE_MARGIN * bool(not_from)
+        (hits,) = vectors.nearest(self._captions, self.embedder.images([image]), depth)
+        found = []
+        for number, score in hits:
+            text, title, url = self._row("text, page_title, page_url from captions", number)
+            if not not_from or title.casefold() != not_from.casefold():
+                found.append(Neighbour(text, round(score, 4), title, url))
+        return found[:count]
+
+    def images(self, text: str, count: int = 5) -> list[FoundImage]:
+        if self._images is None:
+            raise files.no_images(self.folder)
+        (hits,) = vectors.nearest(self._images, self.embedder.captions([text]), count)
+        rows = (self._row("location, caption, page_url from images", number) for number, _ in hits)
+        return [
+            FoundImage(location, round(score, 4), caption, url)
+            for (location, caption, url), (_, score) in zip(rows, hits, strict=True)
+        ]
+
+    def _row(self, selection: str, faiss_id: int) -> tuple[str, str, str]:
+        try:
+            row = self._db.execute(f"select {selection} where id = ?", [faiss_id + 1]).fetchone()
+        except sqlite3.DatabaseError as error:
+            raise files.damaged(self.folder, "its database can't be read") from error
+        if row is None:
+            raise files.damaged(self.folder, "its vectors and captions are out of step")
+        return row

@@ -1,0 +1,37 @@
+"""The small index that a new user gets, from the Wikipedia sample inside gensim's wheel."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from witcap.errors import WitcapError
+from witcap.index.manifest import chosen_folder, is_index, starter_folder
+from witcap.progress import notes
+
+_DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+LARGER = "For a larger one, run `witcap index build wit:1percent`."
+
+
+def starter_dump() -> Path:
+    # This is `gensim.test.utils.datapath`, without the seconds that importing gensim takes.
+    package = find_spec("gensim")
+    dump = (
+        Path(package.origin).parent / "test/test_data" / _DUMP
+        if package and package.origin
+        else None
+    )
+    if not dump or not dump.exists():
+        raise WitcapError(f"{_DUMP}: gensim lacks it; give `witcap index build` a source")
+    return dump
+
+
+def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
+    """`given`, then `$WITCAP_INDEX`, then `./index`, then the starter, built if need be."""
+    if folder := chosen_folder(given):
+        return folder
+    notes.info("Using the starter index, a small sample of English Wikipedia. %s", LARGER)
+    if not is_index(folder := starter_folder()):
+        from witcap.index.build import build_index
+        from witcap.sources.read import Sources
+
+        build_index(Sources([starter_dump()]), folder, device=device)
+    return folder

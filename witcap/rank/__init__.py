@@ -1,0 +1,1 @@
+"""Ordering captions: the reranker, the context match and the checks on names."""

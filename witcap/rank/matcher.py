@@ -1,0 +1,98 @@
+"""Scoring written captions for a figure: the embedder's score plus trained text matches."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from witcap.checkpoint import Checkpoint
+from witcap.embed.bert import find_bert
+from witcap.embed.embedder import Embedder
+from witcap.embed.features import sentence_features
+from witcap.figure import Context
+from witcap.progress import notes
+from witcap.rank import context_match
+from witcap.rank.weights import SignalWeights, embedder_of
+
+# Text matches run from 0 to 1, and the embedder's scores over about a tenth of that.
+TEXT_SCALE = 0.05
+
+
+class MatchModel(nn.Module):
+    calibration: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        situations = context_match.SITUATIONS
+        self.weights = SignalWeights([0.0] * len(context_match.SIGNALS), situations)
+        self.log_sharpness = nn.Parameter(torch.zeros(()))  # of training's softmax
+        # For each situation, the slope and intercept from a score to the log-odds of a match.
+        self.register_buffer("calibration", torch.zeros(situations, 2))
+
+    def forward(self, image_scores: Tensor, signals: Tensor, situations: Tensor) -> Tensor:
+        """(figures, captions) from that shape and (figures, captions, signals)."""
+        weights = self.weights(situations) * (situations > 0)[:, None]
+        return image_scores + TEXT_SCALE * (signals * weights[:, None]).sum(dim=-1)
+
+
+@dataclass(frozen=True)
+class Matcher:
+    embedder: Embedder
+    text_encoder: str
+    model: MatchModel | None  # None with an embedder that the weights weren't trained for
+
+    @classmethod
+    def load(cls, name: str | Path, embedder: str | Path | None, device: torch.device) -> "Matcher":
+        checkpoint = Checkpoint.find(name, "matcher")
+        own = embedder_of(checkpoint)
+        chosen = Checkpoint.find(embedder, "embedder") if embedder else own
+        model = None
+        if chosen.digest() == own.digest():
+            checkpoint.load_into(model := MatchModel())
+        else:
+            notes.warning(
+                "Ranking by %s alone. To use the context and get probabilities, train a "
+                "reranker for it: `witcap train reranker --preset match --embedder %s`.",
+                embedder,
+                embedder,
+            )
+        return cls(Embedder.load(chosen, device), checkpoint.settings["text_encoder"], model)
+
+    def reads(self, context: Context) -> bool:
+        return self.model is not None and context_match.situation(context) > 0
+
+    def caption_vectors(self, captions: Sequence[str]) -> np.ndarray:
+        return sentence_features(find_bert(self.text_encoder, self.embedder.device), captions)
+
+    def context_vectors(self, context: Context) -> np.ndarray:
+        return context_match.context_vectors(
+            find_bert(self.text_encoder, self.embedder.device), context
+        )
+
+    def signals(self, context: Context, captions: Sequence[str]) -> np.ndarray:
+        vectors = self.context_vectors(context)
+        return context_match.measure(context, vectors, captions, self.caption_vectors(captions))
+
+    @torch.inference_mode()
+    def scores(
+        self, image_scores: np.ndarray, context: Context, captions: Sequence[str]
+    ) -> np.ndarray:
+        """With no context these are the embedder's scores, untouched."""
+        if self.model is None or not self.reads(context):
+            return image_scores
+        signals = torch.from_numpy(self.signals(context, captions))
+        situation = torch.tensor([context_match.situation(context)])
+        return self.model(torch.from_numpy(image_scores)[None], signals[None], situation)[0].numpy()
+
+    def probabilities(
+        self, scores: np.ndarray, context: Context, candidates: int
+    ) -> np.ndarray | None:
+        """The chance that each is the image's own caption, from prior odds of 1 to `candidates`."""
+        if self.model is None:
+            return None
+        slope, intercept = self.model.calibration[context_match.situation(context)].tolist()
+        return torch.from_numpy(slope * scores + intercept - math.log(candidates)).sigmoid().numpy()

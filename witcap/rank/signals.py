@@ -1,0 +1,110 @@
+"""What the reranker knows about each candidate, before it compares any with the image."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from witcap.figure import Context
+from witcap.generate.interface import Candidate
+from witcap.generate.tokens import split
+from witcap.rank.agreement import agreement, share
+from witcap.rank.names import Support
+from witcap.words import FUNCTION_WORDS, content_words, file_phrase, words
+
+
+@dataclass(frozen=True)
+class Signal:
+    name: str
+    group: str  # the part of the score that `--json` reports it under
+    prior: float = 0.0  # its weight before training
+
+
+SIGNALS = (
+    Signal("likelihood per token", "likelihood", 0.5),
+    Signal("likelihood", "likelihood", 0.2),
+    Signal("likelihood of ending there", "likelihood", 0.3),
+    Signal("agreement with samples", "consensus", 1.5),
+    Signal("log agreement with samples", "consensus", 2.0),
+    Signal("words", "length"),
+    Signal("log words", "length"),
+    Signal("repeated words", "length", -1.0),
+    Signal("file name's words used", "context"),
+    Signal("words from the file name", "context"),
+    Signal("title's words used", "context"),
+    Signal("words from the context", "context"),
+    Signal("word pairs from the context", "context"),
+    Signal("file-name words that the article lacks", "context"),
+    Signal("numbers", "context"),
+    Signal("names cut short", "context", -0.5),
+    Signal("agreement with neighbours", "neighbours", 0.5),
+    Signal("unsupported names", "unsupported", -2.0),
+    Signal("match with the image", "image", 0.5),
+)
+IMAGE = len(SIGNALS) - 1
+SITUATIONS = ("file name", "article only", "no context")
+
+
+def situation(context: Context) -> int:
+    if file_phrase(context.file_name):
+        return 0
+    return 1 if context.title or context.text else 2
+
+
+def measure(
+    candidates: Sequence[Candidate],
+    samples: Sequence[str],
+    context: Context,
+    neighbours: Sequence[str],
+    support: Support,
+) -> np.ndarray:
+    """(candidates, signals), each of about unit scale. The image's column is left at zero."""
+    texts = [candidate.text for candidate in candidates]
+    consensus = agreement(texts, samples).sum(axis=1) / max(len(samples), 1)
+    phrase = file_phrase(context.file_name)
+    in_file, in_title = set(content_words(phrase)), set(content_words(context.page_title))
+    article = words(f"{context.title} {context.text}")
+    in_article, pairs = set(article), {*pairwise(article), *pairwise(words(phrase))}
+    nearby = [set(content_words(text)) for text in neighbours]
+    unfinished = _name_openers(f"{phrase} . {context.title} . {context.text}")
+    rows = []
+    for candidate, agreed in zip(candidates, consensus, strict=True):
+        all_words, content = words(candidate.text), content_words(candidate.text)
+        own = set(content)
+        rows.append(
+            [
+                candidate.per_token,
+                candidate.log_likelihood / 5,
+                candidate.ending,
+                10 * agreed,
+                math.log(agreed + 0.003),
+                len(all_words) / 5,
+                math.log(len(all_words)),
+                len(content) - len(own),
+                share(in_file, own),
+                share(own, in_file),
+                share(in_title, own),
+                share(own, in_article | in_file),
+                sum(pair in pairs for pair in pairwise(all_words)) / len(all_words),
+                len(own & in_file - in_article) / 2 * bool(article),
+                sum(word.isdigit() and len(word) != 4 for word in content),
+                sum(
+                    word in unfinished and not after[:1].isupper()
+                    for word, after in pairwise([*split(candidate.text), ""])
+                ),
+                3 * sum(share(own, other) for other in nearby) / max(len(nearby), 1),
+                len(support.unsupported(candidate.text)),
+                0,
+            ]
+        )
+    return np.array(rows, np.float32).reshape(len(candidates), len(SIGNALS))
+
+
+def _name_openers(text: str) -> set[str]:
+    """Capitalised words that another always follows, like the first of `River Thames`."""
+    pairs = [(word, after[:1].isupper()) for word, after in pairwise([*split(text), ""])]
+    followed = {word for word, goes_on in pairs if goes_on and word[0].isupper()}
+    alone = {word for word, goes_on in pairs if not goes_on}
+    return {word for word in followed - alone if word.lower() not in FUNCTION_WORDS}

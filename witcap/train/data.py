@@ -1,0 +1,120 @@
+"""Choosing the rows to train on, and caching their images' features."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+from witcap.corpus.set_aside import is_set_aside
+from witcap.embed.encoders import ImageEncoder
+from witcap.embed.features import image_features, readable_images
+from witcap.errors import ImageError, WitcapError
+from witcap.figure import Figure, ImageRef
+from witcap.images.loader import ImageFile, ImageLoader
+from witcap.images.wikimedia import is_url
+from witcap.progress import batched, notes, track
+from witcap.sources.read import Failures, Sources
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    train: Sources
+    val: Sources
+    exclude: Sources | None = None  # test sets: rows that share an article or a file are dropped
+    all_articles: bool = False  # train on the tenth that is set aside for rankers too
+    command: str = ""
+    loader: ImageLoader = field(default_factory=ImageLoader)
+
+    def training_figures(self, set_aside: bool = False) -> Iterable[Figure]:
+        """Rows with a caption: those set aside for rankers, or all the others."""
+        held_out = [self.val, *([self.exclude] if self.exclude else [])]
+        banned = {key for sources in held_out for f in _quietly(sources) for key in _identities(f)}
+        return (
+            figure
+            for figure in self.train.figures()
+            if figure.caption
+            and (self.all_articles or is_set_aside(figure) == set_aside)
+            and banned.isdisjoint(_identities(figure))
+        )
+
+    def validation_figures(self) -> Iterable[Figure]:
+        return (figure for figure in self.val.figures() if figure.caption)
+
+    def record(self, rows: Sequence["Row"]) -> dict[str, Any]:
+        """What a checkpoint says of its training. It names files without their folders."""
+        digest = hashlib.sha256()
+        for row in rows:
+            digest.update(f"{row.digest}{row.figure.caption}{row.figure.context}".encode())
+        data = {
+            "sources": [Path(name).name for name in self.train.names],
+            "val": [Path(name).name for name in self.val.names],
+            "rows": len(rows),
+            "rows_with_image": sum(bool(row.digest) for row in rows),
+            "all_articles": self.all_articles,
+            "digest": digest.hexdigest()[:16],
+        }
+        return {"command": self.command, "data": data}
+
+
+@dataclass(frozen=True)
+class Row:
+    """A figure whose image's features are in the cache under `digest`, or that has none."""
+
+    figure: Figure
+    digest: str = ""
+
+
+def cache_images(
+    figures: Iterable[Figure],
+    data: TrainingData,
+    encoder: ImageEncoder,
+    crops: Sequence[int | None] = (None,),
+) -> list[Row]:
+    """Compute each image's features once. A row whose image can't be had keeps only its text."""
+    rows, missing = [], 0
+    ours, theirs = tee(figures)
+    files = readable_images((figure.image for figure in theirs), data.loader)
+    for batch in batched(track(zip(ours, files, strict=True), "Image features"), 64):
+        for crop in crops:
+            image_features(encoder, [f for _, f in batch if isinstance(f, ImageFile)], crop)
+        for figure, file in batch:
+            if isinstance(file, ImageError) and figure.image:
+                if data.loader.offline and is_url(figure.image.location) and not figure.image.data:
+                    missing += 1  # what --offline asks for, so no failure
+                else:
+                    data.train.failures.add(file)
+            # Dropping the pixels that a source carried keeps memory to the text's size.
+            image = figure.image and ImageRef(figure.image.name, figure.image.location)
+            rows.append(
+                Row(
+                    replace(figure, image=image),
+                    "" if isinstance(file, ImageError) else file.digest,
+                )
+            )
+    if missing:
+        notes.info("%d images aren't cached; their rows count as text only.", missing)
+    return rows
+
+
+def require(rows: Sequence[Row], sources: Sources, what: str, minimum: int = 1) -> None:
+    if len(rows) < minimum:
+        raise WitcapError(
+            f"{sources}: {len(rows)} usable rows; training needs at least {minimum} with {what}, "
+            "and none that share an article or image with --val"
+        )
+
+
+def _quietly(sources: Sources) -> Iterable[Figure]:
+    """Bad rows are reported when the source is read for its own sake."""
+    return (row for row in replace(sources, failures=Failures()).rows() if isinstance(row, Figure))
+
+
+def _identities(figure: Figure) -> list[tuple[str, str]]:
+    """A Wikipedia file keeps its name across data sets. Other images are known by their place."""
+    if figure.article:
+        keys = [("article", figure.article), ("file", figure.context.file_name)]
+    else:
+        keys = [("place", figure.image.location if figure.image else "")]
+    return [key for key in keys if key[1]]

@@ -1,0 +1,213 @@
+"""Training a generator."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from witcap.checkpoint import Checkpoint
+from witcap.embed.bert import find_bert
+from witcap.embed.encoders import Backbone, find_image_encoder
+from witcap.embed.features import known_image_features, text_features, word_features
+from witcap.embed.hub import portable_name
+from witcap.figure import Context, Figure
+from witcap.generate.copy_generator import CopyGenerator
+from witcap.generate.load import build_generator, stored_settings
+from witcap.generate.lstm_generator import Example, LstmGenerator
+from witcap.generate.tokens import split
+from witcap.generate.vocabulary import Vocabulary
+from witcap.presets import GeneratorSettings, Schedule
+from witcap.progress import batched, track
+from witcap.sources.records import SEPARATOR
+from witcap.train.data import Row, TrainingData, cache_images, require
+from witcap.train.loop import fit, output_folder
+from witcap.words import FUNCTION_WORDS, sentences
+
+# How often training hides each input from the copying model, so that any may be missing later.
+_MASKING = {"file-name": 0.22, "title": 0.15, "text": 0.2, "context": 0.12, "image": 0.05}
+_MASK_SECTION_TITLE = _MASK_DESCRIPTION = 0.25
+# Enough images to estimate means and spreads, and enough text to tell words from names.
+_STATISTICS_ROWS = 20_000
+_BATCHES_PER_POOL = 40
+
+
+@dataclass(frozen=True)
+class _Draw:
+    """One use of a row, with some of its inputs hidden."""
+
+    row: Row
+    context: Context
+    shows_image: bool
+
+
+class GeneratorTask:
+    metric = "log-likelihood"
+
+    def __init__(
+        self, generator: LstmGenerator, train: list[Row], val: list[Row], schedule: Schedule
+    ) -> None:
+        self.generator = generator
+        self.model = generator.model
+        self.schedule = schedule
+        self.val = val
+        self.train = train
+        self.masks = generator.settings.architecture == "copy"
+        if self.masks and sum(bool(row.digest) for row in train) < len(train) / 3:
+            self.train = train + [row for row in train if row.digest]  # rare, so shown twice
+
+    def batches(self, epoch: int) -> list[list[_Draw]]:
+        chance = random.Random(f"{self.schedule.seed}/{epoch}")
+        draws = [self._draw(row, chance) for row in chance.sample(self.train, len(self.train))]
+        batches: list[list[_Draw]] = []
+        for pool in batched(draws, self.schedule.batch_size * _BATCHES_PER_POOL):
+            pool.sort(key=self._size)
+            batches += batched(pool, self.schedule.batch_size)
+        chance.shuffle(batches)
+        return batches
+
+    def loss(self, batch: list[_Draw]) -> Tensor:
+        crops = self.generator.settings.crops
+        crop = int(torch.randint(1, crops + 1, ())) if crops else None
+        return self.generator.loss(self.examples(batch, crop))
+
+    def validate(self) -> float:
+        crop = 0 if self.generator.settings.crops else None
+        total = tokens = 0.0
+        for rows in batched(self.val, self.schedule.batch_size):
+            examples = self.examples([_whole(row) for row in rows], crop)
+            count = sum(len(example.target) + 1 for example in examples)
+            total, tokens = total + count * self.generator.loss(examples).item(), tokens + count
+        return -total / tokens
+
+    def examples(self, draws: Sequence[_Draw], crop: int | None) -> list[Example]:
+        digests = [draw.row.digest for draw in draws if draw.shows_image]
+        images = iter(known_image_features(self.generator.image_encoder, digests, crop))
+        settings = self.generator.settings
+        return [
+            Example(
+                d.context, next(images) if d.shows_image else None, _target(d.row.figure, settings)
+            )
+            for d in draws
+        ]
+
+    def _size(self, draw: _Draw) -> tuple[int, int]:
+        if not self.masks:
+            return (0, 0)
+        length = self.generator.input_length(Example(draw.context, None)) + 11 * draw.shows_image
+        return (length // 24, len(_target(draw.row.figure, self.generator.settings)))
+
+    def _draw(self, row: Row, chance: random.Random) -> _Draw:
+        if not self.masks:
+            return _whole(row)
+        hidden = [name for name, share in _MASKING.items() if chance.random() < share]
+        context = row.figure.context.without(hidden)
+        if chance.random() < _MASK_SECTION_TITLE:
+            context = replace(context, section_title="")
+        if chance.random() < _MASK_DESCRIPTION:
+            context = replace(context, page_description="")
+        draw = _Draw(row, context, bool(row.digest) and "image" not in hidden)
+        return draw if draw.shows_image or context != Context() else _whole(row)
+
+
+def train_generator(
+    data: TrainingData,
+    settings: GeneratorSettings,
+    schedule: Schedule,
+    output: Path,
+    device: torch.device,
+) -> Checkpoint:
+    figures, val_figures = data.training_figures(), data.validation_figures()
+    with output_folder(output):
+        encoder = find_image_encoder(settings.image_encoder, device)
+        crop = 0 if settings.crops else None
+        train_crops = list(range(1, settings.crops + 1)) or [None]
+        train = cache_images(figures, data, encoder, train_crops)
+        val = cache_images(val_figures, data, encoder, [crop])
+        pictured = [row for row in train if row.digest]
+        require(pictured, data.train, "a caption and an image")
+        copies = settings.architecture == "copy"
+        if not copies:
+            train, val = pictured, [row for row in val if row.digest]
+        require(val, data.val, "a caption and an image")
+
+        digests = [row.digest for row in pictured[:_STATISTICS_ROWS]]
+        images = torch.from_numpy(known_image_features(encoder, digests, train_crops[0]))
+        vocabulary = Vocabulary.build(
+            (" ".join(_target(row.figure, settings)) for row in train),
+            settings.max_vocabulary,
+            settings.min_count,
+            names=not copies,
+            prose={row.figure.context.section_text for row in train[:_STATISTICS_ROWS]},
+        )
+        tags = _tag_ids(vocabulary, settings.max_tags) if isinstance(encoder, Backbone) else []
+        text_encoder = settings.text_encoder and portable_name(settings.text_encoder)
+        settings = replace(
+            settings,
+            image_encoder=encoder.name,
+            text_encoder=text_encoder,
+            image_width=images.shape[1],
+            text_width=find_bert(text_encoder, device).width if text_encoder else 0,
+            tag_count=len(tags),
+        )
+        torch.manual_seed(schedule.seed)
+        generator = build_generator(output.name, settings, vocabulary, device)
+        if isinstance(generator, CopyGenerator):
+            _start_from_encoders(generator, images, tags)
+        task = GeneratorTask(generator, train, val, schedule)
+        for rows in batched(track(train, "Context features"), 256):
+            generator.cache_inputs(task.examples([_whole(row) for row in rows], train_crops[0]))
+        checkpoint = Checkpoint(output, "generator", stored_settings(generator), data.record(train))
+        return fit(task, schedule, checkpoint)
+
+
+def _whole(row: Row) -> _Draw:
+    return _Draw(row, row.figure.context, bool(row.digest))
+
+
+def _target(figure: Figure, settings: GeneratorSettings) -> tuple[str, ...]:
+    """The tokens to write. The copying model learns first sentences, which is what editors want."""
+    caption = figure.caption
+    if settings.architecture == "copy":
+        caption = next(iter(sentences(caption)), caption)
+    if settings.target == "title-and-caption":
+        caption = f"{figure.context.page_title} {SEPARATOR} {caption}"
+    tokens = split(caption)
+    return tokens[:-1] if tokens[-1:] == (".",) else tokens  # `finish` decides on the full stop
+
+
+def _tag_ids(vocabulary: Vocabulary, count: int) -> list[int]:
+    """The commonest words that could name something visible."""
+    return [
+        number
+        for number, token in enumerate(vocabulary.tokens)
+        if token.isalpha()
+        and len(token) > 2
+        and token not in FUNCTION_WORDS
+        and not (token.endswith(("ed", "ly")) and len(token) > 5 and not token.endswith("fly"))
+        and not (token.endswith("s") and token[:-1] in vocabulary.ids)
+    ][:count]
+
+
+@torch.no_grad()
+def _start_from_encoders(generator: CopyGenerator, images: Tensor, tags: list[int]) -> None:
+    """Give the model what the frozen encoders already know about its words."""
+    model, tokens = generator.model, generator.vocabulary.tokens
+    model.image_mean.copy_(images.mean(dim=0))
+    states = word_features(generator.bert, [(token,) for token in tokens])
+    centred = torch.from_numpy(np.concatenate(states)).float()
+    centred -= centred.mean(dim=0)
+    directions = torch.linalg.svd(centred, full_matrices=False).Vh[: model.words.embedding_dim]
+    reduced = centred @ directions.T
+    model.words.weight[:, : len(directions)] = reduced / reduced.std()
+
+    if isinstance(backbone := generator.image_encoder, Backbone) and tags:
+        words = batched(track([tokens[number] for number in tags], "Visible words"), 96)
+        vectors = torch.from_numpy(np.concatenate([text_features(backbone, w) for w in words]))
+        # Some words fit every image, so each is measured against its own mean.
+        model.tag_vectors.copy_(vectors.half())
+        model.tag_offsets.copy_((vectors @ images.mean(dim=0)).half())
+        model.tag_ids.copy_(torch.tensor(tags))

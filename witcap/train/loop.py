@@ -1,0 +1,181 @@
+"""The training loop of every model: it validates, keeps the best checkpoint and resumes."""
+
+import hashlib
+import json
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from witcap.checkpoint import CONFIG, TENSORS, Checkpoint
+from witcap.errors import WitcapError
+from witcap.presets import Schedule
+from witcap.progress import notes, progress
+from witcap.storage import own_folder, replacing
+
+Batch = TypeVar("Batch")
+
+RESUME = "resume.safetensors"
+SAVE_SECONDS = 120
+_WARM_UP = 0.04
+_MAX_GRADIENT_NORM = 2.0
+
+
+class Task(Protocol[Batch]):
+    model: nn.Module
+    metric: str  # what `validate` measures
+
+    def batches(self, epoch: int) -> Sequence[Batch]:
+        """The same batches whenever it is asked for the same epoch."""
+
+    def loss(self, batch: Batch) -> Tensor: ...
+
+    def validate(self) -> float:
+        """Higher is better."""
+
+
+@dataclass
+class Position:
+    run: str  # a digest of everything that must stay the same for a run to resume
+    epoch: int = 0
+    step: int = 0  # batches of this epoch that are done
+    best: float = -math.inf
+    best_epoch: int = 0
+
+
+@contextmanager
+def output_folder(folder: Path) -> Iterator[None]:
+    """Claim a folder for training. A checkpoint that no run of ours left there is kept safe."""
+    with own_folder(folder, (CONFIG, TENSORS, RESUME, "embedder")):
+        if not (folder / RESUME).exists() and any((folder / n).exists() for n in (CONFIG, TENSORS)):
+            raise WitcapError(f"{folder}: it already holds a model; give a new or empty folder")
+        yield
+
+
+def fit(
+    task: Task[Batch], schedule: Schedule, checkpoint: Checkpoint, half: bool = True
+) -> Checkpoint:
+    """Train until the schedule ends. The folder always holds the best model so far."""
+    model, folder = task.model, checkpoint.folder
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(parameters, weight_decay=schedule.weight_decay, fused=True)
+    position = Position(_run_digest(schedule, checkpoint))
+    if (folder / RESUME).exists():
+        position = _resume(folder / RESUME, model, optimizer, position.run)
+        notes.info("Resuming after %d epochs and %d batches.", position.epoch, position.step)
+    else:
+        _save(folder / RESUME, model, optimizer, position)
+
+    def validate() -> float:
+        model.eval()
+        with torch.no_grad():
+            score = task.validate()
+        if score > position.best:
+            position.best, position.best_epoch = score, position.epoch
+            result = {"best_epoch": position.epoch, f"val {task.metric}": round(score, 4)}
+            training = checkpoint.training | {"schedule": asdict(schedule)} | result
+            replace(checkpoint, training=training).write(model.state_dict(), half)
+        return score
+
+    if position.epoch == position.step == 0:
+        notes.info("Before training: val %s %.4f", task.metric, validate())
+    started = saved = time.monotonic()
+    deadline = started + 60 * (schedule.minutes or math.inf)
+    while position.epoch < schedule.epochs and time.monotonic() < deadline:
+        batches, losses, number = task.batches(position.epoch), [], position.epoch + 1
+        model.train()
+        with progress(f"Epoch {number} of {schedule.epochs}", len(batches)) as advance:
+            advance(position.step)
+            for batch in batches[position.step :]:
+                done = (position.epoch + (position.step + 1) / len(batches)) / schedule.epochs
+                # Seeding each step makes a resumed run equal to an unbroken one.
+                torch.manual_seed(hash((schedule.seed, position.epoch, position.step)))
+                losses.append(_step(task, batch, optimizer, _learning_rate(schedule, done)))
+                position.step += 1
+                advance(1)
+                if time.monotonic() > deadline:
+                    break
+                if time.monotonic() - saved > SAVE_SECONDS:
+                    _save(folder / RESUME, model, optimizer, position)
+                    saved = time.monotonic()
+        if position.step == len(batches):
+            position.epoch, position.step = number, 0
+        loss = sum(losses) / max(len(losses), 1)
+        notes.info("Epoch %d: loss %.4f, val %s %.4f", number, loss, task.metric, validate())
+        _save(folder / RESUME, model, optimizer, position)
+    return Checkpoint.read(folder)
+
+
+def _step(task: Task[Batch], batch: Batch, optimizer: torch.optim.Optimizer, rate: float) -> float:
+    (group,) = optimizer.param_groups
+    group["lr"] = rate
+    on_gpu = group["params"][0].is_cuda
+    with torch.autocast(
+        "cuda", torch.bfloat16, enabled=on_gpu and torch.cuda.is_bf16_supported(False)
+    ):
+        loss = task.loss(batch)
+    if not loss.isfinite():
+        raise WitcapError(
+            "training diverged; start again in a new folder with a lower --learning-rate"
+        )
+    optimizer.zero_grad()
+    loss.backward()
+    nn.utils.clip_grad_norm_(group["params"], _MAX_GRADIENT_NORM)
+    optimizer.step()
+    return loss.item()
+
+
+def _learning_rate(schedule: Schedule, done: float) -> float:
+    share = min(done / _WARM_UP, (1.02 - done) / (1.02 - _WARM_UP)) if schedule.decays else 1.0
+    return schedule.learning_rate * share
+
+
+def _run_digest(schedule: Schedule, checkpoint: Checkpoint) -> str:
+    """More epochs or minutes continue a run; any other change makes it a different one."""
+    fixed = asdict(replace(schedule, epochs=0, minutes=None))
+    facts = [checkpoint.kind, checkpoint.settings, checkpoint.training["data"], fixed]
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def _save(
+    path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, position: Position
+) -> None:
+    tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
+    for number, state in optimizer.state_dict()["state"].items():
+        tensors |= {f"optimizer/{number}/{name}": tensor for name, tensor in state.items()}
+    # Cloned because a GPU keeps an LSTM's weights in one buffer, which safetensors refuses.
+    tensors = {name: tensor.cpu().clone().contiguous() for name, tensor in tensors.items()}
+    with replacing(path) as partial:
+        partial.write_bytes(save(tensors, {"position": json.dumps(asdict(position))}))
+
+
+def _resume(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, run: str) -> Position:
+    try:
+        with safe_open(path, "pt") as file:
+            position = Position(**json.loads(file.metadata()["position"]))
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise WitcapError(f"{path}: it is damaged; train into a new folder") from error
+    if position.run != run:
+        raise WitcapError(
+            f"{path.parent}: it holds a run with other data or settings; "
+            "repeat that run's command to resume it, or give a new folder"
+        )
+    weights, states = {}, dict[int, dict[str, Any]]()
+    for name, tensor in load_file(path).items():
+        owner, _, rest = name.partition("/")
+        if owner == "model":
+            weights[rest] = tensor
+        else:
+            number, _, part = rest.partition("/")
+            states.setdefault(int(number), {})[part] = tensor.clone()
+    model.load_state_dict(weights)
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
+    return position

@@ -1,0 +1,162 @@
+"""Training the weights that `rank` and `match` give the context, and calibrating them on `val`."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from scipy.special import expit
+from torch import Tensor
+
+from witcap.checkpoint import Checkpoint
+from witcap.embed.embedder import Embedder
+from witcap.embed.features import known_image_features
+from witcap.embed.hub import portable_name
+from witcap.evaluate.retrieval import Pairs
+from witcap.presets import Schedule
+from witcap.progress import batched, track
+from witcap.rank import context_match
+from witcap.rank.matcher import Matcher, MatchModel
+from witcap.train.data import Row, TrainingData, cache_images, require
+from witcap.train.loop import fit, output_folder
+
+_PARTS = ("file-name", "title", "text")
+_WITHHELD = [parts for size in range(len(_PARTS) + 1) for parts in combinations(_PARTS, size)]
+# Rows are compared within groups of this size, so the work grows with the rows, not their square.
+_GROUP = 400
+# The softmax starts at about SigLIP's own temperature.
+_SHARPNESS = 100.0
+
+
+@dataclass(frozen=True)
+class Lists:
+    """For each figure and mix of inputs, every caption of its group."""
+
+    image_scores: Tensor  # (lists, captions)
+    signals: Tensor  # (lists, captions, signals)
+    is_own: Tensor  # (lists, captions)
+    situations: Tensor  # (lists,)
+
+    def scores(self, model: MatchModel, chosen: Sequence[int] | slice = slice(None)) -> Tensor:
+        return model(
+            self.image_scores[chosen], self.signals[chosen].float(), self.situations[chosen]
+        )
+
+    def log_likelihoods(
+        self, model: MatchModel, chosen: Sequence[int] | slice = slice(None)
+    ) -> Tensor:
+        logits = (self.scores(model, chosen) * _SHARPNESS * model.log_sharpness.exp()).log_softmax(
+            dim=1
+        )
+        return logits.masked_fill(~self.is_own[chosen], -torch.inf).logsumexp(dim=1)
+
+
+class MatcherTask:
+    metric = "log-likelihood"
+
+    def __init__(self, train: list[Lists], val: Lists, schedule: Schedule) -> None:
+        self.model = MatchModel()
+        self.train = train
+        self.val = val
+        self.schedule = schedule
+
+    def batches(self, epoch: int) -> list[tuple[Lists, list[int]]]:
+        chance = random.Random(f"{self.schedule.seed}/{epoch}")
+        batches = []
+        for lists in self.train:
+            order = chance.sample(range(len(lists.situations)), len(lists.situations))
+            batches += [(lists, chosen) for chosen in batched(order, self.schedule.batch_size)]
+        return chance.sample(batches, len(batches))
+
+    def loss(self, batch: tuple[Lists, list[int]]) -> Tensor:
+        lists, chosen = batch
+        return -lists.log_likelihoods(self.model, chosen).mean()
+
+    def validate(self) -> float:
+        """Also calibrates, so that whichever epoch is kept has its own probabilities."""
+        scores = self.val.scores(self.model)
+        for situation in range(context_match.SITUATIONS):
+            rows = self.val.situations == situation
+            rows = rows if rows.any() else torch.ones_like(rows)
+            self.model.calibration[situation] = _calibrate(scores[rows], self.val.is_own[rows])
+        return self.val.log_likelihoods(self.model).mean().item()
+
+
+def train_matcher(
+    data: TrainingData,
+    embedder: Checkpoint,
+    text_encoder: str,
+    schedule: Schedule,
+    output: Path,
+    device: torch.device,
+) -> Checkpoint:
+    figures = (figure for figure in data.training_figures(set_aside=True) if figure.image)
+    val_figures = data.validation_figures()
+    with output_folder(output):
+        matcher = Matcher(Embedder.load(embedder, device), portable_name(text_encoder), None)
+        encoder = matcher.embedder.image_encoder
+        train = [row for row in cache_images(figures, data, encoder) if row.digest]
+        require(train, data.train, "a caption and an image, from articles that are set aside", 2)
+        val = [row for row in cache_images(val_figures, data, encoder) if row.digest]
+        require(val, data.val, "a caption and an image", 2)
+        # An article's captions stay together, as they are each other's hardest negatives.
+        train.sort(key=lambda row: row.figure.article)
+        groups = [_lists(group, matcher) for group in batched(train, _GROUP)]
+        task = MatcherTask(groups, _lists(val[: 2 * _GROUP], matcher), schedule)
+        embedder.copy_to(output / "embedder")
+        settings = {
+            "signals": list(context_match.SIGNALS),
+            "text_encoder": matcher.text_encoder,
+            "embedder_digest": embedder.digest(),
+        }
+        return fit(
+            task, schedule, Checkpoint(output, "matcher", settings, data.record(train)), half=False
+        )
+
+
+@torch.no_grad()
+def _lists(rows: Sequence[Row], matcher: Matcher) -> Lists:
+    embedder = matcher.embedder
+    pairs = Pairs.of((row.digest, row.figure.caption) for row in rows)
+    features = torch.from_numpy(known_image_features(embedder.image_encoder, pairs.images))
+    images = embedder.model.images(features.to(embedder.device)).cpu().numpy()
+    image_scores = images @ embedder.captions(pairs.captions).T
+    contexts = {row.digest: row.figure.context for row in rows}
+    caption_vectors = matcher.caption_vectors(pairs.captions)
+    owners, tables, situations = [], [], []
+    for number, digest in enumerate(track(pairs.images, "Reading contexts")):
+        variants = {context_match.situation(c): c for c in map(contexts[digest].without, _WITHHELD)}
+        for situation, context in variants.items():
+            vectors = matcher.context_vectors(context)
+            table = context_match.measure(context, vectors, pairs.captions, caption_vectors)
+            owners.append(number)
+            tables.append(table.astype(np.float16))
+            situations.append(situation)
+    is_own = np.zeros(image_scores.shape, bool)
+    for number, own in enumerate(pairs.captions_of):
+        is_own[number, list(own)] = True
+    arrays = (image_scores[owners], np.stack(tables), is_own[owners], np.array(situations))
+    return Lists(*map(torch.from_numpy, arrays))
+
+
+def _calibrate(scores: Tensor, is_own: Tensor) -> Tensor:
+    """Platt scaling: the slope and intercept of the log-likelihood ratio of a match."""
+    mean, spread = scores.mean().item(), scores.std().item() + 1e-9
+    x, y = (scores.flatten().double().numpy() - mean) / spread, is_own.flatten().numpy()
+    own, others = max(y.sum(), 1), max((~y).sum(), 1)
+    # Platt's softened targets keep the slope finite when the scores separate perfectly.
+    targets = np.where(y, (own + 1) / (own + 2), 1 / (others + 2))
+
+    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = line[0] * x + line[1]
+        errors = expit(logits) - targets
+        value = (np.logaddexp(0, logits) - targets * logits).sum()
+        return value / own, np.array([(errors * x).sum(), errors.sum()]) / own
+
+    prior = np.log(own / others)
+    slope, intercept = minimize(loss, [2.0, prior - 4], jac=True).x
+    return torch.tensor([slope / spread, intercept - slope * mean / spread - prior])

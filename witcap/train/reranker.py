@@ -1,0 +1,164 @@
+"""Training the reranker on a generator's candidates for the articles that were set aside."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from witcap.captioner import NEIGHBOURS, Pool
+from witcap.checkpoint import Checkpoint
+from witcap.embed.embedder import Embedder
+from witcap.evaluate.caption_metrics import Cider
+from witcap.generate.interface import Generator
+from witcap.index.search import Index
+from witcap.presets import Schedule
+from witcap.progress import batched, track
+from witcap.rank import signals
+from witcap.rank.agreement import share
+from witcap.rank.reranker import Reranker
+from witcap.train.data import Row, TrainingData, cache_images, require
+from witcap.train.loop import fit, output_folder
+from witcap.words import content_words
+
+# Rows take turns at these, so that the weights suit every mix of inputs.
+_WITHHELD = ((), ("file-name",), ("title",), ("context",), (), ("file-name", "title"))
+_SHOWN = 5
+# CIDEr is zero for most candidates of a hard row; shared words still say which are nearer.
+_OVERLAP_WORTH = 100
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Candidates to choose among, and what each would have earned."""
+
+    signals: Tensor  # (candidates, signals)
+    rewards: Tensor  # (candidates,)
+    situation: int
+
+
+class RerankerTask:
+    metric = "reward"
+
+    def __init__(
+        self, reranker: Reranker, train: list[Choice], val: list[Choice], schedule: Schedule
+    ) -> None:
+        self.model = reranker.model
+        self.train = train
+        self.val = val
+        self.schedule = schedule
+        # Rows with no context earn little whatever is chosen, and must count all the same.
+        self.scales = torch.ones(len(signals.SITUATIONS))
+        for situation in {choice.situation for choice in train}:
+            best = [choice.rewards.max() for choice in train if choice.situation == situation]
+            self.scales[situation] = torch.stack(best).mean().clamp(min=1)
+
+    def batches(self, epoch: int) -> list[list[Choice]]:
+        choices = random.Random(f"{self.schedule.seed}/{epoch}").sample(self.train, len(self.train))
+        return list(batched(choices, self.schedule.batch_size))
+
+    def loss(self, batch: list[Choice]) -> Tensor:
+        """Less the reward expected from choosing by the softmax of the scores."""
+        scores, rewards = self._scores(batch)
+        return -(scores.softmax(dim=1) * rewards).sum(dim=1).mean()
+
+    def validate(self) -> float:
+        # A sharp softmax is nearly the top choice, and far less noisy on a few hundred rows.
+        scores, rewards = self._scores(self.val)
+        return ((2 * scores).softmax(dim=1) * rewards).sum(dim=1).mean().item()
+
+    def _scores(self, choices: Sequence[Choice]) -> tuple[Tensor, Tensor]:
+        situations = torch.tensor([choice.situation for choice in choices])
+        table = pad_sequence([choice.signals for choice in choices], batch_first=True)
+        rewards = pad_sequence([choice.rewards for choice in choices], True, padding_value=-1)
+        scores = (table * self.model(situations)[:, None]).sum(dim=-1)
+        return scores.masked_fill(rewards < 0, -torch.inf), rewards / self.scales[situations, None]
+
+
+def train_reranker(
+    data: TrainingData,
+    generators: Sequence[Generator],
+    embedder: Checkpoint,
+    index: Index,
+    schedule: Schedule,
+    output: Path,
+    device: torch.device,
+) -> Checkpoint:
+    figures, val_figures = data.training_figures(set_aside=True), data.validation_figures()
+    with output_folder(output):
+        reranker = Reranker(Embedder.load(embedder, device))
+        encoder = reranker.embedder.image_encoder
+        train = cache_images(figures, data, encoder)
+        require(train, data.train, "a caption, from articles that are set aside")
+        val = cache_images(val_figures, data, encoder)
+        require(val, data.val, "a caption")
+        cider = Cider([[row.figure.caption] for row in (*train, *val)])
+
+        def choices(rows: Sequence[Row], description: str) -> list[Choice]:
+            return [
+                choice
+                for number, row in enumerate(track(rows, description))
+                for choice in _choices(
+                    row,
+                    _WITHHELD[number % len(_WITHHELD)],
+                    data,
+                    generators,
+                    reranker,
+                    index,
+                    cider,
+                )
+            ]
+
+        task = RerankerTask(
+            reranker, choices(train, "Candidates"), choices(val, "Candidates for val"), schedule
+        )
+        embedder.copy_to(output / "embedder")
+        settings = {
+            "signals": [signal.name for signal in signals.SIGNALS],
+            "situations": list(signals.SITUATIONS),
+            "generators": [generator.name for generator in generators],
+            "embedder_digest": embedder.digest(),
+        }
+        return fit(
+            task, schedule, Checkpoint(output, "reranker", settings, data.record(train)), half=False
+        )
+
+
+def _choices(
+    row: Row,
+    withheld: Sequence[str],
+    data: TrainingData,
+    generators: Sequence[Generator],
+    reranker: Reranker,
+    index: Index,
+    cider: Cider,
+) -> list[Choice]:
+    """Both of reranking's choices: among all the candidates, and among the shortlist."""
+    figure = row.figure
+    image = data.loader.load(figure.image) if row.digest else None
+    context = figure.context.without(withheld)
+    if not image and not (context.title or context.text):
+        context = figure.context
+    neighbours = index.neighbours(image, NEIGHBOURS, figure.context.page_title) if image else []
+    pool = Pool.of(generators, context, image, neighbours)
+    if not pool.candidates:
+        return []
+    rewards = np.array([_reward(text, figure.caption, cider) for text in pool.texts], np.float32)
+    situation = signals.situation(context)
+    choices = [Choice(torch.from_numpy(pool.signals), torch.from_numpy(rewards), situation)]
+    if image:
+        chosen, table = reranker.shortlist(pool.texts, pool.signals, situation, image, _SHOWN)
+        choices.append(
+            Choice(torch.from_numpy(table), torch.from_numpy(rewards[chosen]), situation)
+        )
+    return choices
+
+
+def _reward(caption: str, real: str, cider: Cider) -> float:
+    ours, theirs = set(content_words(caption)), set(content_words(real))
+    overlap = (share(ours, theirs) * share(theirs, ours)) ** 0.5
+    return cider.score(caption, [real]) + _OVERLAP_WORTH * overlap

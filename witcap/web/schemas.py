@@ -1,0 +1,119 @@
+"""The JSON API's requests and responses. Responses are the commands' `--json`, with previews."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
+
+from witcap.captioner import Caption
+from witcap.embed.image_search import FoundImage
+from witcap.figure import Context
+from witcap.index.search import Neighbour
+from witcap.rank.names import split_at
+from witcap.ranker import Ranking
+from witcap.review import ArticleReview, FigureReview
+from witcap.wikitext import image_link
+
+Count = Annotated[int, Field(ge=1, le=20)]
+Line = Annotated[str, Field(max_length=10_000)]
+Input = Literal["title", "text", "file-name", "context", "image"]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class FigureRequest(Request):
+    image: Line = Field("", description="A Wikimedia URL. With `image_base64`, only a file name.")
+    image_base64: Base64Bytes | None = Field(None, description="The image file itself.")
+    title: Line = ""
+    section: Line = ""
+    context: str = Field("", description="The text around the image.")
+
+    @model_validator(mode="after")
+    def _has_an_image(self) -> "FigureRequest":
+        if not self.image and self.image_base64 is None:
+            raise ValueError("give `image` or `image_base64`")
+        return self
+
+    def given_context(self) -> Context:
+        return Context(self.title.strip(), self.section.strip(), section_text=self.context.strip())
+
+
+class CaptionRequest(FigureRequest):
+    n: Count = 5
+    without: list[Input | Literal["retrieval", "rerank"]] = []
+
+
+class RankRequest(FigureRequest):
+    captions: list[Line] = Field(min_length=1, max_length=500)
+    without: list[Input] = []
+
+
+class SearchRequest(Request):
+    text: Line = Field(pattern=r"\S")
+    top: Annotated[int, Field(ge=1, le=50)] = 12
+
+
+class PageRequest(Request):
+    article: Line = Field(description="The article's URL.")
+    n: Count = 5
+    templates: bool = False
+    offset: Annotated[int, Field(ge=0)] = 0
+    limit: Annotated[int, Field(ge=1)] | None = Field(None, description="Review only this many.")
+
+
+@dataclass(frozen=True)
+class CaptionWithWikitext(Caption):
+    wikitext: str
+    pieces: list[tuple[str, bool]]  # the text, split where unsupported names begin and end
+
+    @classmethod
+    def of(cls, caption: Caption, file_name: str) -> "CaptionWithWikitext":
+        return cls(
+            **vars(caption),
+            wikitext=image_link(file_name, caption.text),
+            pieces=split_at(caption.text, caption.unsupported),
+        )
+
+
+@dataclass(frozen=True)
+class CaptionResponse:
+    image: str
+    captions: list[CaptionWithWikitext]
+    neighbours: list[Neighbour]
+    context: Context  # what was used, which a #/media/ link may have supplied
+    notes: list[str]
+    preview: str | None
+
+
+@dataclass(frozen=True)
+class RankResponse(Ranking):
+    preview: str | None
+
+
+@dataclass(frozen=True)
+class FoundImageWithPreview(FoundImage):
+    preview: str | None = None
+
+
+@dataclass(frozen=True)
+class SearchResponse:
+    text: str
+    ranking: list[FoundImageWithPreview]
+
+
+@dataclass(frozen=True)
+class FigureWithPreview(FigureReview):
+    captions: list[CaptionWithWikitext] = field(default_factory=list)  # type: ignore[assignment]
+    preview: str | None = None
+
+
+@dataclass(frozen=True)
+class PageResponse(ArticleReview):
+    figures: list[FigureWithPreview]  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class ErrorResponse:
+    error: str

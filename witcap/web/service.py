@@ -1,0 +1,150 @@
+"""The server's work: requests to responses, through models that serve one thread at a time."""
+
+import io
+import os
+import threading
+from collections.abc import Collection
+from dataclasses import replace
+from uuid import uuid4
+
+import httpx
+from PIL import Image
+
+from witcap.captioner import Captioner
+from witcap.errors import UsageError
+from witcap.figure import Context, Figure, ImageRef
+from witcap.images.fetch import Fetcher
+from witcap.images.loader import ImageLoader
+from witcap.images.wikimedia import is_wikimedia
+from witcap.ranker import Ranker
+from witcap.review import review_article
+from witcap.sources.caption_list import caption_lines
+from witcap.sources.links import figure_for, read_article
+from witcap.web import schemas
+from witcap.web.previews import preview
+
+_NOT_ENGLISH = "The context isn't English. The models are, so expect poor results."
+
+
+class Service:
+    def __init__(
+        self,
+        captioner: Captioner,
+        ranker: Ranker,
+        hosts: Collection[str] = (),
+        offline: bool = False,
+    ) -> None:
+        """`hosts` may be fetched from as well as Wikimedia's."""
+        self._hosts = {host.lower() for host in hosts}
+        self._loader = ImageLoader(offline, Fetcher(self._allows), reads_paths=False)
+        captioner.loader = ranker.loader = self._loader
+        self._captioner, self._ranker = captioner, ranker
+        self._models = threading.Lock()
+
+    def warm_up(self) -> None:
+        """Load every model now. A new noise image gets past the cache."""
+        noise = io.BytesIO()
+        Image.frombytes("L", (8, 8), os.urandom(64)).save(noise, "PNG")
+        figure = Figure(
+            ImageRef("noise", "", noise.getvalue()), context=Context(f"Noise {uuid4()}")
+        )
+        self._ranker.rank_figure(figure, [figure.context.page_title])
+        self._captioner.caption_figure(figure)
+
+    def caption(self, request: schemas.CaptionRequest) -> schemas.CaptionResponse:
+        figure = self._figure(request)
+        with self._models:
+            result = self._captioner.caption_figure(
+                figure, count=request.n, without=request.without
+            )
+        return schemas.CaptionResponse(
+            result.image,
+            [schemas.CaptionWithWikitext.of(c, figure.context.file_name) for c in result.captions],
+            result.neighbours,
+            figure.context,
+            [] if figure.is_english else [_NOT_ENGLISH],
+            preview(figure.image, self._loader, 640),
+        )
+
+    def rank(self, request: schemas.RankRequest) -> schemas.RankResponse:
+        figure, lines = self._figure(request), list(caption_lines(request.captions))
+        with self._models:
+            result = self._ranker.rank_figure(figure, lines, without=request.without)
+        return schemas.RankResponse(
+            **vars(result), preview=preview(figure.image, self._loader, 640)
+        )
+
+    def search(self, request: schemas.SearchRequest) -> schemas.SearchResponse:
+        with self._models:
+            found = self._captioner.index.images(request.text, request.top)
+        # These paths come from the index, never from a request.
+        cached = ImageLoader(offline=True)
+        return schemas.SearchResponse(
+            request.text,
+            [
+                schemas.FoundImageWithPreview(
+                    **vars(hit), preview=preview(ImageRef(hit.image, hit.image), cached)
+                )
+                for hit in found
+            ],
+        )
+
+    def page(self, request: schemas.PageRequest) -> schemas.PageResponse:
+        article = read_article(self._allowed(request.article), self._loader)
+        part = slice(request.offset, request.limit and request.offset + request.limit)
+        with self._models:
+            review = review_article(
+                article,
+                self._captioner,
+                self._ranker,
+                count=request.n,
+                templates=request.templates,
+                part=part,
+            )
+        figures = [
+            schemas.FigureWithPreview(
+                **vars(figure)
+                | {
+                    "captions": [
+                        schemas.CaptionWithWikitext.of(c, figure.file_name) for c in figure.captions
+                    ]
+                },
+                preview=None
+                if figure.error
+                else preview(ImageRef(figure.image, figure.image), self._loader),
+            )
+            for figure in review.figures
+        ]
+        return schemas.PageResponse(**vars(review) | {"figures": figures})
+
+    def _figure(self, request: schemas.FigureRequest) -> Figure:
+        """The image is fetched and checked here, so that a slow host doesn't hold the models."""
+        if request.image_base64 is None:
+            image = ImageRef(request.image, self._allowed(request.image))
+        else:
+            image = ImageRef(request.image or "image", "", request.image_base64)
+        figure = figure_for(image, request.given_context(), self._loader)
+        file = self._loader.load(image)
+        file.picture()
+        return replace(figure, image=replace(image, data=file.data))
+
+    def _allowed(self, address: str) -> str:
+        try:
+            url = httpx.URL(address.strip())
+        except httpx.InvalidURL as error:
+            raise UsageError(f"{address}: not a valid address; check it") from error
+        if url.scheme not in ("http", "https"):
+            raise UsageError(
+                f"{address}: this isn't a web address; paste a link or upload the file"
+            )
+        if not self._allows(url):
+            raise UsageError(
+                f"{url.host}: only Wikimedia's hosts are allowed; upload the file, or restart "
+                f"with --allow-host {url.netloc.decode()}"
+            )
+        return address.strip()
+
+    def _allows(self, url: httpx.URL) -> bool:
+        if {url.host, url.netloc.decode()} & self._hosts:
+            return True
+        return is_wikimedia(url.host) and url.port is None
