@@ -48,6 +48,7 @@ def write_figures(path, count, seed):
         name = f"images/{town}_{thing}.png"
         (path.parent / name).write_bytes(image_bytes(colour, speck=1000 * seed + number))
         forms = [f"A {colour} {thing} in {town}", f"The old {colour} {thing} of {town}"]
+        caption = f"A {colour} {thing}" if number % 29 == 28 else chance.choice(forms)
         rows.append(
             {
                 "language": "en",
@@ -55,7 +56,7 @@ def write_figures(path, count, seed):
                 "image_url": name,
                 "page_title": town,
                 "section_title": "Sights",
-                "caption_reference_description": chance.choice(forms),
+                "caption_reference_description": caption,
                 "context_section_description": f"{town} is a town with a {thing}.",
             }
         )

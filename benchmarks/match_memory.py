@@ -1,0 +1,67 @@
+"""`witcap match`'s peak memory for 100,000 captions, as the number of images grows.
+
+The backbones' vectors are random ones put into the feature cache. The rest is the real command,
+and one image and one caption are left uncached so that the real models are loaded too.
+"""
+
+import hashlib
+import multiprocessing
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from measure import WITCAP, measure
+from PIL import Image
+
+from witcap import presets
+from witcap.corpus.features import feature_cache
+from witcap.progress import batched
+
+CAPTIONS = 100_000
+IMAGE_COUNTS = (250, 1000)
+
+
+def fill(encoder: str, contents: list[bytes], width: int) -> None:
+    chance = np.random.default_rng(width + len(contents))
+    for batch in batched(contents, 5000):
+        vectors = chance.standard_normal((len(batch), width), np.float32) / width**0.5
+        digests = (hashlib.sha256(content).hexdigest() for content in batch)
+        feature_cache().put(encoder, dict(zip(digests, vectors, strict=True)))
+
+
+def prepare(folder: Path) -> None:
+    os.environ["WITCAP_HOME"] = str(folder)
+    captions = [f"View {number} of the town" for number in range(CAPTIONS)]
+    (folder / "pool.txt").write_text("\n".join(captions))
+    images = [folder / f"Town_{number}.png" for number in range(max(IMAGE_COUNTS))]
+    for number, path in enumerate(images):
+        Image.new("RGB", (8, 8), number).save(path)
+    texts = [caption.encode() for caption in captions]
+    fill(f"{presets.SIGLIP}|text", texts, 768)
+    fill(f"{presets.MINILM}[:None]|sentence", texts, 384)
+    fill(f"{presets.SIGLIP}|image", [path.read_bytes() for path in images], 768)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # A child starts from its parent's peak memory, so the parent stays small.
+        (preparing := multiprocessing.Process(target=prepare, args=[folder])).start()
+        preparing.join()
+        first = None
+        for count in IMAGE_COUNTS:
+            Image.new("RGB", (9, 9), count).save(folder / "New.png")
+            names = ["New.png", *(f"Town_{number}.png" for number in range(1, count))]
+            (folder / "rows.tsv").write_text("\n".join(["image_url", *names]))
+            with (folder / "pool.txt").open("a") as pool:
+                pool.write(f"\nA new caption for {count} images")
+            files = (folder / "rows.tsv", folder / "pool.txt", "--output", folder / "out.jsonl")
+            cost = measure(*WITCAP, "match", *files, home=folder)
+            first = first or cost
+            ratio = cost.gigabytes / first.gigabytes
+            print(f"{count} images: {cost.gigabytes:.2f} GB ({ratio:.2f}×), {cost.seconds:.0f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""Running a command as its own process, and measuring it. Linux only."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+WITCAP = (sys.executable, "-m", "witcap")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    gigabytes: float  # peak resident memory, mapped files included
+
+
+def measure(*command: object, home: Path) -> Cost:
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        [str(part) for part in command],
+        env=os.environ | {"WITCAP_HOME": str(home)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9)

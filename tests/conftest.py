@@ -1,0 +1,179 @@
+import contextlib
+import io
+import json
+import socket
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import hypothesis
+import pytest
+import toy
+from wiki_server import WikiServer
+
+from witcap import presets
+from witcap.commands.main import main
+from witcap.images import fetch
+
+ROOT = Path(__file__).parent.parent
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def assert_error(self, *words, status=1):
+        """One line that names the cause, and nothing on stdout."""
+        assert (self.status, self.out) == (status, ""), self
+        *notes, line = self.err.splitlines()
+        assert line.startswith("Error: ") and "--debug" not in line, self
+        assert not any("Traceback" in note for note in notes)
+        assert all(str(word) in line for word in words), line
+
+
+def run_witcap(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+        pytest.raises(SystemExit) as stop,
+    ):
+        main([str(argument) for argument in arguments])
+    return Result(stop.value.code, out.getvalue(), err.getvalue())
+
+
+@pytest.fixture
+def witcap():
+    return run_witcap
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WITCAP_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.delenv("WITCAP_INDEX", raising=False)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+
+
+@pytest.fixture
+def wiki(monkeypatch):
+    monkeypatch.setattr(fetch, "BACKOFF_SECONDS", 0.02)
+    with WikiServer() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real Wikipedia samples in ../shared/data aren't here")
+    return folder
+
+
+@dataclass
+class Toy:
+    folder: Path
+
+    def __getattr__(self, name):
+        return self.folder / {"train": "train.tsv", "val": "val.tsv"}.get(name, name)
+
+    @property
+    def image(self):
+        return min((self.folder / "images").iterdir())
+
+    @property
+    def caption_options(self):
+        return ["--generator", self.generator, "--reranker", self.reranker, "--index", self.index]
+
+    @property
+    def rank_options(self):
+        return ["--reranker", self.matcher]
+
+
+@pytest.fixture(scope="session")
+def stand_ins(tmp_path_factory):
+    """The toy data and the untrained tiny encoders."""
+    files = Toy(tmp_path_factory.mktemp("toy"))
+    toy.write_figures(files.train, 240, seed=1)
+    toy.write_figures(files.val, 16, seed=2)
+    toy.save_siglip(files.siglip)
+    toy.save_bert(files.bert)
+    return files
+
+
+@pytest.fixture(scope="session")
+def tiny(stand_ins, tmp_path_factory):
+    """Every model, trained small through the real commands, and an index."""
+    files = stand_ins
+    rows = [files.train, "--val", files.val]
+    settings, schedule = presets.GENERATORS["lstm"]
+    small = replace(settings, embedding=48, hidden=64, dropout=0.05, max_words=10, max_tags=4)
+    commands = [
+        ["train", "embedder", *rows, "--backbone", files.siglip, "--output", files.embedder,
+         "--epochs", 40, "--learning-rate", 0.02, "--loss", "sum", "--margin", 0.2],
+        ["index", "build", files.train, "--embedder", files.embedder, "--index", files.index, "--images"],
+        ["train", "generator", *rows, "--image-encoder", files.siglip, "--text-encoder", files.bert,
+         "--output", files.generator, "--epochs", 14, "--batch-size", 16, "--learning-rate", 0.006],
+        ["train", "reranker", *rows, "--embedder", files.embedder, "--generator", files.generator,
+         "--index", files.index, "--output", files.reranker, "--epochs", 5],
+        ["train", "reranker", *rows, "--preset", "match", "--embedder", files.embedder,
+         "--text-encoder", files.bert, "--output", files.matcher, "--epochs", 40],
+    ]  # fmt: skip
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WITCAP_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setitem(presets.GENERATORS, "lstm", (small, schedule))
+        for command in commands:
+            result = run_witcap("--debug", *command)
+            assert result.status == 0, result.err
+    return files
+
+
+@pytest.fixture
+def article_url(wiki):
+    wiki.route("/w/rest.php/v1/page/Kalo/html", toy.article(wiki).encode())
+    return f"{wiki.url}/wiki/Kalo"
+
+
+@dataclass
+class Site:
+    url: str
+    service: object
+
+
+@pytest.fixture
+def site(tiny, wiki):
+    """The web app on a loopback port, allowed to fetch from `wiki`."""
+    import uvicorn
+
+    from witcap import Captioner, Ranker
+    from witcap.web.app import create_app
+    from witcap.web.service import Service
+
+    captioner = Captioner(tiny.index, [tiny.generator], tiny.reranker)
+    service = Service(captioner, Ranker(reranker=tiny.matcher), [wiki.host])
+    server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        yield Site(url, service)
+        server.should_exit = True
+        thread.join()

@@ -1,0 +1,99 @@
+"""What an installed witcap holds, imports and documents."""
+
+import ast
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import click
+import pytest
+
+import witcap
+from witcap.checkpoint import SHIPPED
+from witcap.commands.main import witcap as root
+
+ROOT = Path(__file__).parent.parent
+# A module may import only from its own layer and those after it.
+LAYERS = [
+    {"__main__", "commands"},
+    {"web"},
+    {"train", "evaluate"},
+    {"batch", "captioner", "matching", "ranker", "review"},
+    {"rank", "generate", "index"},
+    {"embed"},
+]
+
+
+def commands(group=root, prefix="witcap"):
+    for name, command in group.commands.items():
+        yield f"{prefix} {name}", command
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{prefix} {name}")
+
+
+@pytest.mark.parametrize(("name", "command"), dict(commands()).items(), ids=dict(commands()))
+def test_every_command_and_option_is_documented(name, command):
+    manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    assert name in manual and command.epilog.startswith(f"Example: {name}")
+    flags = [p.opts[0] for p in command.params if isinstance(p, click.Option)]
+    assert [flag for flag in flags if f"`{flag}" not in manual] == []
+
+
+def test_help_and_index_info_dont_import_torch(tiny):
+    script = f"""
+import sys
+import witcap
+from witcap.commands.main import main
+for arguments in (["--help"], ["caption"], ["rank", "a", "b"], ["index", "info", "--index", {str(tiny.index)!r}]):
+    try:
+        main(arguments)
+    except SystemExit as stop:
+        print("status", stop.code, "torch" in sys.modules)
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    statuses = [line for line in printed.splitlines() if line.startswith("status")]
+    assert statuses == [f"status {status} False" for status in (0, 2, 1, 0)]
+
+
+def test_every_public_name_loads():
+    assert [getattr(witcap, name).__name__ for name in witcap.__all__] == witcap.__all__
+
+
+def test_imports_point_one_way():
+    def layer(name):
+        return next((n for n, names in enumerate(LAYERS) if name in names), len(LAYERS))
+
+    package = ROOT / "witcap"
+    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
+        own = path.relative_to(package).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("witcap."):
+                assert layer(node.module.split(".")[1]) >= layer(own), f"{path}: {node.module}"
+
+
+def test_the_wheel_holds_the_package_alone_with_its_weights_and_page(tmp_path):
+    from hatchling.builders.wheel import WheelBuilder
+
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.split("/")[0] for name in names} == {
+        "witcap",
+        f"witcap-{witcap.__version__}.dist-info",
+    }
+    for name in (
+        "weights/lstm/model.safetensors",
+        "weights/README.md",
+        "web/static/app.js",
+        "web/templates/report.html",
+    ):
+        assert f"witcap/{name}" in names
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 40_000_000
+
+
+def test_torch_and_torchvision_work_together():
+    import torch
+    import torchvision
+
+    boxes = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2]])
+    assert torchvision.ops.nms(boxes, torch.tensor([0.1, 0.9]), 0.5).tolist() == [1]

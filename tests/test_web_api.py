@@ -1,0 +1,142 @@
+import base64
+import re
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import httpx
+import pytest
+import toy
+from wiki_server import Reply, WikiServer
+
+from witcap.web import guard
+
+UPLOAD = {
+    "image": "Kalo_tower.png",
+    "image_base64": base64.b64encode(toy.image_bytes("blue")).decode(),
+}
+
+
+@pytest.fixture
+def post(site):
+    return lambda route, body, **options: httpx.post(
+        f"{site.url}/api/{route}", json=body, timeout=60, **options
+    )
+
+
+def test_captions_ranks_and_searches(post):
+    best = post("caption", UPLOAD | {"title": "Kalo"}).json()["captions"][0]
+    assert (
+        "blue tower" in best["text"]
+        and best["wikitext"] == f"[[File:Kalo tower.png|thumb|{best['text']}]]"
+    )
+    ranking = post(
+        "rank", UPLOAD | {"captions": ["A red house", " ", "A blue tower in Kalo"]}
+    ).json()["ranking"]
+    assert [line["line"] for line in ranking] == [3, 1]
+    (hit,) = post("search", {"text": "A green house", "top": 1}).json()["ranking"]
+    assert " green " in hit["caption"] and hit["preview"].startswith("data:image/jpeg")
+
+
+def test_reviews_an_article_whole_or_in_parts(post, article_url):
+    assert post("page", {"article": article_url}).json()["figures"][0]["verdict"] == "missing"
+    part = post("page", {"article": article_url, "offset": 1, "limit": 1}).json()
+    assert (part["total"], [figure["section"] for figure in part["figures"]]) == (5, ["Towers"])
+
+
+def test_describes_itself(site):
+    assert set(httpx.get(f"{site.url}/openapi.json").json()["paths"]) == {
+        f"/api/{r}" for r in ("caption", "rank", "search", "page")
+    }
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status", "cause"),
+    [
+        ("caption", {}, 422, "image_base64"),
+        ("caption", UPLOAD | {"n": 0}, 422, "body.n"),
+        ("caption", {"image_base64": ""}, 400, "empty"),
+        ("caption", {"image_base64": base64.b64encode(b"<svg/>").decode()}, 400, "SVG"),
+        ("caption", UPLOAD | {"context": "a" * 1_000_001}, 400, "1 MB"),
+        ("rank", UPLOAD | {"captions": [" "]}, 400, "no captions"),
+        ("search", {"text": " "}, 422, "body.text"),
+    ],
+)
+def test_bad_requests_are_explained(post, route, body, status, cause):
+    response = post(route, body)
+    assert response.status_code == status and cause in response.json()["error"]
+
+
+def test_never_reads_a_path_from_a_request(post, tiny, wiki):
+    for address in (str(tiny.image), tiny.image.as_uri()):
+        assert "isn't a web address" in post("caption", {"image": address}).json()["error"]
+        assert "isn't a web address" in post("page", {"article": address}).json()["error"]
+    figure = f'<figure typeof="mw:File"><img src="{tiny.image.as_uri()}"></figure>'
+    url = wiki.route("/saved", f'<section data-mw-section-id="0">{figure}</section>'.encode())
+    (listed,) = post("page", {"article": url}).json()["figures"]
+    assert "isn't a web address" in listed["error"] and listed["preview"] is None
+
+
+def test_fetches_only_from_allowed_hosts_even_when_redirected(post, wiki):
+    with WikiServer() as other:
+        forbidden = other.route("/a.png", toy.image_bytes())
+        redirect = wiki.route("/moved.png", Reply(status=302, headers={"Location": forbidden}))
+        for address in (forbidden, redirect):
+            assert "--allow-host" in post("caption", {"image": address}).json()["error"]
+        assert not other.requests
+        other.shutdown()
+    assert post("caption", {"image": wiki.upload("Kalo.png", toy.image_bytes())}).status_code == 200
+
+
+def test_refuses_other_hosts_and_origins(post, site):
+    assert httpx.get(site.url, headers={"Host": "rebound.example"}).status_code == 403
+    origins = ["http://other.example", "null", "http://127.0.0.1:1", site.url]
+    assert [post("caption", UPLOAD, headers={"Origin": o}).status_code for o in origins] == [
+        403,
+        403,
+        403,
+        200,
+    ]
+
+
+def test_limits_the_upload(post, site, monkeypatch):
+    monkeypatch.setattr(guard, "MAX_BODY_BYTES", 100)
+    assert post("caption", UPLOAD).status_code == 413
+    assert httpx.post(f"{site.url}/api/caption", content=iter([b"{}"])).status_code == 411
+
+
+def test_too_many_requests_get_a_503_and_the_rest_are_served(post, site, monkeypatch):
+    release, search = threading.Event(), site.service.search
+    monkeypatch.setattr(
+        site.service, "search", lambda request: release.wait(60) and search(request)
+    )
+    statuses = []
+    with ThreadPoolExecutor(guard.MAX_WAITING + 3) as pool:
+        pending = [
+            pool.submit(post, "search", {"text": "red"}) for _ in range(guard.MAX_WAITING + 3)
+        ]
+        for finished in as_completed(pending):
+            statuses.append(finished.result().status_code)
+            if len(statuses) == 3:
+                release.set()
+    assert statuses == [503] * 3 + [200] * guard.MAX_WAITING
+
+
+def test_the_command_listens_on_loopback_and_stops_on_ctrl_c(witcap, tiny):
+    options = [*map(str, tiny.caption_options), "--matcher", str(tiny.matcher)]
+    command = [sys.executable, "-m", "witcap", "serve", "--port", "0", *options]
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=restore
+    ) as process:
+        try:
+            url = re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
+            assert httpx.post(f"{url}/api/caption", json=UPLOAD, timeout=60).status_code == 200
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert (process.wait(30), process.stderr.read()) == (0, "")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        witcap("serve", "--port", taken.getsockname()[1]).assert_error("--port")

@@ -1,0 +1,137 @@
+"""The web page, in a real browser."""
+
+import base64
+import os
+import shutil
+
+import pytest
+import toy
+from playwright.sync_api import expect, sync_playwright
+
+from witcap.generate.interface import Candidate, Proposal
+
+SCRIPT = "<script>alert(1)</script><img src=x onerror=alert(2)>"
+FILE = {"name": "Kalo_tower.png", "mimeType": "image/png", "buffer": toy.image_bytes("blue")}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium isn't on the PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-quic", "--disable-gpu"]
+        )
+
+
+@pytest.fixture
+def page(browser, site):
+    """Every test also checks that no script was injected or failed, and no other site was used."""
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    page, faults = context.new_page(), []
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("pageerror", faults.append)
+    page.on(
+        "request", lambda r: r.url.startswith((site.url, "data:", "blob:")) or faults.append(r.url)
+    )
+    page.goto(site.url)
+    yield page
+    context.close()
+    assert faults == []
+
+
+def test_a_dropped_image_gets_five_suggestions_to_copy(page):
+    page.evaluate(
+        """(encoded) => {
+            const dataTransfer = new DataTransfer();
+            const bytes = Uint8Array.from(atob(encoded), (c) => c.charCodeAt(0));
+            dataTransfer.items.add(new File([bytes], "Kalo_tower.png", { type: "image/png" }));
+            document.getElementById("drop").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+        }""",
+        base64.b64encode(FILE["buffer"]).decode(),
+    )
+    page.get_by_label("Article title").fill("Kalo")
+    page.get_by_role("button", name="Suggest captions").click()
+    expect(page.locator(".suggestions li")).to_have_count(5)
+    best = page.locator(".caption").first.inner_text()
+    assert "blue tower" in best
+    for label, copied in (
+        ("Copy: ", best),
+        ("Copy wikitext: ", f"[[File:Kalo tower.png|thumb|{best}]]"),
+    ):
+        button = page.get_by_role("button", name=label).first
+        button.click()
+        expect(button).to_have_text("Copied")
+        assert page.evaluate("navigator.clipboard.readText()") == copied
+    assert (
+        page.locator(".neighbours a")
+        .first.get_attribute("href")
+        .startswith("https://en.wikipedia.org/wiki/")
+    )
+
+
+def test_works_by_keyboard_on_a_narrow_screen(page, article_url):
+    page.set_viewport_size({"width": 340, "height": 640})
+    for _ in range(7):  # four tools, the API link and the file chooser come first
+        page.keyboard.press("Tab")
+    page.keyboard.type(f"{article_url}#/media/File:Kalo_tower.png")
+    page.keyboard.press("Enter")
+    expect(page.locator(".suggestions li")).to_have_count(5)
+    expect(page.get_by_label("Section")).to_have_value("Towers")
+    for _ in range(5):
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator(":focus")).to_have_text("Copied")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_unsupported_names_are_highlighted_and_markup_stays_text(page, monkeypatch):
+    text = f"A tower in Kalo near Vienna {SCRIPT}"
+    proposal = Proposal([Candidate(text, "lstm", -5.0, 6)], [])
+    monkeypatch.setattr("witcap.generate.lstm_generator.LstmGenerator.propose", lambda *_: proposal)
+    page.locator("#file").set_input_files(FILE)
+    page.get_by_role("button", name="Suggest captions").click()
+    expect(page.locator(".caption")).to_have_text(text)
+    expect(page.locator(".caption mark")).to_have_text(["Vienna", "1", "2"])
+    expect(page.locator("#results script, #results img")).to_have_count(0)
+
+
+def test_ranks_and_searches(page):
+    page.get_by_role("link", name="Rank").click()
+    page.locator("#file").set_input_files(FILE)
+    page.get_by_label("Captions, one on each line").fill(f"{SCRIPT}\nA blue tower in Kalo")
+    page.get_by_role("button", name="Rank captions").click()
+    expect(page.locator(".caption")).to_have_text(["A blue tower in Kalo", SCRIPT])
+    page.get_by_role("link", name="Search").click()
+    page.get_by_label("What should the image show?").fill("A green house")
+    page.keyboard.press("Enter")
+    expect(page.locator(".grid img")).to_have_count(12)
+
+
+def test_checks_an_article(page, article_url):
+    page.get_by_role("link", name="Article").click()
+    page.get_by_label("Article link").fill(article_url)
+    page.keyboard.press("Enter")
+    expect(page.locator(".badge")).to_contain_text(
+        ["missing", "doubtful", "unchecked", "fits", "fits"]
+    )
+    expect(page.locator(".present").nth(1)).to_contain_text("<script>alert(1)</script>")
+
+
+def test_errors_are_shown(page):
+    page.get_by_role("button", name="Suggest captions").click()
+    expect(page.get_by_role("alert")).to_contain_text("Choose an image")
+    page.locator("#file").set_input_files(FILE | {"buffer": b"<html>"})
+    page.get_by_role("button", name="Suggest captions").click()
+    expect(page.get_by_role("alert")).to_contain_text("an HTML page")
+
+
+def test_the_openapi_page_needs_no_other_site(page, site):
+    page.goto(f"{site.url}/docs")
+    expect(page.locator(".opblock")).to_have_count(4)
