@@ -1,6 +1,7 @@
 import contextlib
 import io
 import json
+import os
 import socket
 import threading
 from dataclasses import dataclass, replace
@@ -16,6 +17,8 @@ from witcap.commands.main import main
 from witcap.images import fetch
 
 ROOT = Path(__file__).parent.parent
+# Exact comparisons then hold on any machine. test_precision.py covers the faster types.
+os.environ["WITCAP_PRECISION"] = "float32"
 
 hypothesis.settings.register_profile(
     "seeded",

@@ -16,6 +16,7 @@ from torch.nn import functional
 
 from witcap.embed.encoders import Encoder
 from witcap.embed.hub import WEIGHTS, model_config, model_file, portable_name
+from witcap.embed.precision import DTYPES, Linear, frozen_linear
 from witcap.errors import WitcapError
 
 # MiniLM was trained on texts of at most this many tokens.
@@ -28,6 +29,7 @@ class Bert(Encoder):
         super().__init__(name, device)
         self.layers = layers
         self.key = f"{self.key}[:{layers}]"
+        self._linears: dict[str, Linear] = {}
 
     @property
     def width(self) -> int:
@@ -73,9 +75,10 @@ class Bert(Encoder):
             + tensors["embeddings.token_type_embeddings.weight"][0],
             "embeddings",
         )
+        states = states.to(DTYPES[self.precision])
         for layer in range(self._config["num_hidden_layers"])[: self.layers]:
             states = self._layer(states, mask, f"encoder.layer.{layer}")
-        return states, mask
+        return states.float(), mask
 
     def _layer(self, states: Tensor, mask: Tensor, name: str) -> Tensor:
         q, k, v = (  # (batch, heads, tokens, width / heads)
@@ -93,12 +96,13 @@ class Bert(Encoder):
         return self._norm(states + self._linear(hidden, f"{name}.output.dense"), f"{name}.output")
 
     def _linear(self, states: Tensor, name: str) -> Tensor:
-        return functional.linear(
-            states, self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
-        )
+        if name not in self._linears:
+            weight, bias = (self._tensors[f"{name}.{part}"] for part in ("weight", "bias"))
+            self._linears[name] = frozen_linear(weight, bias, self.precision)
+        return self._linears[name](states)
 
     def _norm(self, states: Tensor, name: str) -> Tensor:
-        weight, bias = (self._tensors[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        weight, bias = (self._tensors[f"{name}.LayerNorm.{part}"].to(states) for part in ("weight", "bias"))
         return functional.layer_norm(
             states, weight.shape, weight, bias, self._config["layer_norm_eps"]
         )

@@ -10,13 +10,24 @@ from PIL import Image
 from torch import Tensor
 
 from witcap.embed.hub import cache_key, portable_name
+from witcap.embed.precision import DTYPES, find_precision
 
 
 class Encoder:
     def __init__(self, name: str, device: torch.device) -> None:
         self.name = name
         self.device = device
-        self.key = cache_key(name)
+        self.precision = self.choose_precision()
+        self.key = f"{cache_key(name)}/{self.precision}"
+
+    def choose_precision(self) -> str:
+        """Of the encoders, only SigLIP is known to keep its accuracy in int8."""
+        precision = find_precision(self.device)
+        return "float32" if precision == "int8" else precision
+
+    def autocast(self) -> torch.autocast:
+        dtype = DTYPES[self.precision]
+        return torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32)
 
 
 class ImageEncoder(Encoder, ABC):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn import functional
 
 from witcap.embed.encoders import Backbone
 from witcap.embed.hub import loading
@@ -38,11 +39,15 @@ class OpenClipBackbone(Backbone):
         return self._loaded.transform(picture)
 
     def encode_pixels(self, pixels: Tensor) -> Tensor:
-        return self._loaded.model.encode_image(pixels.to(self.device), normalize=True)
+        return self._encode(self._loaded.model.encode_image, pixels)
 
     def encode_texts(self, texts: Sequence[str]) -> Tensor:
-        ids = self._loaded.tokenizer(list(texts)).to(self.device)
-        return self._loaded.model.encode_text(ids, normalize=True)
+        return self._encode(self._loaded.model.encode_text, self._loaded.tokenizer(list(texts)))
+
+    def _encode(self, tower: Any, inputs: Tensor) -> Tensor:
+        with self.autocast():
+            vectors = tower(inputs.to(self.device))
+        return functional.normalize(vectors.float(), dim=-1)
 
     @cached_property
     def _loaded(self) -> _Loaded:

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from witcap.embed.encoders import Backbone, normalised
 from witcap.embed.hub import WEIGHTS, model_config, model_file
+from witcap.embed.precision import find_precision
 from witcap.embed.siglip_towers import Tower
 from witcap.errors import WitcapError
 
@@ -31,6 +32,9 @@ _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class SiglipBackbone(Backbone):
+    def choose_precision(self) -> str:
+        return find_precision(self.device)
+
     def prepare(self, picture: Image.Image) -> Tensor:
         side = self._configs["vision"]["image_size"]
         return normalised(picture.resize((side, side), Image.Resampling.BICUBIC), _HALF, _HALF)
@@ -74,9 +78,9 @@ class SiglipBackbone(Backbone):
         config, prefix = self._configs[side], f"{side}_model."
         with safe_open(model_file(self.name, WEIGHTS), "pt") as file:
             tensors = {
-                name.removeprefix(prefix): file.get_tensor(name).to(self.device, torch.float32)
+                name.removeprefix(prefix): file.get_tensor(name).to(self.device)
                 for name in file.keys()  # noqa: SIM118
                 if name.startswith(prefix)
             }
         layers, heads = config["num_hidden_layers"], config["num_attention_heads"]
-        return Tower(tensors, layers, heads, config["layer_norm_eps"])
+        return Tower(tensors, layers, heads, config["layer_norm_eps"], self.precision)

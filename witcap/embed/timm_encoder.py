@@ -22,7 +22,9 @@ class TimmEncoder(ImageEncoder):
         return self.prepare(crop) if is_fixed else self._normalised(crop)
 
     def encode_pixels(self, pixels: Tensor) -> Tensor:
-        return self._model(pixels.to(self.device, memory_format=torch.channels_last))
+        model = self._model  # loaded outside autocast
+        with self.autocast():
+            return model(pixels.to(self.device, memory_format=torch.channels_last)).float()
 
     def _normalised(self, picture: Image.Image) -> Tensor:
         config = self._model.pretrained_cfg
