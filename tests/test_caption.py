@@ -105,7 +105,7 @@ def test_retrieval_and_reranking_can_be_left_out(caption):
 def test_unsupported_names_are_marked_and_count_against_a_caption(caption, monkeypatch):
     written = ["A tower in Vienna, 1912", "A tower in Kalo"]
     proposal = Proposal([Candidate(text, "lstm", -5.0, 6) for text in written], [])
-    monkeypatch.setattr("witcap.generate.lstm_generator.LstmGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
     good, bad = caption("--json").json["captions"]
     assert (good["unsupported"], bad["unsupported"]) == ([], ["Vienna", "1912"])
     assert bad["signals"]["unsupported"] < 0 == good["signals"]["unsupported"]
@@ -117,7 +117,7 @@ def test_generators_candidates_are_pooled(tiny, caption, monkeypatch):
         return Proposal([Candidate(f"A tower from {generator.name}", generator.name, -5.0, 5)], [])
 
     shutil.copytree(tiny.generator, "second")
-    monkeypatch.setattr("witcap.generate.lstm_generator.LstmGenerator.propose", propose)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", propose)
     assert {
         c["generator"] for c in caption("--generator", "second", "--json").json["captions"]
     } == {"generator", "second"}

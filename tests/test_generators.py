@@ -6,9 +6,9 @@ import toy
 
 from witcap import presets
 from witcap.figure import Context
+from witcap.generate.base import Example
 from witcap.generate.decoding import beam_search, sample
 from witcap.generate.load import load_generator
-from witcap.generate.lstm_generator import Example
 from witcap.generate.plain_model import PlainLstm
 from witcap.generate.vocabulary import END, START, UNKNOWN
 from witcap.images.loader import ImageFile, ImageLoader

@@ -9,7 +9,7 @@ from witcap.figure import Context
 from witcap.generate.tokens import join, split
 from witcap.generate.vocabulary import Vocabulary
 from witcap.generate.wording import finish, gist, is_well_formed
-from witcap.rank.names import Support, split_at
+from witcap.names import Support, split_at
 from witcap.wikitext import escape, image_link
 from witcap.words import file_phrase, looks_english, sentences
 

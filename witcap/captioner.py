@@ -17,8 +17,9 @@ from witcap.generate.wording import distinct
 from witcap.images.loader import ImageFile, ImageLoader
 from witcap.index.search import Index, Neighbour
 from witcap.index.starter import find_index
+from witcap.names import Support
+from witcap.presets import SHIPPED_GENERATORS
 from witcap.rank import signals
-from witcap.rank.names import Support
 from witcap.rank.reranker import Reranker
 from witcap.sources.links import figure_for
 
@@ -59,14 +60,12 @@ class Pool:
         neighbours: Sequence[Neighbour],
         size: int = CANDIDATES,
     ) -> "Pool":
-        proposals = [generator.propose(context, image, size) for generator in generators]
-        candidates = distinct(c for proposal in proposals for c in proposal.candidates)
-        samples = [sample for proposal in proposals for sample in proposal.samples]
-        support = Support(context, lambda word: any(g.is_common(word) for g in generators))
         nearby = [neighbour.text for neighbour in neighbours]
-        return cls(
-            candidates, signals.measure(candidates, samples, context, nearby, support), support
-        )
+        proposals = [generator.propose(context, image, size, nearby) for generator in generators]
+        candidates = distinct(c for proposal in proposals for c in proposal.candidates)
+        support = Support(context, lambda word: any(g.is_common(word) for g in generators))
+        texts = [candidate.text for candidate in candidates]
+        return cls(candidates, signals.measure(texts, proposals, context, nearby, support), support)
 
     @property
     def texts(self) -> list[str]:
@@ -79,7 +78,7 @@ class Captioner:
     def __init__(
         self,
         index: str | Path | None = None,
-        generators: Sequence[str | Path] = ("lstm",),
+        generators: Sequence[str | Path] = SHIPPED_GENERATORS,
         reranker: str | Path = "reranker",
         *,
         embedder: str | Path | None = None,

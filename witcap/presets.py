@@ -7,7 +7,10 @@ INCEPTION = "timm:inception_v3.tv_in1k"
 RESNET = "timm:resnet50.a1_in1k"
 BERT = "google-bert/bert-base-uncased"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+T5 = "google/flan-t5-small"
 GLOVE = "glove-wiki-gigaword-100"
+# The first is the one whose own order `--without rerank` gives.
+SHIPPED_GENERATORS = ("t5", "lstm")
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,17 @@ class Schedule:
 
 @dataclass(frozen=True)
 class GeneratorSettings:
-    architecture: str  # "plain" for the published decoder, "copy" for attention and copying
-    embedding: int
-    hidden: int
-    layers: int
-    dropout: float
+    architecture: str  # "plain" for the published LSTM, "copy" for attention and copying, or "t5"
+    embedding: int = 0  # these three size an LSTM
+    hidden: int = 0
+    layers: int = 0
+    adapter_rank: int = 0
+    dropout: float = 0.0
     image_encoder: str = INCEPTION
     text_encoder: str = ""  # empty: the context isn't read
     text_layers: int | None = None  # None: all of them
     crops: int = 0  # random crops cached for each image; 0 uses the whole picture
-    max_words: int = 50
+    max_words: int = 50  # for t5, pieces
     max_vocabulary: int = 30_000
     min_count: int = 2  # rarer words of the training captions are left out of the vocabulary
     max_tags: int = 0  # words that the backbone may see in an image, offered for copying
@@ -72,6 +76,19 @@ GENERATORS = {
         ),
         Schedule(epochs=6, batch_size=48, learning_rate=2e-3, weight_decay=0.05),
     ),
+    "t5": (
+        GeneratorSettings(
+            "t5",
+            adapter_rank=32,
+            dropout=0.4,
+            image_encoder=SIGLIP,
+            text_encoder=T5,
+            max_words=32,
+            max_vocabulary=12_000,
+            max_tags=2400,
+        ),
+        Schedule(epochs=2, batch_size=16, learning_rate=1.2e-3, weight_decay=0.02),
+    ),
     "baseline": (
         GeneratorSettings("plain", embedding=512, hidden=1024, layers=4, dropout=0.0, crops=4),
         Schedule(epochs=70, batch_size=64, learning_rate=3e-4, decays=False),
@@ -87,8 +104,8 @@ GENERATORS = {
 EMBEDDERS = {
     # The textbook settings, which suit vse's random start, damage a pretrained backbone.
     "heads": (
-        EmbedderSettings("heads", SIGLIP, margin=0.05, hardest=True),
-        Schedule(epochs=10, batch_size=256, learning_rate=3e-5),
+        EmbedderSettings("heads", SIGLIP, margin=0.03, hardest=False, prototypes=1500, hub_weight=0.35),
+        Schedule(epochs=10, batch_size=256, learning_rate=1e-4),
     ),
     "vse": (
         EmbedderSettings("vse", RESNET, margin=0.2, hardest=False, width=300),

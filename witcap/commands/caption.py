@@ -10,8 +10,8 @@ import click
 from witcap.commands import loading, options, terminal
 from witcap.errors import UsageError
 from witcap.figure import CAPTION_INPUTS, BadRow, Context
+from witcap.names import split_at
 from witcap.progress import notes, track
-from witcap.rank.names import split_at
 from witcap.wikitext import image_link
 
 if TYPE_CHECKING:

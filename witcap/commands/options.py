@@ -8,6 +8,7 @@ import click
 
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
+from witcap.presets import SHIPPED_GENERATORS
 from witcap.sources.text import open_text
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -60,7 +61,7 @@ generators = click.option(
     "generators",
     metavar="NAME",
     multiple=True,
-    default=["lstm"],
+    default=SHIPPED_GENERATORS,
     help="A shipped name, or a folder that `witcap train` wrote. Repeat it to pool candidates.",
 )
 caption_models = together(

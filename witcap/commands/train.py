@@ -54,16 +54,20 @@ def train() -> None:
 @click.option(
     "--image-encoder",
     metavar="NAME",
-    default=presets.INCEPTION,
-    help="A timm model, an image-text backbone's name, or `backbone` for SigLIP.",
+    help="A timm model, an image-text backbone's name, or `backbone` for SigLIP. "
+    "Otherwise Inception v3, or SigLIP for t5.",
 )
-@click.option("--text-encoder", metavar="NAME", help="A BERT model. Otherwise the preset's.")
+@click.option(
+    "--text-encoder", metavar="NAME", help="A BERT model, or a flan-t5. Otherwise the preset's."
+)
+@options.index
 @click.option("--target", type=click.Choice(["caption", "title-and-caption"]), default="caption")
 def generator(
     preset: str,
-    image_encoder: str,
+    image_encoder: str | None,
     text_encoder: str | None,
     target: str,
+    index: Path | None,
     output: Path,
     device: str,
     **common: Any,
@@ -72,15 +76,21 @@ def generator(
     settings, schedule = presets.GENERATORS[preset]
     if text_encoder and not settings.text_encoder:
         raise UsageError(f"--text-encoder: the {preset} preset reads no text; leave it out")
+    if preset == "t5" and target != "caption":
+        raise UsageError("--target: the t5 preset writes captions alone; leave it out")
     image_encoder = presets.SIGLIP if image_encoder in ("backbone", "siglip") else image_encoder
     settings = _changed(
         settings, image_encoder=image_encoder, text_encoder=text_encoder, target=target
     )
     data, schedule = _prepare(schedule, **common)
     from witcap.embed.devices import find_device
+    from witcap.index.search import Index
+    from witcap.index.starter import find_index
     from witcap.train.generator import train_generator
 
-    _report(train_generator(data, settings, schedule, output, find_device(device)), data)
+    where = find_device(device)
+    opened = Index(find_index(index, device), device) if preset == "t5" else None
+    _report(train_generator(data, settings, schedule, output, where, opened), data)
 
 
 @train.command(epilog="Example: witcap train embedder train.tsv --val val.tsv --output runs/heads")

@@ -102,7 +102,9 @@ class Bert(Encoder):
         return self._linears[name](states)
 
     def _norm(self, states: Tensor, name: str) -> Tensor:
-        weight, bias = (self._tensors[f"{name}.LayerNorm.{part}"].to(states) for part in ("weight", "bias"))
+        weight, bias = (
+            self._tensors[f"{name}.LayerNorm.{part}"].to(states) for part in ("weight", "bias")
+        )
         return functional.layer_norm(
             states, weight.shape, weight, bias, self._config["layer_norm_eps"]
         )

@@ -48,7 +48,9 @@ def wide_range_precision(device: torch.device) -> str:
     return precision if precision == "bfloat16" else "float32"
 
 
-def frozen_linear(weight: Tensor, bias: Tensor | None, precision: str, gelu: bool = False) -> Linear:
+def frozen_linear(
+    weight: Tensor, bias: Tensor | None, precision: str, gelu: bool = False
+) -> Linear:
     """A layer for inference, which takes and gives `DTYPES[precision]`. GELU is the tanh form."""
     dtype = DTYPES[precision]
     weight, bias = weight.detach().to(dtype), None if bias is None else bias.detach().to(dtype)
@@ -60,7 +62,11 @@ def frozen_linear(weight: Tensor, bias: Tensor | None, precision: str, gelu: boo
     linear: Linear = partial(functional.linear, weight=weight, bias=bias)
     if precision == "int8":
         linear = partial(_int8_linear, *_quantised(weight), bias)
-    return (lambda inputs: torch.ops.aten.gelu_(linear(inputs), approximate="tanh")) if gelu else linear
+    return (
+        (lambda inputs: torch.ops.aten.gelu_(linear(inputs), approximate="tanh"))
+        if gelu
+        else linear
+    )
 
 
 def _has_onednn_bfloat16() -> bool:

@@ -33,7 +33,9 @@ class Tower:
                 gelu=name.endswith("fc1"),
             )
         # The token table stays as it is mapped from disk, so only the rows in use are read.
-        self.tensors = {n: t if "token_embedding" in n else t.to(self.dtype) for n, t in rest.items()}
+        self.tensors = {
+            n: t if "token_embedding" in n else t.to(self.dtype) for n, t in rest.items()
+        }
 
     def text(self, ids: Tensor) -> Tensor:
         """(batch, 64) token ids to (batch, width) features."""

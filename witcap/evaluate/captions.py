@@ -10,7 +10,7 @@ import numpy as np
 
 from witcap.evaluate import caption_metrics as metrics
 from witcap.figure import Figure
-from witcap.rank.names import Support, name_words
+from witcap.names import Support, name_words
 from witcap.words import file_phrase, fold, sentences, words
 
 SUGGESTIONS = 5

@@ -1,6 +1,5 @@
 """The `lstm` preset: figures in and out of the copying model."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,18 +11,16 @@ from torch.nn import functional
 from witcap.embed.bert import find_bert
 from witcap.embed.features import word_features
 from witcap.figure import Context
+from witcap.generate.base import BaseGenerator, Decoder, Example
 from witcap.generate.copy_model import CopyLstm, Source
-from witcap.generate.copy_source import TRAIT_SIZES, Field, Span, context_spans, token_traits
-from witcap.generate.decoding import Hypothesis, State
-from witcap.generate.lstm_generator import Decoder, Example, LstmGenerator, padded
-from witcap.generate.tokens import split
+from witcap.generate.decoding import Hypothesis, State, padded
+from witcap.generate.spans import TRAIT_SIZES, Field, Span, context_spans, token_traits
+from witcap.generate.spelling import NO_CASE, case_of, spell, written_forms
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from witcap.presets import GeneratorSettings
-from witcap.words import FUNCTION_WORDS, file_phrase, fold
+from witcap.words import fold
 
 TAGS_SHOWN = 10
-_LOWER, _CAPITALISED, _UPPER = range(3)
-_NO_CASE = -100
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class _Batch:
     extra_ids: list[dict[str, int]]  # for each figure, its source words outside the vocabulary
 
 
-class CopyGenerator(LstmGenerator):
+class CopyGenerator(BaseGenerator):
     model: CopyLstm
 
     def __init__(
@@ -64,7 +61,7 @@ class CopyGenerator(LstmGenerator):
         )
         # A first word's capital says nothing about the word.
         cases = padded(
-            [[_NO_CASE] * 2 + [*map(_case, e.target[1:]), _NO_CASE] for e in examples], _NO_CASE
+            [[NO_CASE] * 2 + [*map(case_of, e.target[1:]), NO_CASE] for e in examples], NO_CASE
         )
         cases = cases[:, : targets.shape[1]].to(self.device)
         case_loss = functional.cross_entropy(
@@ -74,41 +71,11 @@ class CopyGenerator(LstmGenerator):
         return (case_loss - likelihood[counted].sum()) / counted.sum()
 
     def read(self, example: Example) -> Decoder:
-        batch = self._batch([example])
-        memory = self.model.encode(batch.source)
-        forms = _written_forms(example.context)
-        spellings = [
-            *self.vocabulary.tokens,
-            *(forms.get(key, [key])[0] for key in batch.extra_ids[0]),
-        ]
-
-        def step(prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
-            predicted = self.model(memory, prefixes, state)
-            scores = predicted.log_probabilities[:, -1]
-            by_id = self.model.next_log_probabilities(scores, memory.ids, len(spellings))
-            return by_id, predicted.state
-
-        def respell(hypotheses: Sequence[Hypothesis]) -> list[list[str]]:
-            prefixes = padded([[START, *h.ids] for h in hypotheses], PAD).to(self.device)
-            cases = self.model(memory, prefixes).cases.argmax(dim=-1)[:, 1:].tolist()
-            return [
-                [
-                    _spell(spellings[number], forms, case if place else None)
-                    for place, (number, case) in enumerate(zip(h.ids, row, strict=False))
-                ]
-                for h, row in zip(hypotheses, cases, strict=True)
-            ]
-
-        return Decoder(step, spellings, respell)
+        return _CopyDecoder(self, self._batch([example]), example.context)
 
     def _spans(self, examples: Sequence[Example]) -> list[list[Span]]:
-        tag_ids = self.model.tags(self.image_batch(examples), TAGS_SHOWN).tolist()
-        return [
-            context_spans(
-                e.context, [] if e.image is None else [self.vocabulary.tokens[n] for n in ids]
-            )
-            for e, ids in zip(examples, tag_ids, strict=True)
-        ]
+        tags = self.tags(examples, TAGS_SHOWN)
+        return [context_spans(e.context, seen) for e, seen in zip(examples, tags, strict=True)]
 
     def _word_features(
         self, figures: Sequence[Sequence[Span]]
@@ -147,48 +114,42 @@ class CopyGenerator(LstmGenerator):
         return _Batch(source, extra_ids)
 
 
+class _CopyDecoder(Decoder):
+    def __init__(self, generator: CopyGenerator, batch: _Batch, context: Context) -> None:
+        self.device, self.model = generator.device, generator.model
+        self.memory = self.model.encode(batch.source)
+        self.forms = written_forms(context)
+        (extra,) = batch.extra_ids
+        self.known = generator.vocabulary.ids | extra
+        self.spellings = [
+            *generator.vocabulary.tokens,
+            *(self.forms.get(key, [key])[0] for key in extra),
+        ]
+
+    def step(self, prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
+        predicted = self.model(self.memory, prefixes, state)
+        scores = predicted.log_probabilities[:, -1]
+        by_id = self.model.next_log_probabilities(scores, self.memory.ids, len(self.spellings))
+        return by_id, predicted.state
+
+    def ids(self, words: Sequence[str]) -> list[int]:
+        return [self.known.get(fold(word), UNKNOWN) for word in words]
+
+    def words(self, ids: Sequence[int]) -> list[str]:
+        return [self.spellings[number] for number in ids]
+
+    def respell(self, hypotheses: Sequence[Hypothesis]) -> list[list[str]]:
+        prefixes = padded([[START, *h.ids] for h in hypotheses], PAD).to(self.device)
+        cases = self.model(self.memory, prefixes).cases.argmax(dim=-1)[:, 1:].tolist()
+        return [
+            [
+                spell(word, self.forms, case if place else None)
+                for place, (word, case) in enumerate(zip(self.words(h.ids), row, strict=False))
+            ]
+            for h, row in zip(hypotheses, cases, strict=True)
+        ]
+
+
 def _pieces(span: Span) -> list[tuple[str, ...]]:
     """What BERT reads at once. Tags aren't a sentence, so each is read alone."""
     return [(tag,) for tag in span.tokens] if span.field == Field.TAG else [span.tokens]
-
-
-def _case(token: str) -> int:
-    if token.lower() == token.upper():
-        return _NO_CASE
-    if token.islower():
-        return _LOWER
-    return _UPPER if token.isupper() and len(token) > 1 else _CAPITALISED
-
-
-def _written_forms(context: Context) -> dict[str, list[str]]:
-    """For each word, the cases that the context has it in, all with one set of accents.
-
-    That is the title's, or else the text's commonest. A file name often lacks accents.
-    """
-    in_text = [token for token, _ in Counter(split(context.text)).most_common()]
-    forms: dict[str, list[str]] = {}
-    for token in (*split(context.title), *in_text, *split(file_phrase(context.file_name))):
-        known = forms.setdefault(fold(token), [token])
-        if token.lower() == known[0].lower():
-            known.append(token)
-    return forms
-
-
-def _spell(token: str, forms: dict[str, list[str]], case: int | None) -> str:
-    """A token in the predicted case, spelled as the context spells it.
-
-    A word that the context lacks is never capitalised, as that would make a name of it.
-    """
-    seen = forms.get(fold(token))
-    if not seen or token.lower() in FUNCTION_WORDS - {seen[0].lower()}:  # `à` isn't `a`
-        return token
-    written = {_case(form): form for form in reversed(seen)}
-    if case is None:
-        return written.get(_CAPITALISED, written.get(_LOWER, seen[0]))
-    if case in written:
-        return written[case]
-    if _NO_CASE in written or any(letter.isdigit() for letter in token):
-        return seen[0]
-    if _UPPER in written and len(token) <= 4:
-        return written[_UPPER]
-    return (seen[0].lower(), seen[0].capitalize(), seen[0].upper())[case]

@@ -12,8 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from witcap.generate.copy_source import TRAIT_SIZES
 from witcap.generate.decoding import State
+from witcap.generate.sight import SightedModel
+from witcap.generate.spans import TRAIT_SIZES
 from witcap.generate.vocabulary import PAD, UNKNOWN
 from witcap.presets import GeneratorSettings
 
@@ -49,20 +50,12 @@ class Prediction:
     state: State
 
 
-class CopyLstm(nn.Module):
-    image_mean: Tensor
-    tag_vectors: Tensor
-    tag_offsets: Tensor
-    tag_ids: Tensor
+class CopyLstm(SightedModel):
     trait_offsets: Tensor
 
     def __init__(self, settings: GeneratorSettings, vocabulary_size: int) -> None:
-        super().__init__()
+        super().__init__(settings)
         width, hidden = settings.embedding, settings.hidden
-        self.register_buffer("image_mean", torch.zeros(settings.image_width))
-        self.register_buffer("tag_vectors", torch.zeros(settings.tag_count, settings.image_width))
-        self.register_buffer("tag_offsets", torch.zeros(settings.tag_count))
-        self.register_buffer("tag_ids", torch.zeros(settings.tag_count, dtype=torch.int32))
         offsets = torch.tensor([0, *accumulate(TRAIT_SIZES)][:-1])
         self.register_buffer("trait_offsets", offsets, persistent=False)
 
@@ -91,16 +84,9 @@ class CopyLstm(nn.Module):
         self.output = nn.Linear(2 * width, 2 * width + _TRACES + CASES)
         self.word_bias = nn.Parameter(torch.zeros(vocabulary_size))
 
-    def tags(self, images: Tensor, count: int) -> Tensor:
-        """(batch, count) ids of the words that fit each image unusually well."""
-        scores = images @ self.tag_vectors.T - self.tag_offsets
-        return self.tag_ids[scores.topk(min(count, len(self.tag_ids))).indices]
-
     def encode(self, source: Source) -> Memory:
         present = source.ids != PAD
-        has_image = source.images.any(dim=1, keepdim=True)
-        centred = functional.layer_norm(source.images - self.image_mean, self.image_mean.shape)
-        image = self.image(centred * has_image)
+        image = self.image(self.centred(source.images))
         traits = self.traits((source.traits + self.trait_offsets).flatten(0, 1))
         states = self.bert(source.words) + 0.5 * self._embed(source.ids)
         states = torch.cat([image[:, None], self.dropout(states[:, 1:])], dim=1)

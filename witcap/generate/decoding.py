@@ -1,6 +1,6 @@
-"""Beam search and sampling over any decoder that gives the next token's log-probabilities."""
+"""Beam search, sampling and scoring over any decoder that predicts the next token."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -8,8 +8,9 @@ from torch import Tensor
 
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN
 
-State = tuple[Tensor, Tensor]  # an LSTM's, each (layers, hypotheses, hidden)
-# (hypotheses, tokens so far) and the state after all but the last, to (hypotheses, vocabulary).
+State = tuple[Tensor, ...]  # each has one hypothesis at each place of its second dimension
+# (hypotheses, tokens so far) and the state after all but the last, to (hypotheses, vocabulary)
+# log-probabilities.
 Step = Callable[[Tensor, State | None], tuple[Tensor, State]]
 
 # Stop once the best open hypothesis is this far, in nats, behind the best finished one.
@@ -27,51 +28,92 @@ class Hypothesis:
         return self.log_likelihood / (len(self.ids) + 1)
 
 
-def beam_search(step: Step, width: int, max_tokens: int, device: torch.device) -> list[Hypothesis]:
+def search(
+    step: Step, width: int, draws: int, max_tokens: int, device: torch.device
+) -> tuple[list[Hypothesis], list[Hypothesis]]:
+    """A beam's captions, and random draws. Both share each step of the model."""
+    beam, sampler = _Beam(width, device), _Sampler(draws, device)
+    state = None
+    for _ in range(max_tokens + 1):
+        scores, state = step(torch.cat([beam.prefixes, sampler.prefixes]), state)
+        size = len(beam.prefixes)
+        parents = torch.cat([beam.advance(scores[:size]), size + sampler.advance(scores[size:])])
+        if not len(parents):
+            break
+        state = tuple(part[:, parents] for part in state)
+    return beam.finished, sampler.finished
+
+
+def follow(step: Step, captions: Sequence[Sequence[int]], device: torch.device) -> list[Hypothesis]:
+    """The likelihood of given captions."""
+    ids = padded([[START, *caption, END] for caption in captions], PAD).to(device)
+    parts = torch.zeros(ids.shape, device=device)
+    rows, state = torch.arange(len(ids), device=device), None
+    for length in range(1, ids.shape[1]):
+        scores, state = step(ids[rows, :length], state)
+        tokens = ids[rows, length]
+        parts[rows, length] = scores.gather(1, tokens[:, None])[:, 0]
+        rows, state = rows[tokens != END], tuple(part[:, tokens != END] for part in state)
+    return [
+        Hypothesis(tuple(caption), sum(row), row[len(caption) + 1])
+        for caption, row in zip(captions, parts.tolist(), strict=True)
+    ]
+
+
+def padded(rows: Sequence[Sequence[int]], value: int, length: int = 0) -> Tensor:
+    length = max(length, *map(len, rows))
+    return torch.tensor([[*row, *[value] * (length - len(row))] for row in rows])
+
+
+class _Beam:
     """Every open hypothesis also ends at every step, so the result has all lengths."""
-    prefixes = torch.full((1, 1), START, device=device)
-    totals = torch.zeros(1, device=device)
-    state, finished, best = None, [], -torch.inf
-    for length in range(max_tokens + 1):
-        log_probabilities, state = step(prefixes, state)
-        scores = totals[:, None] + log_probabilities
-        if length:
-            finished += _ended(prefixes, scores[:, END], log_probabilities)
-            best = max(best, scores[:, END].max().item())
+
+    def __init__(self, width: int, device: torch.device) -> None:
+        self.width = width
+        self.prefixes = torch.full((1, 1), START, device=device)
+        self.totals = torch.zeros(1, device=device)
+        self.finished: list[Hypothesis] = []
+        self.best = -torch.inf
+
+    def advance(self, log_probabilities: Tensor) -> Tensor:
+        """Add a token to each prefix, and say which old prefix each new one continues."""
+        scores = self.totals[:, None] + log_probabilities
+        if len(scores) and self.prefixes.shape[1] > 1:
+            self.finished += _ended(self.prefixes, scores[:, END], log_probabilities)
+            self.best = max(self.best, scores[:, END].max().item())
         scores[:, [PAD, START, END, UNKNOWN]] = -torch.inf
-        _forbid_loops(scores, prefixes)
-        totals, chosen = scores.flatten().topk(min(width, scores.numel()))
-        totals, chosen = totals[totals.isfinite()], chosen[totals.isfinite()]
-        if not len(totals) or totals[0] < best - _HOPELESS:
-            break
-        parents, tokens = chosen // scores.shape[1], chosen % scores.shape[1]
-        prefixes = torch.cat([prefixes[parents], tokens[:, None]], dim=1)
-        state = (state[0][:, parents], state[1][:, parents])
-    return finished
+        _forbid_loops(scores, self.prefixes)
+        totals, chosen = scores.flatten().topk(min(self.width, scores.numel()))
+        hopeful = totals.isfinite() & (totals[:1] >= self.best - _HOPELESS)
+        parents, tokens = chosen[hopeful] // scores.shape[1], chosen[hopeful] % scores.shape[1]
+        self.prefixes = torch.cat([self.prefixes[parents], tokens[:, None]], dim=1)
+        self.totals = totals[hopeful]
+        return parents
 
 
-def sample(step: Step, count: int, max_tokens: int, device: torch.device) -> list[Hypothesis]:
+class _Sampler:
     """Draws from the model as it is, unknown words included. The same input draws the same."""
-    # One draw from each of `count` equal slices covers the distribution better than chance does.
-    draws = torch.Generator().manual_seed(0)
-    prefixes = torch.full((count, 1), START, device=device)
-    totals = torch.zeros(count, device=device)
-    state, finished = None, []
-    for _ in range(max_tokens):
-        log_probabilities, state = step(prefixes, state)
+
+    def __init__(self, count: int, device: torch.device) -> None:
+        self.chance = torch.Generator().manual_seed(0)
+        self.prefixes = torch.full((count, 1), START, device=device)
+        self.totals = torch.zeros(count, device=device)
+        self.finished: list[Hypothesis] = []
+
+    def advance(self, log_probabilities: Tensor) -> Tensor:
         cumulative = log_probabilities.exp().cumsum(dim=1)
-        size = len(prefixes)
-        slices = (torch.randperm(size, generator=draws) + torch.rand(size, generator=draws)) / size
-        tokens = torch.searchsorted(cumulative, slices.to(device)[:, None] * cumulative[:, -1:])
+        # One draw from each of `size` equal slices covers the distribution better than chance.
+        size = len(self.prefixes)
+        slices = torch.randperm(size, generator=self.chance)
+        points = (slices + torch.rand(size, generator=self.chance)).to(cumulative) / size
+        tokens = torch.searchsorted(cumulative, points[:, None] * cumulative[:, -1:])
         tokens = tokens.clamp(max=cumulative.shape[1] - 1)
-        totals = totals + log_probabilities.gather(1, tokens)[:, 0]
+        totals = self.totals + log_probabilities.gather(1, tokens)[:, 0]
         ended = tokens[:, 0] == END
-        finished += _ended(prefixes[ended], totals[ended], log_probabilities[ended])
-        prefixes, totals = torch.cat([prefixes, tokens], dim=1)[~ended], totals[~ended]
-        state = (state[0][:, ~ended], state[1][:, ~ended])
-        if not len(prefixes):
-            break
-    return finished
+        self.finished += _ended(self.prefixes[ended], totals[ended], log_probabilities[ended])
+        self.prefixes = torch.cat([self.prefixes, tokens], dim=1)[~ended]
+        self.totals = totals[~ended]
+        return (~ended).nonzero()[:, 0]
 
 
 def _ended(prefixes: Tensor, totals: Tensor, log_probabilities: Tensor) -> list[Hypothesis]:

@@ -1,5 +1,6 @@
 """What the reranker needs from a generator."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,25 +12,28 @@ from witcap.images.loader import ImageFile
 class Candidate:
     text: str
     generator: str
-    log_likelihood: float
-    tokens: int  # the end mark included
-    ending: float = 0.0  # the end mark's log-probability, which is low after a cut-off phrase
+    per_token: float  # its log-likelihood over its tokens, the end mark included
 
-    @property
-    def per_token(self) -> float:
-        return self.log_likelihood / self.tokens
+
+@dataclass(frozen=True)
+class Likelihood:
+    total: float  # the log-probability of a whole caption
+    ending: float  # the end mark's part of that, which is low after a cut-off phrase
 
 
 @dataclass(frozen=True)
 class Proposal:
-    candidates: list[Candidate]  # best first, by likelihood per token
+    candidates: list[Candidate]  # best first
     samples: list[str]  # draws that stand for what a person might have written; never shown
+    judge: Callable[[Sequence[str]], list[Likelihood]]  # takes other generators' candidates too
 
 
 class Generator(Protocol):
     name: str
 
-    def propose(self, context: Context, image: ImageFile | None, count: int) -> Proposal:
+    def propose(
+        self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
+    ) -> Proposal:
         """Up to `count` well-formed candidates that differ in more than case and articles."""
 
     def is_common(self, word: str) -> bool:

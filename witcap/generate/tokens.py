@@ -27,6 +27,12 @@ def split(text: str) -> tuple[str, ...]:
     return tuple(_TOKEN.findall(re.sub(r"\s[-–]+\s", _SPACED_DASH, text)))
 
 
+def split_caption(caption: str) -> tuple[str, ...]:
+    """Without a final full stop, which `wording.finish` decides on."""
+    tokens = split(caption)
+    return tokens[:-1] if tokens[-1:] == (".",) else tokens
+
+
 def join(tokens: Sequence[str]) -> str:
     text, glued, in_quotes = "", True, False
     for token in tokens:

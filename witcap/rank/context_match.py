@@ -10,8 +10,8 @@ import numpy as np
 from witcap.embed.bert import Bert
 from witcap.embed.features import sentence_features
 from witcap.figure import Context
+from witcap.names import name_words
 from witcap.rank.agreement import share
-from witcap.rank.names import name_words
 from witcap.words import content_words, file_phrase, fold, words
 
 SIGNALS = (

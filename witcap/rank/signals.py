@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from witcap.figure import Context
-from witcap.generate.interface import Candidate
+from witcap.generate.interface import Proposal
 from witcap.generate.tokens import split
+from witcap.names import Support
 from witcap.rank.agreement import agreement, share
-from witcap.rank.names import Support
 from witcap.words import FUNCTION_WORDS, content_words, file_phrase, words
 
 
@@ -23,11 +23,12 @@ class Signal:
 
 
 SIGNALS = (
-    Signal("likelihood per token", "likelihood", 0.5),
+    Signal("likelihood per word", "likelihood", 0.5),
     Signal("likelihood", "likelihood", 0.2),
     Signal("likelihood of ending there", "likelihood", 0.3),
     Signal("agreement with samples", "consensus", 1.5),
     Signal("log agreement with samples", "consensus", 2.0),
+    Signal("agreement with likely candidates", "consensus"),
     Signal("words", "length"),
     Signal("log words", "length"),
     Signal("repeated words", "length", -1.0),
@@ -45,6 +46,8 @@ SIGNALS = (
 )
 IMAGE = len(SIGNALS) - 1
 SITUATIONS = ("file name", "article only", "no context")
+# Below 1, so that long captions, which are each unlikely, still count in the consensus.
+_BELIEF_SHARPNESS = 0.5
 
 
 def situation(context: Context) -> int:
@@ -54,15 +57,23 @@ def situation(context: Context) -> int:
 
 
 def measure(
-    candidates: Sequence[Candidate],
-    samples: Sequence[str],
+    texts: Sequence[str],
+    proposals: Sequence[Proposal],
     context: Context,
     neighbours: Sequence[str],
     support: Support,
 ) -> np.ndarray:
     """(candidates, signals), each of about unit scale. The image's column is left at zero."""
-    texts = [candidate.text for candidate in candidates]
-    consensus = agreement(texts, samples).sum(axis=1) / max(len(samples), 1)
+    if not texts:
+        return np.zeros((0, len(SIGNALS)), np.float32)
+    # Every generator judges every candidate, so the signals don't depend on who proposed it.
+    judged = np.array([[(j.total, j.ending) for j in p.judge(texts)] for p in proposals])
+    likelihoods, endings = judged.mean(axis=0).T
+    consensus = np.mean(
+        [agreement(texts, p.samples).sum(axis=1) / max(len(p.samples), 1) for p in proposals], axis=0
+    )
+    beliefs = np.exp(_BELIEF_SHARPNESS * (likelihoods - likelihoods.max()))
+    centrality = agreement(texts, texts) @ (beliefs / beliefs.sum())
     phrase = file_phrase(context.file_name)
     in_file, in_title = set(content_words(phrase)), set(content_words(context.page_title))
     article = words(f"{context.title} {context.text}")
@@ -70,16 +81,17 @@ def measure(
     nearby = [set(content_words(text)) for text in neighbours]
     unfinished = _name_openers(f"{phrase} . {context.title} . {context.text}")
     rows = []
-    for candidate, agreed in zip(candidates, consensus, strict=True):
-        all_words, content = words(candidate.text), content_words(candidate.text)
+    for number, (text, agreed) in enumerate(zip(texts, consensus, strict=True)):
+        all_words, content = words(text), content_words(text)
         own = set(content)
         rows.append(
             [
-                candidate.per_token,
-                candidate.log_likelihood / 5,
-                candidate.ending,
+                likelihoods[number] / (len(all_words) + 1),
+                likelihoods[number] / 5,
+                endings[number],
                 10 * agreed,
                 math.log(agreed + 0.003),
+                5 * centrality[number],
                 len(all_words) / 5,
                 math.log(len(all_words)),
                 len(content) - len(own),
@@ -92,14 +104,14 @@ def measure(
                 sum(word.isdigit() and len(word) != 4 for word in content),
                 sum(
                     word in unfinished and not after[:1].isupper()
-                    for word, after in pairwise([*split(candidate.text), ""])
+                    for word, after in pairwise([*split(text), ""])
                 ),
                 3 * sum(share(own, other) for other in nearby) / max(len(nearby), 1),
-                len(support.unsupported(candidate.text)),
+                len(support.unsupported(text)),
                 0,
             ]
         )
-    return np.array(rows, np.float32).reshape(len(candidates), len(SIGNALS))
+    return np.array(rows, np.float32)
 
 
 def _name_openers(text: str) -> set[str]:

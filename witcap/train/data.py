@@ -1,7 +1,7 @@
 """Choosing the rows to train on, and caching their images' features."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import tee
 from pathlib import Path
@@ -64,6 +64,7 @@ class Row:
 
     figure: Figure
     digest: str = ""
+    neighbours: tuple[str, ...] = ()
 
 
 def cache_images(
@@ -71,6 +72,7 @@ def cache_images(
     data: TrainingData,
     encoder: ImageEncoder,
     crops: Sequence[int | None] = (None,),
+    retrieve: Callable[[Figure, ImageFile], tuple[str, ...]] = lambda figure, file: (),
 ) -> list[Row]:
     """Compute each image's features once. A row whose image can't be had keeps only its text."""
     rows, missing = [], 0
@@ -87,12 +89,10 @@ def cache_images(
                     data.train.failures.add(file)
             # Dropping the pixels that a source carried keeps memory to the text's size.
             image = figure.image and ImageRef(figure.image.name, figure.image.location)
-            rows.append(
-                Row(
-                    replace(figure, image=image),
-                    "" if isinstance(file, ImageError) else file.digest,
-                )
-            )
+            row = Row(replace(figure, image=image))
+            if isinstance(file, ImageFile):
+                row = Row(row.figure, file.digest, retrieve(figure, file))
+            rows.append(row)
     if missing:
         notes.info("%d images aren't cached; their rows count as text only.", missing)
     return rows

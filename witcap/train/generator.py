@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +11,22 @@ import torch
 from torch import Tensor
 
 from witcap.checkpoint import Checkpoint
+from witcap.corpus.set_aside import is_set_aside
 from witcap.embed.bert import find_bert
 from witcap.embed.encoders import Backbone, find_image_encoder
 from witcap.embed.features import known_image_features, text_features, word_features
 from witcap.embed.hub import portable_name
 from witcap.figure import Context, Figure
+from witcap.generate.base import BaseGenerator, Example
 from witcap.generate.copy_generator import CopyGenerator
 from witcap.generate.load import build_generator, stored_settings
-from witcap.generate.lstm_generator import Example, LstmGenerator
-from witcap.generate.tokens import split
+from witcap.generate.sight import SightedModel
+from witcap.generate.t5_generator import T5Generator
+from witcap.generate.tokens import split_caption
 from witcap.generate.vocabulary import Vocabulary
+from witcap.generate.wording import gist
+from witcap.images.loader import ImageFile
+from witcap.index.search import Index
 from witcap.presets import GeneratorSettings, Schedule
 from witcap.progress import batched, track
 from witcap.sources.records import SEPARATOR
@@ -27,12 +34,13 @@ from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
 from witcap.words import FUNCTION_WORDS, sentences
 
-# How often training hides each input from the copying model, so that any may be missing later.
+# How often training hides each input from the `lstm` and `t5` models, so that any may be missing later.
 _MASKING = {"file-name": 0.22, "title": 0.15, "text": 0.2, "context": 0.12, "image": 0.05}
-_MASK_SECTION_TITLE = _MASK_DESCRIPTION = 0.25
+_MASK_SECTION_TITLE = _MASK_DESCRIPTION = _MASK_NEIGHBOURS = 0.25
 # Enough images to estimate means and spreads, and enough text to tell words from names.
 _STATISTICS_ROWS = 20_000
 _BATCHES_PER_POOL = 40
+_RETRIEVED = 6
 
 
 @dataclass(frozen=True)
@@ -42,20 +50,21 @@ class _Draw:
     row: Row
     context: Context
     shows_image: bool
+    neighbours: tuple[str, ...]
 
 
 class GeneratorTask:
     metric = "log-likelihood"
 
     def __init__(
-        self, generator: LstmGenerator, train: list[Row], val: list[Row], schedule: Schedule
+        self, generator: BaseGenerator, train: list[Row], val: list[Row], schedule: Schedule
     ) -> None:
         self.generator = generator
         self.model = generator.model
         self.schedule = schedule
         self.val = val
         self.train = train
-        self.masks = generator.settings.architecture == "copy"
+        self.masks = generator.settings.architecture != "plain"
         if self.masks and sum(bool(row.digest) for row in train) < len(train) / 3:
             self.train = train + [row for row in train if row.digest]  # rare, so shown twice
 
@@ -89,7 +98,10 @@ class GeneratorTask:
         settings = self.generator.settings
         return [
             Example(
-                d.context, next(images) if d.shows_image else None, _target(d.row.figure, settings)
+                d.context,
+                next(images) if d.shows_image else None,
+                _target(d.row.figure, settings),
+                d.neighbours,
             )
             for d in draws
         ]
@@ -97,7 +109,8 @@ class GeneratorTask:
     def _size(self, draw: _Draw) -> tuple[int, int]:
         if not self.masks:
             return (0, 0)
-        length = self.generator.input_length(Example(draw.context, None)) + 11 * draw.shows_image
+        example = Example(draw.context, None, neighbours=draw.neighbours)
+        length = self.generator.input_length(example) + 11 * draw.shows_image
         return (length // 24, len(_target(draw.row.figure, self.generator.settings)))
 
     def _draw(self, row: Row, chance: random.Random) -> _Draw:
@@ -109,7 +122,9 @@ class GeneratorTask:
             context = replace(context, section_title="")
         if chance.random() < _MASK_DESCRIPTION:
             context = replace(context, page_description="")
-        draw = _Draw(row, context, bool(row.digest) and "image" not in hidden)
+        shows_image = bool(row.digest) and "image" not in hidden
+        retrieves = shows_image and chance.random() >= _MASK_NEIGHBOURS
+        draw = _Draw(row, context, shows_image, row.neighbours if retrieves else ())
         return draw if draw.shows_image or context != Context() else _whole(row)
 
 
@@ -119,17 +134,20 @@ def train_generator(
     schedule: Schedule,
     output: Path,
     device: torch.device,
+    index: Index | None = None,
 ) -> Checkpoint:
+    """`index` gives the neighbours that the t5 preset reads."""
     figures, val_figures = data.training_figures(), data.validation_figures()
     with output_folder(output):
         encoder = find_image_encoder(settings.image_encoder, device)
         crop = 0 if settings.crops else None
         train_crops = list(range(1, settings.crops + 1)) or [None]
-        train = cache_images(figures, data, encoder, train_crops)
-        val = cache_images(val_figures, data, encoder, [crop])
+        retrieve = partial(_neighbours, index, data.all_articles)
+        train = cache_images(figures, data, encoder, train_crops, retrieve)
+        val = cache_images(val_figures, data, encoder, [crop], retrieve)
         pictured = [row for row in train if row.digest]
         require(pictured, data.train, "a caption and an image")
-        copies = settings.architecture == "copy"
+        copies = settings.architecture != "plain"
         if not copies:
             train, val = pictured, [row for row in val if row.digest]
         require(val, data.val, "a caption and an image")
@@ -145,18 +163,23 @@ def train_generator(
         )
         tags = _tag_ids(vocabulary, settings.max_tags) if isinstance(encoder, Backbone) else []
         text_encoder = settings.text_encoder and portable_name(settings.text_encoder)
+        reads_bert = text_encoder and settings.architecture != "t5"
         settings = replace(
             settings,
             image_encoder=encoder.name,
             text_encoder=text_encoder,
             image_width=images.shape[1],
-            text_width=find_bert(text_encoder, device).width if text_encoder else 0,
+            text_width=find_bert(text_encoder, device).width if reads_bert else 0,
             tag_count=len(tags),
         )
         torch.manual_seed(schedule.seed)
         generator = build_generator(output.name, settings, vocabulary, device)
+        if isinstance(generator.model, SightedModel):
+            _start_sight(generator, generator.model, images, tags)
         if isinstance(generator, CopyGenerator):
-            _start_from_encoders(generator, images, tags)
+            _start_words(generator)
+        if isinstance(generator, T5Generator):
+            generator.choose_common_pieces(_target(row.figure, settings) for row in train)
         task = GeneratorTask(generator, train, val, schedule)
         for rows in batched(track(train, "Context features"), 256):
             generator.cache_inputs(task.examples([_whole(row) for row in rows], train_crops[0]))
@@ -165,18 +188,30 @@ def train_generator(
 
 
 def _whole(row: Row) -> _Draw:
-    return _Draw(row, row.figure.context, bool(row.digest))
+    return _Draw(row, row.figure.context, bool(row.digest), row.neighbours)
+
+
+def _neighbours(
+    index: Index | None, all_articles: bool, figure: Figure, image: ImageFile
+) -> tuple[str, ...]:
+    """Never from the row's own article or one set aside, and never its own caption."""
+    found = index.neighbours(image, _RETRIEVED, figure.context.page_title) if index else []
+    return tuple(
+        neighbour.text
+        for neighbour in found
+        if gist(neighbour.text) != gist(figure.caption)
+        and (all_articles or not is_set_aside(Figure(context=Context(neighbour.page_title))))
+    )
 
 
 def _target(figure: Figure, settings: GeneratorSettings) -> tuple[str, ...]:
-    """The tokens to write. The copying model learns first sentences, which is what editors want."""
+    """The tokens to write. `lstm` and `t5` learn first sentences, which is what editors want."""
     caption = figure.caption
-    if settings.architecture == "copy":
+    if settings.architecture != "plain":
         caption = next(iter(sentences(caption)), caption)
     if settings.target == "title-and-caption":
         caption = f"{figure.context.page_title} {SEPARATOR} {caption}"
-    tokens = split(caption)
-    return tokens[:-1] if tokens[-1:] == (".",) else tokens  # `finish` decides on the full stop
+    return split_caption(caption)
 
 
 def _tag_ids(vocabulary: Vocabulary, count: int) -> list[int]:
@@ -193,10 +228,9 @@ def _tag_ids(vocabulary: Vocabulary, count: int) -> list[int]:
 
 
 @torch.no_grad()
-def _start_from_encoders(generator: CopyGenerator, images: Tensor, tags: list[int]) -> None:
-    """Give the model what the frozen encoders already know about its words."""
+def _start_words(generator: CopyGenerator) -> None:
+    """Give the model what BERT already knows about its words."""
     model, tokens = generator.model, generator.vocabulary.tokens
-    model.image_mean.copy_(images.mean(dim=0))
     states = word_features(generator.bert, [(token,) for token in tokens])
     centred = torch.from_numpy(np.concatenate(states)).float()
     centred -= centred.mean(dim=0)
@@ -204,6 +238,13 @@ def _start_from_encoders(generator: CopyGenerator, images: Tensor, tags: list[in
     reduced = centred @ directions.T
     model.words.weight[:, : len(directions)] = reduced / reduced.std()
 
+
+@torch.no_grad()
+def _start_sight(
+    generator: BaseGenerator, model: SightedModel, images: Tensor, tags: list[int]
+) -> None:
+    tokens = generator.vocabulary.tokens
+    model.image_mean.copy_(images.mean(dim=0))
     if isinstance(backbone := generator.image_encoder, Backbone) and tags:
         words = batched(track([tokens[number] for number in tags], "Visible words"), 96)
         vectors = torch.from_numpy(np.concatenate([text_features(backbone, w) for w in words]))

@@ -8,7 +8,7 @@ import jinja2
 
 from witcap.figure import ImageRef
 from witcap.images.loader import ImageLoader
-from witcap.rank.names import split_at
+from witcap.names import split_at
 from witcap.web.previews import preview
 
 if TYPE_CHECKING:

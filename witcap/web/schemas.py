@@ -9,7 +9,7 @@ from witcap.captioner import Caption
 from witcap.embed.image_search import FoundImage
 from witcap.figure import Context
 from witcap.index.search import Neighbour
-from witcap.rank.names import split_at
+from witcap.names import split_at
 from witcap.ranker import Ranking
 from witcap.review import ArticleReview, FigureReview
 from witcap.wikitext import image_link

@@ -1,4 +1,4 @@
-"""What the copying LSTM reads: short spans of a figure's context, as one row of tokens."""
+"""What the `lstm` and `t5` generators read: short spans of a figure's context, as one row of tokens."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ class Field(IntEnum):
     TAG = 4
     DESCRIPTION = 5
     SECTION_TEXT = 6
+    NEIGHBOUR = 7
 
 
 @dataclass(frozen=True)

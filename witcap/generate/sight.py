@@ -1,0 +1,33 @@
+"""What a generator keeps in order to read an image's features."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from witcap.presets import GeneratorSettings
+
+
+class SightedModel(nn.Module):
+    """Holds the mean training image, and vectors of the words that an image may show."""
+
+    image_mean: Tensor
+    tag_vectors: Tensor
+    tag_offsets: Tensor
+    tag_ids: Tensor
+
+    def __init__(self, settings: GeneratorSettings) -> None:
+        super().__init__()
+        self.register_buffer("image_mean", torch.zeros(settings.image_width))
+        self.register_buffer("tag_vectors", torch.zeros(settings.tag_count, settings.image_width))
+        self.register_buffer("tag_offsets", torch.zeros(settings.tag_count))
+        self.register_buffer("tag_ids", torch.zeros(settings.tag_count, dtype=torch.int32))
+
+    def tags(self, images: Tensor, count: int) -> Tensor:
+        """(batch, count) ids of the words that fit each image unusually well."""
+        scores = images @ self.tag_vectors.T - self.tag_offsets
+        return self.tag_ids[scores.topk(min(count, len(self.tag_ids))).indices]
+
+    def centred(self, images: Tensor) -> Tensor:
+        """(batch, image width) at unit scale. A missing image stays zero."""
+        has_image = images.any(dim=1, keepdim=True)
+        return functional.layer_norm(images - self.image_mean, self.image_mean.shape) * has_image
