@@ -119,6 +119,7 @@ def stand_ins(tmp_path_factory):
     toy.write_figures(files.val, 16, seed=2)
     toy.save_siglip(files.siglip)
     toy.save_bert(files.bert)
+    toy.save_t5(files.t5)
     return files
 
 
@@ -147,6 +148,22 @@ def tiny(stand_ins, tmp_path_factory):
             result = run_witcap("--debug", *command)
             assert result.status == 0, result.err
     return files
+
+
+@pytest.fixture(scope="session")
+def t5_command(tiny):
+    return ["train", "generator", tiny.train, "--val", tiny.val, "--preset", "t5", "--index", tiny.index,
+            "--image-encoder", tiny.siglip, "--text-encoder", tiny.t5, "--learning-rate", 0.01]  # fmt: skip
+
+
+@pytest.fixture(scope="session")
+def adapter(tiny, t5_command, tmp_path_factory):
+    """The t5 preset, trained small."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WITCAP_HOME", str(tmp_path_factory.mktemp("home")))
+        result = run_witcap("--debug", *t5_command, "--epochs", 12, "--output", tiny.adapter)
+    assert result.status == 0, result.err
+    return tiny.adapter
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import toy
 from witcap import presets
 from witcap.figure import Context
 from witcap.generate.base import Example
-from witcap.generate.decoding import beam_search, sample
+from witcap.generate.decoding import follow, search
 from witcap.generate.load import load_generator
 from witcap.generate.plain_model import PlainLstm
 from witcap.generate.vocabulary import END, START, UNKNOWN
@@ -104,13 +104,13 @@ def test_lstm_works_with_any_input_missing(tiny):
 
 @torch.no_grad()
 def test_decoding_step_by_step_agrees_with_the_training_loss(tiny, monkeypatch):
-    monkeypatch.setattr("witcap.generate.copy_generator._case", lambda token: -100)
+    monkeypatch.setattr("witcap.generate.copy_generator.case_of", lambda token: -100)
     generator = load_generator(tiny.generator, CPU)
     example = Example(
         Context("Kalo", file_name="Kalo_old_tower.png"), None, ("old", "tower", "of", "Kalo")
     )
     decoder = generator.read(example)
-    ids = [START, *map(list(decoder.spellings).index, example.target), END]
+    ids = [START, *decoder.ids(example.target), END]
     total, state = 0.0, None
     for length in range(1, len(ids)):
         scores, state = decoder.step(torch.tensor([ids[:length]]), state)
@@ -130,7 +130,7 @@ def chain_step(prefixes, state):
 
 
 def test_beam_search_finds_the_likeliest_captions_without_unknown_words():
-    found = sorted(beam_search(chain_step, 3, 5, CPU), key=lambda h: -h.log_likelihood)
+    found = sorted(search(chain_step, 3, 4, 5, CPU)[0], key=lambda h: -h.log_likelihood)
     assert [h.ids for h in found[:3]] == [(5,), (4, 6), (4,)]
     assert torch.tensor([h.log_likelihood for h in found[:3]]).exp().tolist() == pytest.approx(
         [0.2, 0.18, 0.12], abs=1e-6
@@ -139,6 +139,13 @@ def test_beam_search_finds_the_likeliest_captions_without_unknown_words():
 
 
 def test_samples_follow_the_model_and_repeat():
-    draws = sample(chain_step, 200, 5, CPU)
+    draws = search(chain_step, 3, 200, 5, CPU)[1]
     assert sum(h.ids == (UNKNOWN,) for h in draws) == pytest.approx(100, abs=2)
-    assert draws == sample(chain_step, 200, 5, CPU)
+    assert draws == search(chain_step, 3, 200, 5, CPU)[1]
+
+
+def test_following_a_caption_gives_the_likelihood_that_the_search_found():
+    found, _ = search(chain_step, 3, 0, 5, CPU)
+    followed = follow(chain_step, [h.ids for h in found], CPU)
+    assert [h.log_likelihood for h in followed] == pytest.approx([h.log_likelihood for h in found])
+    assert [h.ending for h in followed] == pytest.approx([h.ending for h in found])

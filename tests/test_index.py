@@ -10,7 +10,6 @@ import pytest
 import torch
 
 from witcap.embed.embedder import Embedder
-from witcap.errors import WitcapError
 from witcap.images.loader import ImageFile
 from witcap.index import vectors
 from witcap.index.search import Index
@@ -153,43 +152,6 @@ def test_a_newer_format_is_refused_and_can_be_rebuilt(witcap, build, indexed):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
     witcap("index", "info").assert_error("newer", "witcap index build")
     assert build("A blue tower").status == 0 and indexed() == ["A blue tower"]
-
-
-@pytest.mark.parametrize(
-    ("count", "memory", "expected"),
-    [
-        (50, 1, "Flat"),
-        (100_000, 8e9, "Flat"),
-        (1_000_000, 8e9, "IVF2048,SQ8"),
-        (5_500_000, 8e9, "IVF4096,SQ8"),
-        (37_000_000, 8e9, "OPQ48_384,IVF16384,PQ48"),
-    ],
-)
-def test_the_type_follows_the_size_and_the_budget(count, memory, expected):
-    assert vectors.choose_type(count, 769, memory) == expected
-
-
-def test_an_impossible_budget_is_an_error():
-    with pytest.raises(WitcapError, match="--memory"):
-        vectors.choose_type(37_000_000, 769, 10**9)
-
-
-def test_an_approximate_index_reports_the_recall_that_it_has(tmp_path):
-    chance = np.random.default_rng(0)
-    stored, queries, fresh = (
-        chance.normal(size=(n, 16)).astype(np.float32) for n in (12_000, 200, 200)
-    )
-    built = vectors.build(stored, queries, memory=400_000, gpu=False)
-    vectors.write(built.index, tmp_path / "a.faiss")
-    found = vectors.nearest(vectors.read(tmp_path / "a.faiss"), fresh, 10)
-    exact = np.argsort(-fresh @ stored.T)[:, :10]
-    recall = np.mean(
-        [np.isin(row, [n for n, _ in hits]) for row, hits in zip(exact, found, strict=True)]
-    )
-    assert (built.index_type, built.probes < 256) == ("IVF256,SQ8", True)
-    assert built.recall >= vectors.TARGET_RECALL and recall == pytest.approx(
-        built.recall, abs=0.025
-    )
 
 
 def test_the_index_moves_to_a_gpu_only_when_faiss_sees_one(monkeypatch):

@@ -124,6 +124,25 @@ def save_bert(folder, width=32):
     return folder
 
 
+def save_t5(folder):
+    import torch
+    from tokenizers import Tokenizer, models
+    from transformers import T5Config, T5ForConditionalGeneration
+
+    whole = [f"▁{form}" for word in WORDS for form in (word, word.title())]
+    letters = [*"▁,.:-'()", *string.ascii_letters, *string.digits]
+    pieces = ["<pad>", "</s>", "<unk>", *whole, *letters]
+    torch.manual_seed(0)
+    config = T5Config(
+        vocab_size=len(pieces), d_model=32, d_kv=8, d_ff=48, num_layers=2, num_heads=4,
+        feed_forward_proj="gated-gelu", tie_word_embeddings=False, decoder_start_token_id=0,
+    )  # fmt: skip
+    T5ForConditionalGeneration(config).save_pretrained(folder)
+    model = models.Unigram([(piece, -1.0) for piece in pieces], unk_id=2)
+    Tokenizer(model).save(str(folder / "tokenizer.json"))
+    return folder
+
+
 def save_timm(folder, architecture):
     """A timm model with random weights, laid out as Hugging Face would serve it."""
     import timm

@@ -104,7 +104,9 @@ GENERATORS = {
 EMBEDDERS = {
     # The textbook settings, which suit vse's random start, damage a pretrained backbone.
     "heads": (
-        EmbedderSettings("heads", SIGLIP, margin=0.03, hardest=False, prototypes=1500, hub_weight=0.35),
+        EmbedderSettings(
+            "heads", SIGLIP, margin=0.03, hardest=False, prototypes=1500, hub_weight=0.35
+        ),
         Schedule(epochs=10, batch_size=256, learning_rate=1e-4),
     ),
     "vse": (

@@ -32,7 +32,8 @@ _DEBRIS = re.compile(
     | ^(?:image|img|photo|picture|pic|untitled|download|file|upload|scan)[\s\d()-]*$
     | \d+\s?px | \d{3,}x\d{3,} | \d{5,}(?:\s[0-9a-f]{10}\s[a-z])? # sizes and ids
     | (?<![\d.,-])0\d+                                                         # counters
-    | cropped|crop(?=\W*$)|edit(?:ed)?\d?|retouched|resized|thumb(?:nail)?|(?:hi|lo|high|low)[\s-]?res
+    | cropped|crop(?=\W*$)|edit(?:ed)?\d?|retouched|resized|thumb(?:nail)?
+    | (?:hi|lo|high|low)[\s-]?res
     | geograph\.org\.uk|panoramio|flickr|wikipedia|wiki|google\sart\sproject|jpe?g|png|svg
     ) (?![^\W_])"""
 )

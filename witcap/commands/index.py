@@ -41,6 +41,13 @@ _writing = options.together(
         default=f"{DEFAULT_MEMORY // 10**9}GB",
         help="The most that the captions' vectors may take.",
     ),
+    click.option(
+        "--ray",
+        is_flag=False,
+        flag_value="auto",
+        metavar="[ADDRESS]",
+        help="Embed on a Ray cluster: the running one, HOST:PORT, or `local` to start one.",
+    ),
     options.row_choice,
     options.offline,
     options.device,

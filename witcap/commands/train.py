@@ -86,11 +86,13 @@ def generator(
     from witcap.embed.devices import find_device
     from witcap.index.search import Index
     from witcap.index.starter import find_index
+    from witcap.train import team
     from witcap.train.generator import train_generator
 
     where = find_device(device)
-    opened = Index(find_index(index, device), device) if preset == "t5" else None
-    _report(train_generator(data, settings, schedule, output, where, opened), data)
+    with team.joined(where):
+        opened = Index(find_index(index, device), device) if preset == "t5" else None
+        _report(train_generator(data, settings, schedule, output, where, opened), data)
 
 
 @train.command(epilog="Example: witcap train embedder train.tsv --val val.tsv --output runs/heads")
@@ -121,9 +123,11 @@ def embedder(
     settings = _changed(settings, backbone=backbone, margin=margin, hardest=hardest)
     data, schedule = _prepare(schedule, **common)
     from witcap.embed.devices import find_device
+    from witcap.train import team
     from witcap.train.embedder import train_embedder
 
-    _report(train_embedder(data, settings, schedule, output, find_device(device), vectors), data)
+    with team.joined(where := find_device(device)):
+        _report(train_embedder(data, settings, schedule, output, where, vectors), data)
 
 
 @train.command(
@@ -156,7 +160,10 @@ def reranker(
     trained_with = Checkpoint.find(embedder, "embedder")
     data, schedule = _prepare(presets.RERANKERS[preset], **common)
     from witcap.embed.devices import find_device
+    from witcap.train import team
 
+    if team.is_launched():
+        raise UsageError("a reranker trains in one process; run this without a launcher")
     where = find_device(device)
     if preset == "match":
         from witcap.train.matcher import train_matcher
@@ -207,6 +214,10 @@ def _prepare(
 
 
 def _report(checkpoint: Checkpoint, data: "TrainingData") -> None:
+    from witcap.train import team
+
+    if not team.leads():
+        return
     epoch = checkpoint.training["best_epoch"]
     terminal.finish(
         f"{checkpoint.folder} holds the best model, from epoch {epoch}.", data.train.failures

@@ -34,7 +34,7 @@ _READ_AHEAD = 32
 
 
 def image_features(
-    encoder: ImageEncoder, files: Sequence[ImageFile], crop: int | None = None
+    encoder: ImageEncoder, files: Sequence[ImageFile], crop: int | None = None, cached: bool = True
 ) -> np.ndarray:
     """(images, width). `crop` is None for the whole picture, 0 for its centre, or a random one."""
 
@@ -47,14 +47,14 @@ def image_features(
         return encoder.encode_pixels(torch.stack([prepare(file) for file in batch]))
 
     digests = [file.digest for file in files]
-    return _matrix(_cached(encoder, _image_view(crop), files, digests, compute, "image"))
+    return _matrix(_cached(encoder, _image_view(crop), files, digests, compute, "image", cached))
 
 
 def known_image_features(
     encoder: ImageEncoder, digests: Sequence[str], crop: int | None = None
 ) -> np.ndarray:
     """Features that `image_features` has already cached, without touching the files."""
-    found = feature_cache().get(f"{encoder.key}|{_image_view(crop)}", digests)
+    found = feature_cache().get(cache_name(encoder, _image_view(crop)), digests)
     return _matrix([found[digest] for digest in digests])
 
 
@@ -67,14 +67,18 @@ def cropped(file: ImageFile, crop: int) -> Image.Image:
     return resized.crop((left, top, left + CROP_SIDE, top + CROP_SIDE))
 
 
-def text_features(backbone: Backbone, texts: Sequence[str]) -> np.ndarray:
+def text_features(backbone: Backbone, texts: Sequence[str], cached: bool = True) -> np.ndarray:
     """(texts, width)."""
-    return _matrix(_cached(backbone, "text", texts, _digests(texts), backbone.encode_texts, "text"))
+    return _matrix(
+        _cached(backbone, "text", texts, text_digests(texts), backbone.encode_texts, "text", cached)
+    )
 
 
 def sentence_features(bert: Bert, texts: Sequence[str]) -> np.ndarray:
     """(texts, width) unit vectors."""
-    return _matrix(_cached(bert, "sentence", texts, _digests(texts), bert.sentence_vectors, "bert"))
+    return _matrix(
+        _cached(bert, "sentence", texts, text_digests(texts), bert.sentence_vectors, "bert")
+    )
 
 
 def token_features(bert: Bert, texts: Sequence[str], length: int) -> np.ndarray:
@@ -83,13 +87,13 @@ def token_features(bert: Bert, texts: Sequence[str], length: int) -> np.ndarray:
     def compute(batch: list[str]) -> Tensor:
         return bert.token_states(batch, length)
 
-    flat = _cached(bert, f"tokens{length}", texts, _digests(texts), compute, "text")
+    flat = _cached(bert, f"tokens{length}", texts, text_digests(texts), compute, "text")
     return _matrix(flat).reshape(len(texts), length, -1)
 
 
 def word_features(bert: Bert, spans: Sequence[Sequence[str]]) -> list[np.ndarray]:
     """For each span of words, (words, width) in half precision."""
-    digests = _digests(" ".join(span) for span in spans)
+    digests = text_digests(" ".join(span) for span in spans)
     flat = _cached(bert, "words", spans, digests, bert.word_states, "bert")
     return [values.reshape(len(span), -1) for values, span in zip(flat, spans, strict=True)]
 
@@ -128,9 +132,10 @@ def _cached(
     digests: Sequence[str],
     compute: Callable[[list[T]], Iterable[Tensor]],
     batch_kind: str,
+    cached: bool = True,
 ) -> list[np.ndarray]:
-    cache, key = feature_cache(), f"{encoder.key}|{view}"
-    found = cache.get(key, digests)
+    key = cache_name(encoder, view)
+    found = feature_cache().get(key, digests) if cached else {}
     missing = {d: item for d, item in zip(digests, items, strict=True) if d not in found}
     # Texts of one length waste the least padding.
     order = sorted(missing, key=lambda d: len(str(missing[d])) if batch_kind == "bert" else 0)
@@ -139,16 +144,21 @@ def _cached(
         with torch.inference_mode():
             outputs = compute([missing[digest] for digest in batch])
         fresh = {d: o.half().flatten().cpu().numpy() for d, o in zip(batch, outputs, strict=True)}
-        cache.put(key, fresh)
+        if cached:
+            feature_cache().put(key, fresh)
         found |= fresh
     return [found[digest] for digest in digests]
+
+
+def cache_name(encoder: Encoder, view: str) -> str:
+    return f"{encoder.key}|{view}"
 
 
 def _image_view(crop: int | None) -> str:
     return "image" if crop is None else f"crop{crop}"
 
 
-def _digests(texts: Iterable[str]) -> list[str]:
+def text_digests(texts: Iterable[str]) -> list[str]:
     return [hashlib.sha256(text.encode()).hexdigest() for text in texts]
 
 

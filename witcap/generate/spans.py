@@ -1,4 +1,4 @@
-"""What the `lstm` and `t5` generators read: short spans of a figure's context, as one row of tokens."""
+"""What `lstm` and `t5` read: short spans of a figure's context, as one row of tokens."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

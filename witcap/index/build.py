@@ -11,7 +11,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import sqlite_utils
 
 from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
@@ -22,9 +21,12 @@ from witcap.errors import ImageError, WitcapError
 from witcap.figure import Figure
 from witcap.images.loader import ImageLoader
 from witcap.images.wikimedia import article_url
+from witcap.index import approximate, vectors
 from witcap.index import manifest as files
-from witcap.index import vectors
+from witcap.index.approximate import Built
+from witcap.index.cluster import connected
 from witcap.index.manifest import Manifest
+from witcap.index.spool import Spool
 from witcap.progress import batched, notes, progress
 from witcap.sources.read import Sources
 from witcap.storage import flush_to_disk, own_folder
@@ -38,6 +40,7 @@ create table if not exists images (
 );
 """
 _SPOOL = "vectors.f16"
+_QUERIES = 2000
 
 
 def build_index(
@@ -48,13 +51,14 @@ def build_index(
     images: bool = False,
     memory: int = files.DEFAULT_MEMORY,
     device: str = "auto",
+    ray: str | None = None,
 ) -> Manifest:
     """Replace the index in `folder`. With `images`, `witcap search` can find the rows' images."""
     checkpoint = Checkpoint.find(embedder, "embedder")
     figures = sources.figures()
     with own_folder(folder, (files.MANIFEST, files.BUILD_PATTERN)), _new_build(folder) as build:
         checkpoint.copy_to(build / files.EMBEDDER)
-        return _fill(build, None, figures, sources, images, memory, device)
+        return _fill(build, None, figures, sources, images, memory, device, ray)
 
 
 def add_to_index(
@@ -65,6 +69,7 @@ def add_to_index(
     images: bool = False,
     memory: int = files.DEFAULT_MEMORY,
     device: str = "auto",
+    ray: str | None = None,
 ) -> Manifest:
     """Add the captions that the index lacks, with the embedder that it holds."""
     Manifest.read(folder)  # before a folder is made for an index that isn't there
@@ -74,7 +79,7 @@ def add_to_index(
         if embedder:
             old.require_embedder(folder, embedder, Checkpoint.find(embedder, "embedder").digest())
         shutil.copytree(folder / old.build, build, dirs_exist_ok=True)
-        return _fill(build, old, figures, sources, images or old.images > 0, memory, device)
+        return _fill(build, old, figures, sources, images or old.images > 0, memory, device, ray)
 
 
 @contextmanager
@@ -117,6 +122,7 @@ def _fill(
     with_images: bool,
     memory: int,
     device: str,
+    ray: str | None,
 ) -> Manifest:
     checkpoint = Checkpoint.read(build / files.EMBEDDER)
     embedder = Embedder.load(checkpoint, find_device(device))
@@ -126,15 +132,21 @@ def _fill(
 
     with closing(sqlite_utils.Database(build / files.DATABASE).conn) as db:
         db.executescript(f"pragma journal_mode = off; pragma synchronous = off; {_SCHEMA}")
-        with progress("Reading") as advance:
-            for batch in batched(figures, 256):
+        loader = ImageLoader(sources.offline) if with_images else None
+        offered = 0
+        with (
+            _on_cluster(ray, figures, embedder, loader, device) as prepared,
+            progress("Reading") as advance,
+        ):
+            for batch in batched(prepared, 256):
                 _store_captions(db, batch)
+                offered += sum(bool(f.caption or (with_images and f.image)) for f in batch)
                 if with_images:
                     _store_images(db, batch, embedder, image_index, sources)
                 db.commit()
                 advance(len(batch))
         (count,) = db.execute("select count(*) from captions").fetchone()
-        if not count and not image_index.ntotal:
+        if not offered or not (count or image_index.ntotal):
             raise WitcapError(f"{sources}: there are no captions; check the files and --language")
         built = _index_captions(db, build, old, count, embedder, image_index, memory)
 
@@ -158,6 +170,23 @@ def _fill(
     )
     manifest.write(build.parent)
     return manifest
+
+
+@contextmanager
+def _on_cluster(
+    address: str | None,
+    figures: Iterable[Figure],
+    embedder: Embedder,
+    loader: ImageLoader | None,
+    device: str,
+) -> Iterator[Iterable[Figure]]:
+    if address is None:
+        yield figures
+        return
+    if embedder.backbone is None:
+        raise WitcapError("--ray: a vse embedder has no backbone to run there; leave it out")
+    with connected(address, device) as cluster:
+        yield cluster.ahead_of(figures, embedder.backbone, loader)
 
 
 def _page_url(figure: Figure) -> str:
@@ -204,43 +233,31 @@ def _index_captions(
     embedder: Embedder,
     image_index: Any,
     memory: int,
-) -> vectors.Built:
-    index = (
-        vectors.read(build / files.VECTORS, writable=True) if old else vectors.exact(embedder.width)
-    )
-    if count == index.ntotal and not old:
-        return vectors.Built(index, "Flat")
-    # A trained index is extended. An exact one is built anew, in a type that suits its new size.
-    extends = old is not None and old.probes is not None
-    done = index.ntotal
-    with (
-        (build / _SPOOL).open("wb") as spool,
-        progress("Embedding captions", count - done) as advance,
-    ):
-        if done and not extends:
-            spool.write(index.reconstruct_n(0, done).astype(np.float16).tobytes())
-        rows = db.execute("select text from captions where id > ? order by id", [done])
-        for batch in batched(
-            (text for (text,) in rows), 96 if embedder.device.type == "cpu" else 2048
-        ):
-            spool.write(embedder.captions(batch).astype(np.float16).tobytes())
+) -> Built:
+    index = vectors.read(build / files.VECTORS, writable=True) if old else None
+    done = index.ntotal if index else 0
+    spool = Spool(build / _SPOOL, embedder.width)
+    # An approximate index is extended. An exact one is built anew, in a type that suits its size.
+    if index and done and old and old.probes is None:
+        spool.append(index.reconstruct_n(0, done))
+    rows = db.execute("select text from captions where id > ? order by id", [done])
+    size = 96 if embedder.device.type == "cpu" else 2048
+    with progress("Embedding captions", count - done) as advance:
+        for batch in batched((text for (text,) in rows), size):
+            spool.append(embedder.captions(batch))
             advance(len(batch))
-        size = spool.tell()
-    spooled = np.memmap(build / _SPOOL, np.float16, "r") if size else np.zeros(0, np.float16)
-    matrix = spooled.reshape(-1, embedder.width)
-    if old and extends:
-        vectors.extend(index, matrix)
-        built = vectors.Built(index, old.index_type, old.probes, old.recall)
+
+    queries, gpu = embedder.sample_images(), embedder.device.type == "cuda"
+    if image_index.ntotal > len(queries):
+        queries = image_index.reconstruct_n(0, min(image_index.ntotal, _QUERIES))
+    if stand_ins := not len(queries):
+        queries = spool.sample(_QUERIES)
+    if old and old.probes is not None:
+        approximate.extend(index, spool, queries, gpu)
+        built = Built(index, old.index_type, old.probes, old.recall)
     else:
-        queries = embedder.sample_images()
-        if image_index.ntotal > len(queries):
-            queries = image_index.reconstruct_n(0, min(image_index.ntotal, 1000))
-        stand_ins = not len(queries)
-        if stand_ins:
-            queries = matrix[:: max(1, count // 200)].astype(np.float32)
-        built = vectors.build(matrix, queries, memory, gpu=embedder.device.type == "cuda")
+        built = approximate.build(spool, queries, memory, gpu)
         if stand_ins and built.probes:
             notes.warning("Tuned with captions as queries, which overstates recall; try --images.")
-    del spooled, matrix  # Windows can't delete a mapped file
-    (build / _SPOOL).unlink()
+    spool.path.unlink(missing_ok=True)
     return built

@@ -70,7 +70,8 @@ def measure(
     judged = np.array([[(j.total, j.ending) for j in p.judge(texts)] for p in proposals])
     likelihoods, endings = judged.mean(axis=0).T
     consensus = np.mean(
-        [agreement(texts, p.samples).sum(axis=1) / max(len(p.samples), 1) for p in proposals], axis=0
+        [agreement(texts, p.samples).sum(axis=1) / max(len(p.samples), 1) for p in proposals],
+        axis=0,
     )
     beliefs = np.exp(_BELIEF_SHARPNESS * (likelihoods - likelihoods.max()))
     centrality = agreement(texts, texts) @ (beliefs / beliefs.sum())

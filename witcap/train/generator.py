@@ -34,7 +34,7 @@ from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
 from witcap.words import FUNCTION_WORDS, sentences
 
-# How often training hides each input from the `lstm` and `t5` models, so that any may be missing later.
+# How often training hides each input from `lstm` and `t5`, so that any may be missing later.
 _MASKING = {"file-name": 0.22, "title": 0.15, "text": 0.2, "context": 0.12, "image": 0.05}
 _MASK_SECTION_TITLE = _MASK_DESCRIPTION = _MASK_NEIGHBOURS = 0.25
 # Enough images to estimate means and spreads, and enough text to tell words from names.

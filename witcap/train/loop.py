@@ -16,10 +16,12 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from witcap.checkpoint import CONFIG, TENSORS, Checkpoint
+from witcap.embed.precision import wide_range_precision
 from witcap.errors import WitcapError
 from witcap.presets import Schedule
 from witcap.progress import notes, progress
 from witcap.storage import own_folder, replacing
+from witcap.train import team
 
 Batch = TypeVar("Batch")
 
@@ -54,6 +56,10 @@ class Position:
 @contextmanager
 def output_folder(folder: Path) -> Iterator[None]:
     """Claim a folder for training. A checkpoint that no run of ours left there is kept safe."""
+    if not team.leads():
+        team.meet()  # in `fit`, once the leader has downloaded the images and cached the features
+        yield
+        return
     with own_folder(folder, (CONFIG, TENSORS, RESUME, "embedder")):
         if not (folder / RESUME).exists() and any((folder / n).exists() for n in (CONFIG, TENSORS)):
             raise WitcapError(f"{folder}: it already holds a model; give a new or empty folder")
@@ -63,16 +69,14 @@ def output_folder(folder: Path) -> Iterator[None]:
 def fit(
     task: Task[Batch], schedule: Schedule, checkpoint: Checkpoint, half: bool = True
 ) -> Checkpoint:
-    """Train until the schedule ends. The folder always holds the best model so far."""
+    """Train until the schedule ends. The folder always holds the best model so far.
+
+    With several processes, each step averages one batch from each, and the first one writes.
+    """
     model, folder = task.model, checkpoint.folder
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(parameters, weight_decay=schedule.weight_decay, fused=True)
-    position = Position(_run_digest(schedule, checkpoint))
-    if (folder / RESUME).exists():
-        position = _resume(folder / RESUME, model, optimizer, position.run)
-        notes.info("Resuming after %d epochs and %d batches.", position.epoch, position.step)
-    else:
-        _save(folder / RESUME, model, optimizer, position)
+    position = _start(folder / RESUME, model, optimizer, _run_digest(schedule, checkpoint))
 
     def validate() -> float:
         model.eval()
@@ -85,52 +89,75 @@ def fit(
             replace(checkpoint, training=training).write(model.state_dict(), half)
         return score
 
-    if position.epoch == position.step == 0:
+    def is_late() -> bool:
+        return schedule.minutes is not None and team.leaders(
+            time.monotonic() - started > 60 * schedule.minutes
+        )
+
+    if position.epoch == position.step == 0 and team.leads():
         notes.info("Before training: val %s %.4f", task.metric, validate())
     started = saved = time.monotonic()
-    deadline = started + 60 * (schedule.minutes or math.inf)
-    while position.epoch < schedule.epochs and time.monotonic() < deadline:
+    while position.epoch < schedule.epochs and not is_late():
         batches, losses, number = task.batches(position.epoch), [], position.epoch + 1
         model.train()
         with progress(f"Epoch {number} of {schedule.epochs}", len(batches)) as advance:
             advance(position.step)
-            for batch in batches[position.step :]:
-                done = (position.epoch + (position.step + 1) / len(batches)) / schedule.epochs
+            while position.step < len(batches):
+                own = (position.step + team.rank()) % len(batches)
+                taken = min(team.size(), len(batches) - position.step)
+                done = (position.epoch + (position.step + taken) / len(batches)) / schedule.epochs
                 # Seeding each step makes a resumed run equal to an unbroken one.
-                torch.manual_seed(hash((schedule.seed, position.epoch, position.step)))
-                losses.append(_step(task, batch, optimizer, _learning_rate(schedule, done)))
-                position.step += 1
-                advance(1)
-                if time.monotonic() > deadline:
+                torch.manual_seed(hash((schedule.seed, position.epoch, own)))
+                losses.append(_step(task, batches[own], optimizer, _learning_rate(schedule, done)))
+                position.step += taken
+                advance(taken)
+                if is_late():
                     break
-                if time.monotonic() - saved > SAVE_SECONDS:
+                if time.monotonic() - saved > SAVE_SECONDS and team.leads():
                     _save(folder / RESUME, model, optimizer, position)
                     saved = time.monotonic()
         if position.step == len(batches):
             position.epoch, position.step = number, 0
-        loss = sum(losses) / max(len(losses), 1)
-        notes.info("Epoch %d: loss %.4f, val %s %.4f", number, loss, task.metric, validate())
-        _save(folder / RESUME, model, optimizer, position)
-    return Checkpoint.read(folder)
+        if team.leads():
+            loss = sum(losses) / max(len(losses), 1)
+            notes.info("Epoch %d: loss %.4f, val %s %.4f", number, loss, task.metric, validate())
+            _save(folder / RESUME, model, optimizer, position)
+    return team.leaders(Checkpoint.read(folder) if team.leads() else checkpoint)
+
+
+def _start(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, run: str) -> Position:
+    """Resume if the leader has a saved run, and give every process the same weights."""
+    resumes = path.exists()
+    if team.leads():
+        if not resumes:
+            _save(path, model, optimizer, Position(run))
+        team.meet()
+    resumes, leaders_run = team.leaders((resumes, run))
+    if run != leaders_run:
+        raise WitcapError("the processes read different rows; give each the same files and images")
+    position = _resume(path, model, optimizer, run) if resumes else Position(run)
+    if resumes:
+        notes.info("Resuming after %d epochs and %d batches.", position.epoch, position.step)
+    team.copy_leaders_weights(model)
+    return position
 
 
 def _step(task: Task[Batch], batch: Batch, optimizer: torch.optim.Optimizer, rate: float) -> float:
     (group,) = optimizer.param_groups
     group["lr"] = rate
-    on_gpu = group["params"][0].is_cuda
-    with torch.autocast(
-        "cuda", torch.bfloat16, enabled=on_gpu and torch.cuda.is_bf16_supported(False)
-    ):
+    device = group["params"][0].device
+    is_mixed = device.type == "cuda" and wide_range_precision(device) == "bfloat16"
+    with torch.autocast("cuda", torch.bfloat16, enabled=is_mixed):
         loss = task.loss(batch)
-    if not loss.isfinite():
+    optimizer.zero_grad()
+    loss.backward()
+    if not math.isfinite(mean_loss := team.average(loss, group["params"])):
         raise WitcapError(
             "training diverged; start again in a new folder with a lower --learning-rate"
         )
-    optimizer.zero_grad()
-    loss.backward()
     nn.utils.clip_grad_norm_(group["params"], _MAX_GRADIENT_NORM)
     optimizer.step()
-    return loss.item()
+    return mean_loss
 
 
 def _learning_rate(schedule: Schedule, done: float) -> float:

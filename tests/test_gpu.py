@@ -1,0 +1,90 @@
+"""Each CUDA path against the CPU's, with stand-in models. Run them with `-m gpu`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from witcap.embed import bert, encoders
+from witcap.embed.embedder import Embedder
+from witcap.figure import Context
+from witcap.generate.load import load_generator
+from witcap.images.loader import ImageFile
+from witcap.index import approximate, vectors
+from witcap.index.spool import Spool
+
+pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+
+CPU, CUDA = torch.device("cpu"), torch.device("cuda")
+
+
+@pytest.fixture(autouse=True)
+def half_precision(tiny, adapter, monkeypatch):
+    """Each device gets its own default precision, which loaded encoders would not take up."""
+    monkeypatch.delenv("WITCAP_PRECISION")
+    for forget in (encoders._backbone.cache_clear, bert.find_bert.cache_clear):
+        forget()
+    yield
+    for forget in (encoders._backbone.cache_clear, bert.find_bert.cache_clear):
+        forget()
+
+
+def test_embedding(tiny):
+    image = ImageFile("a", tiny.image.read_bytes())
+    on_cpu, on_gpu = (
+        np.vstack([embedder.images([image]), embedder.captions(["A red house"])])
+        for embedder in (Embedder.find(tiny.embedder, device) for device in (CPU, CUDA))
+    )
+    assert encoders.find_backbone(str(tiny.siglip), CUDA).precision == "float16"
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("width", "memory"), [(15, 10**9), (15, 400_000), (15, 200_000), (192, 700_000)]
+)
+def test_index_training_adding_and_search(tmp_path, width, memory):
+    chance = np.random.default_rng(0)
+    stored, queries = (chance.normal(size=(n, width)).astype(np.float32) for n in (12_000, 400))
+    (spool := Spool(tmp_path / "spool", width)).append(stored)
+    on_cpu, on_gpu = (approximate.build(spool, queries, memory, gpu) for gpu in (False, True))
+    assert on_gpu.recall == pytest.approx(on_cpu.recall, abs=0.05)
+    vectors.write(on_gpu.index, tmp_path / "a.faiss")
+    mapped = vectors.read(tmp_path / "a.faiss")
+    moved = vectors.to_gpu(mapped)
+    assert moved is not mapped
+    here, there = ([hits[0][1] for hits in vectors.nearest(i, queries, 5)] for i in (mapped, moved))
+    assert there == pytest.approx(here, rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["generator", "adapter"])
+def test_generation(tiny, name):
+    image, context = (
+        ImageFile("a", tiny.image.read_bytes()),
+        Context("Kalo", file_name="Kalo_tower.png"),
+    )
+    on_cpu, on_gpu = (
+        load_generator(tiny.folder / name, d).propose(context, image, 8) for d in (CPU, CUDA)
+    )
+    texts = [candidate.text for candidate in on_cpu.candidates[:3]]
+    assert on_gpu.candidates[0].text in texts
+    expected = [likelihood.total for likelihood in on_cpu.judge(texts)]
+    assert [one.total for one in on_gpu.judge(texts)] == pytest.approx(expected, rel=0.1, abs=0.3)
+
+
+@pytest.mark.parametrize("model", ["embedder", "lstm", "paper", "t5"])
+def test_mixed_precision_training(witcap, tiny, t5_command, model):
+    rows = [tiny.train, "--val", tiny.val]
+    command = ["train", "generator", *rows, "--preset", model, "--image-encoder", tiny.siglip,
+               "--text-encoder", tiny.bert]  # fmt: skip
+    others = {"t5": t5_command, "embedder": ["train", "embedder", *rows, "--backbone", tiny.siglip]}
+    scores = []
+    for device in ("cpu", "cuda"):
+        result = witcap(
+            *others.get(model, command), "--epochs", 2, "--device", device, "--output", device
+        )
+        assert result.status == 0, result.err
+        training = json.loads(Path(device, "config.json").read_text())["training"]
+        scores += [value for key, value in training.items() if key.startswith("val ")]
+    assert scores[1] == pytest.approx(scores[0], rel=0.15)

@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from witcap.embed import encoders, precision
+from witcap.embed.features import image_features, text_features
+from witcap.embed.siglip import SiglipBackbone
+from witcap.images.loader import ImageFile
+from witcap.presets import SIGLIP
+
+CPU = torch.device("cpu")
+PHOTO = Path(__file__).parent.parent / "data/examples/astronaut.jpg"
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["avx512_bf16", "avx512_vnni"], "bfloat16"),
+        (["avx512_vnni"], "int8"),
+        (["avx_vnni"], "int8"),
+        (["avx2"], "float32"),
+    ],
+)
+def test_only_a_cpu_with_the_instructions_leaves_float32(monkeypatch, flags, expected):
+    monkeypatch.delenv("WITCAP_PRECISION")
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(flags, True))
+    assert precision.find_precision(CPU) == expected
+
+
+@pytest.mark.parametrize("name", [None, pytest.param(SIGLIP, marks=pytest.mark.shipped)])
+@pytest.mark.parametrize("kind", ["bfloat16", "int8"])
+def test_each_path_gives_nearly_the_vectors_of_float32(stand_ins, monkeypatch, name, kind):
+    def embed():
+        backbone = SiglipBackbone(name or str(stand_ins.siglip), CPU)
+        image = image_features(backbone, [ImageFile("photo", PHOTO.read_bytes())])
+        return np.vstack([image, text_features(backbone, ["A view of the old town"])])
+
+    exact = embed()
+    monkeypatch.setenv("WITCAP_PRECISION", kind)
+    fast = embed()
+    assert (exact * fast).sum(axis=1).min() > 0.99 and not np.array_equal(exact, fast)
+
+
+def test_an_index_built_on_one_path_answers_on_another(witcap, tiny, monkeypatch):
+    def scores():
+        encoders._backbone.cache_clear()
+        found = witcap("index", "query", tiny.image, "--index", tiny.index, "--json").json
+        return [neighbour["score"] for neighbour in found["neighbours"]]
+
+    exact = scores()
+    monkeypatch.setenv("WITCAP_PRECISION", "bfloat16")
+    try:
+        assert scores() == pytest.approx(exact, abs=0.05)
+    finally:
+        encoders._backbone.cache_clear()
