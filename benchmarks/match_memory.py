@@ -4,51 +4,34 @@ The backbones' vectors are random ones put into the feature cache. The rest is t
 and one image and one caption are left uncached so that the real models are loaded too.
 """
 
-import hashlib
-import multiprocessing
-import os
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from measure import WITCAP, measure
+from measure import WITCAP, in_own_process, measure
 from PIL import Image
-
-from witcap import presets
-from witcap.corpus.features import feature_cache
-from witcap.progress import batched
 
 CAPTIONS = 100_000
 IMAGE_COUNTS = (250, 1000)
 
 
-def fill(encoder: str, contents: list[bytes], width: int) -> None:
-    chance = np.random.default_rng(width + len(contents))
-    for batch in batched(contents, 5000):
-        vectors = chance.standard_normal((len(batch), width), np.float32) / width**0.5
-        digests = (hashlib.sha256(content).hexdigest() for content in batch)
-        feature_cache().put(encoder, dict(zip(digests, vectors, strict=True)))
-
-
 def prepare(folder: Path) -> None:
-    os.environ["WITCAP_HOME"] = str(folder)
+    from synthetic import fill
+
     captions = [f"View {number} of the town" for number in range(CAPTIONS)]
     (folder / "pool.txt").write_text("\n".join(captions))
     images = [folder / f"Town_{number}.png" for number in range(max(IMAGE_COUNTS))]
     for number, path in enumerate(images):
         Image.new("RGB", (8, 8), number).save(path)
     texts = [caption.encode() for caption in captions]
-    fill(f"{presets.SIGLIP}|text", texts, 768)
-    fill(f"{presets.MINILM}[:None]|sentence", texts, 384)
-    fill(f"{presets.SIGLIP}|image", [path.read_bytes() for path in images], 768)
+    fill(folder, "text", texts)
+    fill(folder, "sentence", texts)
+    fill(folder, "image", [path.read_bytes() for path in images])
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # A child starts from its parent's peak memory, so the parent stays small.
-        (preparing := multiprocessing.Process(target=prepare, args=[folder])).start()
-        preparing.join()
+        in_own_process(prepare, folder)
         first = None
         for count in IMAGE_COUNTS:
             Image.new("RGB", (9, 9), count).save(folder / "New.png")

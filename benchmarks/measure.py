@@ -1,9 +1,11 @@
 """Running a command as its own process, and measuring it. Linux only."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +16,14 @@ WITCAP = (sys.executable, "-m", "witcap")
 class Cost:
     seconds: float
     gigabytes: float  # peak resident memory, mapped files included
+
+
+def in_own_process(function: Callable[..., None], *arguments: object) -> None:
+    """A child starts from its parent's peak memory, so the measuring parent must stay small."""
+    (process := multiprocessing.Process(target=function, args=arguments)).start()
+    process.join()
+    if process.exitcode:
+        raise SystemExit(process.exitcode)
 
 
 def measure(*command: object, home: Path) -> Cost:
