@@ -132,7 +132,7 @@ def tiny(stand_ins, tmp_path_factory):
     small = replace(settings, embedding=48, hidden=64, dropout=0.05, max_words=10, max_tags=4)
     commands = [
         ["train", "embedder", *rows, "--backbone", files.siglip, "--output", files.embedder,
-         "--epochs", 40, "--learning-rate", 0.02, "--loss", "sum", "--margin", 0.2],
+         "--epochs", 40, "--batch-size", 32, "--learning-rate", 0.02, "--loss", "sum", "--margin", 0.2],
         ["index", "build", files.train, "--embedder", files.embedder, "--index", files.index, "--images"],
         ["train", "generator", *rows, "--image-encoder", files.siglip, "--text-encoder", files.bert,
          "--output", files.generator, "--epochs", 14, "--batch-size", 16, "--learning-rate", 0.006],
@@ -153,7 +153,7 @@ def tiny(stand_ins, tmp_path_factory):
 @pytest.fixture(scope="session")
 def t5_command(tiny):
     return ["train", "generator", tiny.train, "--val", tiny.val, "--preset", "t5", "--index", tiny.index,
-            "--image-encoder", tiny.siglip, "--text-encoder", tiny.t5, "--learning-rate", 0.01]  # fmt: skip
+            "--image-encoder", tiny.siglip, "--text-encoder", tiny.t5, "--learning-rate", 0.004]  # fmt: skip
 
 
 @pytest.fixture(scope="session")
@@ -161,7 +161,11 @@ def adapter(tiny, t5_command, tmp_path_factory):
     """The t5 preset, trained small."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WITCAP_HOME", str(tmp_path_factory.mktemp("home")))
-        result = run_witcap("--debug", *t5_command, "--epochs", 12, "--output", tiny.adapter)
+        settings, schedule = presets.GENERATORS["t5"]
+        patch.setitem(
+            presets.GENERATORS, "t5", (replace(settings, dropout=0.05, max_tags=4), schedule)
+        )
+        result = run_witcap("--debug", *t5_command, "--epochs", 16, "--output", tiny.adapter)
     assert result.status == 0, result.err
     return tiny.adapter
 

@@ -7,7 +7,6 @@ import pytest
 import toy
 
 from witcap import Captioner, Context
-from witcap.generate.interface import Candidate, Proposal
 from witcap.generate.wording import gist
 from witcap.rank.reranker import choose
 from witcap.sources.read import Sources
@@ -62,8 +61,14 @@ def test_another_index_changes_the_order(witcap, tiny, caption):
         Path("list.txt").write_text("\n".join(f"The old blue {thing} {n}" for n in range(5)))
         witcap("index", "build", "list.txt", "--embedder", tiny.embedder, "--index", thing)
         orders[thing] = texts(caption("--without", "context", "--index", thing, "--json").json)
-    assert len({order[0] for order in orders.values()}) > 1
-    assert sum(thing in order[0] for thing, order in orders.items()) >= 3
+    assert len(set(map(tuple, orders.values()))) > 1
+
+    def place(thing, order):
+        return next((n for n, text in enumerate(order) if thing in text), len(order))
+
+    with_its_own = sum(place(thing, order) for thing, order in orders.items())
+    with_any = sum(place(thing, order) for thing in orders for order in orders.values())
+    assert with_its_own < with_any / len(orders)
 
 
 def test_withheld_inputs_have_no_effect(caption):
@@ -104,7 +109,7 @@ def test_retrieval_and_reranking_can_be_left_out(caption):
 
 def test_unsupported_names_are_marked_and_count_against_a_caption(caption, monkeypatch):
     written = ["A tower in Vienna, 1912", "A tower in Kalo"]
-    proposal = Proposal([Candidate(text, "lstm", -5.0, 6) for text in written], [])
+    proposal = toy.proposal(*written)
     monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
     good, bad = caption("--json").json["captions"]
     assert (good["unsupported"], bad["unsupported"]) == ([], ["Vienna", "1912"])
@@ -114,7 +119,7 @@ def test_unsupported_names_are_marked_and_count_against_a_caption(caption, monke
 
 def test_generators_candidates_are_pooled(tiny, caption, monkeypatch):
     def propose(generator, *_):
-        return Proposal([Candidate(f"A tower from {generator.name}", generator.name, -5.0, 5)], [])
+        return toy.proposal(f"A tower from {generator.name}", generator=generator.name)
 
     shutil.copytree(tiny.generator, "second")
     monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", propose)

@@ -54,6 +54,8 @@ def test_ray_builds_the_same_index_though_a_worker_is_killed(witcap, tiny, tmp_p
     )  # fmt: skip
     killed, workers, listening = None, set(), set()
     while build.poll() is None:
+        if time.time() > build.create_time() + 300:  # stuck
+            build.terminate()
         try:
             for child in build.children(recursive=True):
                 listening |= {c.laddr.ip for c in child.net_connections() if c.status == "LISTEN"}

@@ -75,8 +75,8 @@ def test_letters_that_t5_lacks_come_back_from_the_context(adapter, tiny, name):
     assert T5_UNKNOWN not in Pieces(str(tiny.t5)).of(name)
     with torch.no_grad():
         decoder = load_generator(adapter, CPU).read(Example(Context(name), None))
-        written = decoder.follow([decoder.ids(["View", "of", name])])
-    assert decoder.respell(written) == [["View", "of", name]]
+        written = decoder.follow([decoder.ids(["tower", "of", name])])
+    assert decoder.respell(written) == [["tower", "of", name]]
 
 
 def test_training_never_retrieves_a_rows_own_article(witcap, tiny, t5_command, monkeypatch):

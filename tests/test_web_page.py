@@ -8,8 +8,6 @@ import pytest
 import toy
 from playwright.sync_api import expect, sync_playwright
 
-from witcap.generate.interface import Candidate, Proposal
-
 SCRIPT = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 FILE = {"name": "Kalo_tower.png", "mimeType": "image/png", "buffer": toy.image_bytes("blue")}
 
@@ -93,7 +91,7 @@ def test_works_by_keyboard_on_a_narrow_screen(page, article_url):
 
 def test_unsupported_names_are_highlighted_and_markup_stays_text(page, monkeypatch):
     text = f"A tower in Kalo near Vienna {SCRIPT}"
-    proposal = Proposal([Candidate(text, "lstm", -5.0, 6)], [])
+    proposal = toy.proposal(text)
     monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
     page.locator("#file").set_input_files(FILE)
     page.get_by_role("button", name="Suggest captions").click()

@@ -163,6 +163,14 @@ def save_word_vectors(path, width=12, header=False):
     return path
 
 
+def proposal(*texts, generator="lstm"):
+    """As from a generator that finds every caption equally likely."""
+    from witcap.generate.interface import Candidate, Likelihood, Proposal
+
+    candidates = [Candidate(text, generator, -1.0) for text in texts]
+    return Proposal(candidates, [], lambda judged: [Likelihood(-5.0, 0.0)] * len(judged))
+
+
 def article(wiki):
     """Parsoid HTML for the town of Kalo, whose images `wiki` then serves."""
 

@@ -78,7 +78,7 @@ class CaptionPool:
     ) -> Ranking:
         matcher, context = self.ranker.matcher, self.ranker.context_of(figure, without)
         if matcher.reads(context):
-            query = matcher.context_vectors(context).sum(axis=0, keepdims=True)
+            query = matcher.context_query(context)
             (hits,) = vectors.nearest(self._by_context, query, max(top, BY_CONTEXT))
             shortlist = [*shortlist, *(number for number, _ in hits)]
         shortlist = sorted(set(shortlist))

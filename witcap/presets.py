@@ -52,6 +52,7 @@ class EmbedderSettings:
     backbone: str  # for vse, the image encoder
     margin: float
     hardest: bool
+    dropout: float = 0.2  # of the frozen features
     width: int = 0  # heads: set from the backbone
     image_width: int = 0
     word_width: int = 0
@@ -105,7 +106,13 @@ EMBEDDERS = {
     # The textbook settings, which suit vse's random start, damage a pretrained backbone.
     "heads": (
         EmbedderSettings(
-            "heads", SIGLIP, margin=0.03, hardest=False, prototypes=1500, hub_weight=0.35
+            "heads",
+            SIGLIP,
+            margin=0.01,
+            hardest=False,
+            dropout=0.1,
+            prototypes=4000,
+            hub_weight=0.4,
         ),
         Schedule(epochs=10, batch_size=256, learning_rate=1e-4),
     ),

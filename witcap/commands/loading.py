@@ -66,7 +66,10 @@ def load_captioner(
         Checkpoint.find(name, "generator")
     Checkpoint.find(reranker, "reranker")
     if folder := chosen_folder(index):
-        Manifest.read(folder)
+        manifest = Manifest.read(folder)
+        if embedder:
+            digest = Checkpoint.find(embedder, "embedder").digest()
+            manifest.require_embedder(folder, embedder, digest)
     from witcap.captioner import Captioner
     from witcap.images.loader import ImageLoader
 

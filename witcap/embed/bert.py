@@ -4,6 +4,7 @@ Like SigLIP's, the forward pass is here to spare every command the import of tra
 The tests compare it with `transformers.BertModel`.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -21,6 +22,8 @@ from witcap.errors import WitcapError
 
 # MiniLM was trained on texts of at most this many tokens.
 WINDOW = 128
+# Marks and single letters take up about this share of a vocabulary, at its start.
+_FIRST_WORD = 0.065
 
 
 class Bert(Encoder):
@@ -34,6 +37,13 @@ class Bert(Encoder):
     @property
     def width(self) -> int:
         return self._config["hidden_size"]
+
+    def rarity(self, word: str) -> float:
+        """From 0 to 1. A BERT vocabulary lists its whole words from common to rare."""
+        number, size = self._tokenizer.token_to_id(word), self._config["vocab_size"]
+        if number is None:
+            return 1.0
+        return (math.log(max(number - _FIRST_WORD * size, 1)) / math.log(size)) ** 2
 
     def token_states(self, texts: Sequence[str], length: int) -> Tensor:
         """(batch, length, width), each text cut or padded to `length` tokens."""

@@ -21,17 +21,18 @@ class Heads(nn.Module):
     def __init__(self, settings: EmbedderSettings) -> None:
         super().__init__()
         self.hub_weight = settings.hub_weight
+        self.dropout = nn.Dropout(settings.dropout)
         self.image_head = nn.Parameter(torch.zeros(settings.width, settings.width))
         self.caption_head = nn.Parameter(torch.zeros(settings.width, settings.width))
         self.register_buffer("prototypes", torch.zeros(settings.prototypes, settings.width))
 
     def images(self, features: Tensor) -> Tensor:
         """(batch, width) to (batch, width + 1)."""
-        return functional.pad(_residual(features, self.image_head), (0, 1), value=1.0)
+        return functional.pad(_residual(self.dropout(features), self.image_head), (0, 1), value=1.0)
 
     def captions(self, features: Tensor) -> Tensor:
         """(batch, width) to (batch, width + 1)."""
-        vectors = _residual(features, self.caption_head)
+        vectors = _residual(self.dropout(features), self.caption_head)
         if self.training or not len(self.prototypes):  # the batch's own images may be among them
             return functional.pad(vectors, (0, 1))
         scores = vectors @ _residual(self.prototypes, self.image_head).T
@@ -47,7 +48,7 @@ class Vse(nn.Module):
     def __init__(self, settings: EmbedderSettings, vocabulary_size: int) -> None:
         super().__init__()
         self.register_buffer("image_mean", torch.zeros(settings.image_width))
-        self.dropout = nn.Dropout(0.2)
+        self.dropout = nn.Dropout(settings.dropout)
         self.image_head = nn.Linear(settings.image_width, settings.width)
         self.words = nn.Embedding(vocabulary_size, settings.word_width).requires_grad_(False)
         self.lstm = nn.LSTM(settings.word_width, settings.width, batch_first=True)

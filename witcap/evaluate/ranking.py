@@ -65,7 +65,8 @@ def evaluate_ranking(
     if any(map(matcher.reads, contexts)):
         by_image = best * ("image" not in without)
         rescored = zip(by_image, track(contexts, "Reading contexts"), strict=True)
-        best = np.stack([matcher.scores(row, context, pairs.captions) for row, context in rescored])
+        meanings = matcher.caption_vectors(pairs.captions)
+        best = np.stack([matcher.scores(row, c, pairs.captions, meanings) for row, c in rescored])
         scores["context alone" if "image" in without else "embedder and context"] = best
 
     pool = len(pairs.captions)

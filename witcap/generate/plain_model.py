@@ -30,6 +30,12 @@ class PlainLstm(nn.Module):
         self.words = nn.Embedding(vocabulary_size, settings.embedding)
         self.lstm = nn.LSTM(settings.embedding, settings.hidden, settings.layers, batch_first=True)
         self.output = nn.Linear(settings.hidden, vocabulary_size)
+        # From torch's own start, hardly any of the first input passes four layers and many steps.
+        for name, parameter in self.lstm.named_parameters():
+            if name.startswith("weight_ih"):
+                nn.init.normal_(parameter, std=2 / parameter.shape[1] ** 0.5)
+            elif name.startswith("bias_hh"):
+                nn.init.constant_(parameter[settings.hidden : 2 * settings.hidden], 2.0)
 
     def start(self, images: Tensor, tokens: Tensor | None) -> State:
         """Feed the joined vector as the first input. `tokens` is BERT's (batch, 64, width)."""

@@ -6,6 +6,7 @@ shared disk.
 
 import logging
 import os
+import secrets
 import site
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
@@ -140,6 +141,7 @@ def _local_options(home: Path) -> Iterator[dict[str, Any]]:
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     own = str(Path.home())
     os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())  # or Ray keeps one in `home`
     os.environ["HOME"] = str(home)
     try:
         yield {"include_dashboard": False, "runtime_env": {"env_vars": {"HOME": own}}}

@@ -1,5 +1,6 @@
 """How well written captions match a figure's context, in meaning and in words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,12 +13,13 @@ from witcap.embed.features import sentence_features
 from witcap.figure import Context
 from witcap.names import name_words
 from witcap.rank.agreement import share
-from witcap.words import content_words, file_phrase, fold, words
+from witcap.words import content_words, file_phrase, fold, sentences, words
 
 SIGNALS = (
     "meaning of the file name",
     "meaning of the titles",
-    "meaning of the text",
+    "meaning of the section's text",
+    "meaning of the closest sentence",
     "file name's words used",
     "file name's letters used",
     "words in the file name",
@@ -25,6 +27,8 @@ SIGNALS = (
     "section title's words used",
     "words in the text",
     "word pairs in the text",
+    "rare words in the section",
+    "rare words in the context",
     "names in the context",
     "names not in the context",
 )
@@ -32,6 +36,7 @@ SIGNALS = (
 SITUATIONS = 8
 # More than BERT's window holds.
 _TEXT_CHARACTERS = 1000
+_SENTENCES, _SENTENCE_CHARACTERS = 10, 300
 # Words that agree this far are taken as forms of one word.
 _STEM = 6
 
@@ -39,13 +44,15 @@ _STEM = 6
 @dataclass(frozen=True)
 class _Words:
     stems: set[str]
+    rarities: dict[str, float]  # of the stems
     pairs: set[tuple[str, str]]
     letters: set[str]  # runs of four, which survive in a file name without spaces
     names: set[str]
 
 
 def parts(context: Context) -> tuple[str, str, str]:
-    return file_phrase(context.file_name), context.title, context.text[:_TEXT_CHARACTERS]
+    text = context.section_text or context.page_description
+    return file_phrase(context.file_name), context.title, text[:_TEXT_CHARACTERS]
 
 
 def situation(context: Context) -> int:
@@ -53,8 +60,9 @@ def situation(context: Context) -> int:
 
 
 def context_vectors(bert: Bert, context: Context) -> np.ndarray:
-    """(3, width) for the file name, titles and text, with zeros for what is missing."""
-    texts = parts(context)
+    """A vector for each of the three `parts`, then for each sentence. What is missing is zero."""
+    first = [sentence[:_SENTENCE_CHARACTERS] for sentence in sentences(context.text)[:_SENTENCES]]
+    texts = [*parts(context), *(first or [""])]
     vectors = np.zeros((len(texts), bert.width), np.float32)
     if present := [number for number, text in enumerate(texts) if text]:
         vectors[present] = sentence_features(bert, [texts[number] for number in present])
@@ -62,12 +70,14 @@ def context_vectors(bert: Bert, context: Context) -> np.ndarray:
 
 
 def measure(
-    context: Context, vectors: np.ndarray, captions: Sequence[str], caption_vectors: np.ndarray
+    bert: Bert, context: Context, captions: Sequence[str], caption_vectors: np.ndarray
 ) -> np.ndarray:
     """(captions, signals), each from about 0 to 1."""
-    file, text = _words(file_phrase(context.file_name)), _words.__wrapped__(context.text)
-    page, section = _words(context.page_title), _words(context.section_title)
+    named = (file_phrase(context.file_name), context.page_title, context.section_title)
+    file, page, section = (_words(name, bert) for name in named)
+    text = _words.__wrapped__(context.text, bert)
     known = file.stems | text.stems | page.stems | section.stems
+    in_section = section.stems | {*map(_stem, content_words(context.section_text))}
     rows = [
         [
             share(file.stems, own.stems),
@@ -77,26 +87,36 @@ def measure(
             share(section.stems, own.stems),
             share(own.stems, text.stems),
             min(len(own.pairs & text.pairs), 3) / 3,
+            _rarity(own, in_section) / (1 + _rarity(own, own.stems)),
+            math.log1p(_rarity(own, known)) / 2,
             min(len(own.names & known), 4) / 4,
             share(own.names, own.names - known),
         ]
-        for own in map(_words, captions)
+        for own in (_words(caption, bert) for caption in captions)
     ]
-    meanings = np.einsum("cw,pw->cp", caption_vectors, vectors)
-    return np.hstack([meanings, np.array(rows, np.float32)])
+    meanings = np.einsum("cw,pw->cp", caption_vectors, context_vectors(bert, context))
+    closest = meanings[:, 3:].max(axis=1, keepdims=True)
+    return np.hstack([meanings[:, :3], closest, np.array(rows, np.float32)])
+
+
+def _rarity(caption: _Words, among: set[str]) -> float:
+    return sum(rarity for stem, rarity in caption.rarities.items() if stem in among)
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("s")[:_STEM]
 
 
 @lru_cache(maxsize=1 << 13)
-def _words(text: str) -> _Words:
-    def stem(word: str) -> str:
-        return word.removesuffix("s")[:_STEM]
-
-    stems = [stem(word) for word in content_words(text)]
+def _words(text: str, bert: Bert) -> _Words:
+    content = content_words(text)
+    stems = [_stem(word) for word in content]
     letters = "".join(words(text[:_TEXT_CHARACTERS]))
     names = name_words(text[:_TEXT_CHARACTERS], is_common=lambda word: True)
     return _Words(
         set(stems),
+        dict(zip(stems, map(bert.rarity, content), strict=True)),
         set(pairwise(stems)),
         {letters[start : start + 4] for start in range(len(letters) - 3)},
-        {stem(fold(name[0])) for name in names},
+        {_stem(fold(name[0])) for name in names},
     )

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from witcap.checkpoint import Checkpoint
-from witcap.embed.bert import find_bert
+from witcap.embed.bert import Bert, find_bert
 from witcap.embed.embedder import Embedder
 from witcap.embed.features import sentence_features
 from witcap.figure import Context
@@ -62,29 +62,37 @@ class Matcher:
             )
         return cls(Embedder.load(chosen, device), checkpoint.settings["text_encoder"], model)
 
+    @property
+    def bert(self) -> Bert:
+        return find_bert(self.text_encoder, self.embedder.device)
+
     def reads(self, context: Context) -> bool:
         return self.model is not None and context_match.situation(context) > 0
 
     def caption_vectors(self, captions: Sequence[str]) -> np.ndarray:
-        return sentence_features(find_bert(self.text_encoder, self.embedder.device), captions)
+        return sentence_features(self.bert, captions)
 
-    def context_vectors(self, context: Context) -> np.ndarray:
-        return context_match.context_vectors(
-            find_bert(self.text_encoder, self.embedder.device), context
-        )
-
-    def signals(self, context: Context, captions: Sequence[str]) -> np.ndarray:
-        vectors = self.context_vectors(context)
-        return context_match.measure(context, vectors, captions, self.caption_vectors(captions))
+    def context_query(self, context: Context) -> np.ndarray:
+        """(1, width), for finding captions that are close to the context in meaning."""
+        texts = [text for text in context_match.parts(context) if text]
+        return sentence_features(self.bert, texts).sum(axis=0, keepdims=True)
 
     @torch.inference_mode()
     def scores(
-        self, image_scores: np.ndarray, context: Context, captions: Sequence[str]
+        self,
+        image_scores: np.ndarray,
+        context: Context,
+        captions: Sequence[str],
+        vectors: np.ndarray | None = None,
     ) -> np.ndarray:
-        """With no context these are the embedder's scores, untouched."""
+        """With no context these are the embedder's scores, untouched.
+
+        `vectors` are the captions' `caption_vectors`, if they are at hand.
+        """
         if self.model is None or not self.reads(context):
             return image_scores
-        signals = torch.from_numpy(self.signals(context, captions))
+        vectors = self.caption_vectors(captions) if vectors is None else vectors
+        signals = torch.from_numpy(context_match.measure(self.bert, context, captions, vectors))
         situation = torch.tensor([context_match.situation(context)])
         return self.model(torch.from_numpy(image_scores)[None], signals[None], situation)[0].numpy()
 

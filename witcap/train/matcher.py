@@ -30,6 +30,9 @@ _WITHHELD = [parts for size in range(len(_PARTS) + 1) for parts in combinations(
 _GROUP = 400
 # The softmax starts at about SigLIP's own temperature.
 _SHARPNESS = 100.0
+# Training pairs are often chosen for how well the backbone matches them, which flatters the image.
+# This much noise on its scores leaves more weight to the context.
+_IMAGE_NOISE = 0.02
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,10 @@ class Lists:
     def log_likelihoods(
         self, model: MatchModel, chosen: Sequence[int] | slice = slice(None)
     ) -> Tensor:
-        logits = (self.scores(model, chosen) * _SHARPNESS * model.log_sharpness.exp()).log_softmax(
-            dim=1
-        )
+        scores = self.scores(model, chosen)
+        chance = None if model.training else torch.Generator().manual_seed(0)
+        scores = scores + _IMAGE_NOISE * torch.randn(scores.shape, generator=chance)
+        logits = (scores * _SHARPNESS * model.log_sharpness.exp()).log_softmax(dim=1)
         return logits.masked_fill(~self.is_own[chosen], -torch.inf).logsumexp(dim=1)
 
 
@@ -131,8 +135,7 @@ def _lists(rows: Sequence[Row], matcher: Matcher) -> Lists:
     for number, digest in enumerate(track(pairs.images, "Reading contexts")):
         variants = {context_match.situation(c): c for c in map(contexts[digest].without, _WITHHELD)}
         for situation, context in variants.items():
-            vectors = matcher.context_vectors(context)
-            table = context_match.measure(context, vectors, pairs.captions, caption_vectors)
+            table = context_match.measure(matcher.bert, context, pairs.captions, caption_vectors)
             owners.append(number)
             tables.append(table.astype(np.float16))
             situations.append(situation)
