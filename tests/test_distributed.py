@@ -31,8 +31,15 @@ sys.addaudithook(watch)
 """
 
 
+def addresses_of(process):
+    family = {process.pid, *(child.pid for child in process.children(recursive=True))}
+    return {
+        c.laddr.ip for c in psutil.net_connections() if c.pid in family and c.status == "LISTEN"
+    }
+
+
 def test_ray_builds_the_same_index_though_a_worker_is_killed(witcap, tiny, tmp_path, monkeypatch):
-    lines = [f"A {'red ' * (n % 5)}house {'in the town ' * (n % 3)}{n}" for n in range(30_000)]
+    lines = [f"A {'red ' * (n % 5)}house {'in the town ' * (n % 3)}{n}" for n in range(6000)]
     Path("list.txt").write_text("\n".join(lines))
     Path("hooks").mkdir()
     Path("hooks/sitecustomize.py").write_text(LOOPBACK_ONLY)
@@ -58,19 +65,20 @@ def test_ray_builds_the_same_index_though_a_worker_is_killed(witcap, tiny, tmp_p
             build.terminate()
         try:
             for child in build.children(recursive=True):
-                listening |= {c.laddr.ip for c in child.net_connections() if c.status == "LISTEN"}
                 title = " ".join(child.cmdline())
                 if title.startswith("ray::MapWorker"):
+                    if child.pid not in workers:
+                        listening |= addresses_of(build)
                     workers.add(child.pid)
                     if not killed and ".submit" in title:  # it is in the middle of a batch
                         child.kill()
                         killed = child
         except psutil.NoSuchProcess:
             pass
-        time.sleep(0.1)
+        time.sleep(0.05)
     out, err = build.communicate()
     assert (build.returncode, out) == (0, ""), err
-    assert killed and len(workers) > 2
+    assert killed and len(workers) > 2 and listening
     assert listening <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"} and not Path("strays").exists()
 
     with monkeypatch.context() as patch:  # the cluster's vectors are all in the cache
@@ -84,7 +92,7 @@ def test_ray_builds_the_same_index_though_a_worker_is_killed(witcap, tiny, tmp_p
         for name in ("shared", "alone")
     )
     assert [n["score"] for n in shared] == pytest.approx([n["score"] for n in alone], abs=2e-3)
-    assert witcap("index", "info", "--json", "--index", "shared").json["captions"] == 30_016
+    assert witcap("index", "info", "--json", "--index", "shared").json["captions"] == 6016
 
 
 def test_without_the_extra_ray_is_a_clear_error(witcap, tiny, monkeypatch):

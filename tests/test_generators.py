@@ -54,7 +54,9 @@ def test_scaled_down_they_learn_a_small_set_by_heart(
     witcap, stand_ins, tmp_path, monkeypatch, preset, target
 ):
     settings, schedule = presets.GENERATORS[preset]
-    small = replace(settings, embedding=48, hidden=64, min_count=1, crops=2, max_words=12)
+    small = replace(
+        settings, embedding=48, hidden=64, dropout=0.0, min_count=1, crops=2, max_words=12
+    )
     monkeypatch.setitem(presets.GENERATORS, preset, (small, schedule))
     rows = toy.write_figures(tmp_path / "rows.tsv", 6, seed=3)
     figures = list(Sources([rows]).figures())
@@ -63,7 +65,7 @@ def test_scaled_down_they_learn_a_small_set_by_heart(
     result = witcap(
         "train", "generator", *[rows] * 10, "--val", rows, "--output", "model", "--preset", preset,
         "--image-encoder", stand_ins.siglip, "--target", target, "--all-articles", "--epochs", 40,
-        "--batch-size", 6, "--learning-rate", 0.005,
+        "--batch-size", 6, "--learning-rate", 0.002,
         *(["--text-encoder", stand_ins.bert] if preset == "paper" else []),
     )  # fmt: skip
     assert result.status == 0, result.err

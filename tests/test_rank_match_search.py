@@ -60,8 +60,11 @@ def test_the_context_tells_look_alikes_apart(rank, given):
 
 
 def test_says_when_no_candidate_fits(rank):
-    good, bad = rank("--json"), rank("--json", lines=["A red house", "A yellow tower"])
-    assert (good.json["fits"], bad.json["fits"]) == (True, False)
+    good, bad = (
+        rank("--json"),
+        rank("--json", lines=["A red house in Kalo", "A yellow tower in Vesu"]),
+    )
+    assert (good.json["fits"], bad.json["fits"]) == (True, False), bad.out
     assert "No candidate fits" in bad.err and not good.err
     chances = [line["probability"] for line in good.json["ranking"]]
     assert 1 > chances[0] > chances[-1] >= 0

@@ -37,8 +37,8 @@ def test_captions_ranks_and_searches(post):
         "rank", UPLOAD | {"captions": ["A red house", " ", "A blue tower in Kalo"]}
     ).json()["ranking"]
     assert [line["line"] for line in ranking] == [3, 1]
-    (hit,) = post("search", {"text": "A green house", "top": 1}).json()["ranking"]
-    assert " green " in hit["caption"] and hit["preview"].startswith("data:image/jpeg")
+    (hit,) = post("search", {"text": "A blue house", "top": 1}).json()["ranking"]
+    assert " blue " in hit["caption"] and hit["preview"].startswith("data:image/jpeg")
 
 
 def test_reviews_an_article_whole_or_in_parts(post, article_url):

@@ -21,6 +21,7 @@ from witcap.words import fold
 
 class PlainGenerator(BaseGenerator):
     model: PlainLstm
+    beam_width = samples = 12
 
     def __init__(
         self, name: str, settings: GeneratorSettings, vocabulary: Vocabulary, device: torch.device

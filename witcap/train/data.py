@@ -73,6 +73,7 @@ def cache_images(
     encoder: ImageEncoder,
     crops: Sequence[int | None] = (None,),
     retrieve: Callable[[Figure, ImageFile], tuple[str, ...]] = lambda figure, file: (),
+    keep_pixels: bool = False,
 ) -> list[Row]:
     """Compute each image's features once. A row whose image can't be had keeps only its text."""
     rows, missing = [], 0
@@ -89,7 +90,7 @@ def cache_images(
                     data.train.failures.add(file)
             # Dropping the pixels that a source carried keeps memory to the text's size.
             image = figure.image and ImageRef(figure.image.name, figure.image.location)
-            row = Row(replace(figure, image=image))
+            row = Row(figure if keep_pixels else replace(figure, image=image))
             if isinstance(file, ImageFile):
                 row = Row(row.figure, file.digest, retrieve(figure, file))
             rows.append(row)

@@ -107,8 +107,6 @@ class GeneratorTask:
         ]
 
     def _size(self, draw: _Draw) -> tuple[int, int]:
-        if not self.masks:
-            return (0, 0)
         example = Example(draw.context, None, neighbours=draw.neighbours)
         length = self.generator.input_length(example) + 11 * draw.shows_image
         return (length // 24, len(_target(draw.row.figure, self.generator.settings)))

@@ -14,6 +14,7 @@ from witcap.captioner import NEIGHBOURS, Pool
 from witcap.checkpoint import Checkpoint
 from witcap.embed.embedder import Embedder
 from witcap.evaluate.caption_metrics import Cider
+from witcap.figure import Context
 from witcap.generate.interface import Generator
 from witcap.index.search import Index
 from witcap.presets import Schedule
@@ -25,8 +26,13 @@ from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
 from witcap.words import content_words
 
-# Rows take turns at these, so that the weights suit every mix of inputs.
-_WITHHELD = ((), ("file-name",), ("title",), ("context",), (), ("file-name", "title"))
+# Rows take turns at these lists of what to withhold, so that the weights suit every mix of inputs.
+_WITHHELD = (
+    [(), ("file-name",)],
+    [("title",), ("file-name", "title")],
+    [(), ("file-name",), ("context",)],
+    [(), ("file-name", "title")],
+)
 _SHOWN = 5
 # CIDEr is zero for most candidates of a hard row; shared words still say which are nearer.
 _OVERLAP_WORTH = 100
@@ -92,9 +98,9 @@ def train_reranker(
     with output_folder(output):
         reranker = Reranker(Embedder.load(embedder, device))
         encoder = reranker.embedder.image_encoder
-        train = cache_images(figures, data, encoder)
+        train = cache_images(figures, data, encoder, keep_pixels=True)
         require(train, data.train, "a caption, from articles that are set aside")
-        val = cache_images(val_figures, data, encoder)
+        val = cache_images(val_figures, data, encoder, keep_pixels=True)
         require(val, data.val, "a caption")
         cider = Cider([[row.figure.caption] for row in (*train, *val)])
 
@@ -102,15 +108,8 @@ def train_reranker(
             return [
                 choice
                 for number, row in enumerate(track(rows, description))
-                for choice in _choices(
-                    row,
-                    _WITHHELD[number % len(_WITHHELD)],
-                    data,
-                    generators,
-                    reranker,
-                    index,
-                    cider,
-                )
+                for context in _contexts(row, number)
+                for choice in _choices(row, context, data, generators, reranker, index, cider)
             ]
 
         task = RerankerTask(
@@ -128,9 +127,14 @@ def train_reranker(
         )
 
 
+def _contexts(row: Row, number: int) -> list[Context]:
+    contexts = dict.fromkeys(map(row.figure.context.without, _WITHHELD[number % len(_WITHHELD)]))
+    return [context for context in contexts if row.digest or context != Context()]
+
+
 def _choices(
     row: Row,
-    withheld: Sequence[str],
+    context: Context,
     data: TrainingData,
     generators: Sequence[Generator],
     reranker: Reranker,
@@ -140,9 +144,6 @@ def _choices(
     """Both of reranking's choices: among all the candidates, and among the shortlist."""
     figure = row.figure
     image = data.loader.load(figure.image) if row.digest else None
-    context = figure.context.without(withheld)
-    if not image and not (context.title or context.text):
-        context = figure.context
     neighbours = index.neighbours(image, NEIGHBOURS, figure.context.page_title) if image else []
     pool = Pool.of(generators, context, image, neighbours)
     if not pool.candidates:
