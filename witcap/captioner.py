@@ -23,7 +23,7 @@ from witcap.rank import signals
 from witcap.rank.reranker import Reranker
 from witcap.sources.links import figure_for
 
-CANDIDATES = 48
+CANDIDATES = 32
 NEIGHBOURS = 5
 
 

@@ -20,6 +20,7 @@ class Schedule:
     learning_rate: float
     weight_decay: float = 0.0
     decays: bool = True  # a short warm-up, then linearly down to zero
+    averages: bool = False  # at the end, try the mean of the best and the last weights
     seed: int = 0
     minutes: float | None = None  # stop early, as if killed, once this long has passed
 
@@ -75,7 +76,7 @@ GENERATORS = {
             min_count=3,
             max_tags=2400,
         ),
-        Schedule(epochs=6, batch_size=48, learning_rate=2e-3, weight_decay=0.05),
+        Schedule(epochs=6, batch_size=48, learning_rate=2e-3, weight_decay=0.05, averages=True),
     ),
     "t5": (
         GeneratorSettings(
@@ -88,7 +89,7 @@ GENERATORS = {
             max_vocabulary=12_000,
             max_tags=2400,
         ),
-        Schedule(epochs=2, batch_size=16, learning_rate=1.2e-3, weight_decay=0.02),
+        Schedule(epochs=2, batch_size=16, learning_rate=1.2e-3, weight_decay=0.02, averages=True),
     ),
     "baseline": (
         GeneratorSettings("plain", embedding=512, hidden=1024, layers=4, dropout=0.0, crops=4),

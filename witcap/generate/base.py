@@ -64,8 +64,8 @@ class Decoder(ABC):
 
 class BaseGenerator(ABC):
     model: nn.Module
-    beam_width = 16
-    samples = 96
+    beam_width = 12
+    samples = 64
 
     def __init__(
         self, name: str, settings: GeneratorSettings, vocabulary: Vocabulary, device: torch.device

@@ -14,7 +14,9 @@ State = tuple[Tensor, ...]  # each has one hypothesis at each place of its secon
 Step = Callable[[Tensor, State | None], tuple[Tensor, State]]
 
 # Stop once the best open hypothesis is this far, in nats, behind the best finished one.
-_HOPELESS = 16.0
+_HOPELESS = 11.0
+# The longest draws would take as many steps again as the others, and agree with no short caption.
+_ABANDONED_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class _Sampler:
     """Draws from the model as it is, unknown words included. The same input draws the same."""
 
     def __init__(self, count: int, device: torch.device) -> None:
+        self.fewest = _ABANDONED_SHARE * count
         self.chance = torch.Generator().manual_seed(0)
         self.prefixes = torch.full((count, 1), START, device=device)
         self.totals = torch.zeros(count, device=device)
@@ -111,9 +114,10 @@ class _Sampler:
         totals = self.totals + log_probabilities.gather(1, tokens)[:, 0]
         ended = tokens[:, 0] == END
         self.finished += _ended(self.prefixes[ended], totals[ended], log_probabilities[ended])
-        self.prefixes = torch.cat([self.prefixes, tokens], dim=1)[~ended]
-        self.totals = totals[~ended]
-        return (~ended).nonzero()[:, 0]
+        goes_on = ~ended & ((~ended).sum() > self.fewest)
+        self.prefixes = torch.cat([self.prefixes, tokens], dim=1)[goes_on]
+        self.totals = totals[goes_on]
+        return goes_on.nonzero()[:, 0]
 
 
 def _ended(prefixes: Tensor, totals: Tensor, log_probabilities: Tensor) -> list[Hypothesis]:

@@ -50,8 +50,8 @@ _HIDDEN = "ꙮ"
 
 class T5Generator(BaseGenerator):
     model: AdaptedT5
-    beam_width = 12
-    samples = 36
+    beam_width = 8
+    samples = 32
 
     def __init__(
         self, name: str, settings: GeneratorSettings, vocabulary: Vocabulary, device: torch.device

@@ -51,6 +51,7 @@ class Position:
     step: int = 0  # batches of this epoch that are done
     best: float = -math.inf
     best_epoch: int = 0
+    averaged_at: int = 0  # the last epoch whose weights were tried in a mean with the best
 
 
 @contextmanager
@@ -78,14 +79,14 @@ def fit(
     optimizer = torch.optim.AdamW(parameters, weight_decay=schedule.weight_decay, fused=True)
     position = _start(folder / RESUME, model, optimizer, _run_digest(schedule, checkpoint))
 
-    def validate() -> float:
+    def validate(**facts: int) -> float:
         model.eval()
         with torch.no_grad():
             score = task.validate()
         if score > position.best:
             position.best, position.best_epoch = score, position.epoch
             result = {"best_epoch": position.epoch, f"val {task.metric}": round(score, 4)}
-            training = checkpoint.training | {"schedule": asdict(schedule)} | result
+            training = checkpoint.training | {"schedule": asdict(schedule)} | result | facts
             replace(checkpoint, training=training).write(model.state_dict(), half)
         return score
 
@@ -122,6 +123,19 @@ def fit(
             loss = sum(losses) / max(len(losses), 1)
             notes.info("Epoch %d: loss %.4f, val %s %.4f", number, loss, task.metric, validate())
             _save(folder / RESUME, model, optimizer, position)
+    is_done = position.epoch == schedule.epochs > position.averaged_at
+    if schedule.averages and is_done and 0 < position.best_epoch < position.epoch and team.leads():
+        last, best = (
+            {n: t.clone() for n, t in model.state_dict().items()},
+            load_file(folder / TENSORS),
+        )
+        for name, parameter in model.named_parameters():
+            parameter.data.lerp_(best[name].to(parameter), 0.5)
+        score = validate(averaged_with_epoch=position.best_epoch)
+        notes.info("The mean of the best and the last weights: val %s %.4f", task.metric, score)
+        model.load_state_dict(last)
+        position.averaged_at = position.epoch
+        _save(folder / RESUME, model, optimizer, position)
     return team.leaders(Checkpoint.read(folder) if team.leads() else checkpoint)
 
 
@@ -168,6 +182,7 @@ def _learning_rate(schedule: Schedule, done: float) -> float:
 def _run_digest(schedule: Schedule, checkpoint: Checkpoint) -> str:
     """More epochs or minutes continue a run; any other change makes it a different one."""
     fixed = asdict(replace(schedule, epochs=0, minutes=None))
+    del fixed["averages"]
     facts = [checkpoint.kind, checkpoint.settings, checkpoint.training["data"], fixed]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
