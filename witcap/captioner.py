@@ -62,7 +62,8 @@ class Pool:
     ) -> "Pool":
         nearby = [neighbour.text for neighbour in neighbours]
         proposals = [generator.propose(context, image, size, nearby) for generator in generators]
-        candidates = distinct(c for proposal in proposals for c in proposal.candidates)
+        # Of two with one gist, the later generator's spelling is kept. T5's is the more natural.
+        candidates = distinct(c for proposal in reversed(proposals) for c in proposal.candidates)
         support = Support(context, lambda word: any(g.is_common(word) for g in generators))
         texts = [candidate.text for candidate in candidates]
         return cls(candidates, signals.measure(texts, proposals, context, nearby, support), support)

@@ -10,7 +10,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 T5 = "google/flan-t5-small"
 GLOVE = "glove-wiki-gigaword-100"
 # The first is the one whose own order `--without rerank` gives.
-SHIPPED_GENERATORS = ("t5", "lstm")
+SHIPPED_GENERATORS = ("lstm", "t5")
 
 
 @dataclass(frozen=True)
