@@ -57,8 +57,9 @@ def frozen_linear(
     if precision == "bfloat16" and weight.is_cpu and _has_onednn_bfloat16():
         # One kernel then adds the bias and applies GELU while each block is still in the cache.
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
-        after = ("gelu", [], "tanh") if gelu else ("none", [], "")
-        return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, *after)
+        after, form = ("gelu", "tanh") if gelu else ("none", "")
+        fused = torch.ops.mkldnn._linear_pointwise
+        return lambda inputs: fused(inputs, packed, bias, after, [], form)
     linear: Linear = partial(functional.linear, weight=weight, bias=bias)
     if precision == "int8":
         linear = partial(_int8_linear, *_quantised(weight), bias)

@@ -40,7 +40,8 @@ def evaluate_ranking(
         readable_images((f.image for f in listed), ranker.loader), "Embedding images", len(listed)
     )
     first: dict[str, Figure] = {}
-    vectors, rows = {}, []
+    vectors: dict[str, np.ndarray] = {}
+    rows = []
     for batch in batched(zip(listed, files, strict=True), 32):
         good = []
         for figure, file in batch:

@@ -64,7 +64,7 @@ def token_traits(spans: Sequence[Span], context: Context) -> list[tuple[int, ...
     run_together = "".join(words(_file_phrase(context.file_name)))
     in_title, in_section = _words(context.page_title), _words(context.section_title)
     mentions = _mentions(context.text)
-    traits = []
+    traits: list[tuple[int, ...]] = []
     for span in spans:
         for position, token in enumerate((*span.tokens, "")):
             key = fold(token)

@@ -9,7 +9,7 @@ import os
 import secrets
 import site
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -116,10 +116,9 @@ def connected(address: str, device: str) -> Iterator[Cluster]:
     ray.data.DataContext.get_current().enable_progress_bars = False
     with TemporaryDirectory() as home:
         try:
-            with (
-                redirect_stdout(StringIO()),
-                _local_options(Path(home)) if address == "local" else nullcontext({}) as options,
-            ):
+            with redirect_stdout(StringIO()), ExitStack() as stack:
+                is_local = address == "local"
+                options = stack.enter_context(_local_options(Path(home))) if is_local else {}
                 ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, **options)
         except (ConnectionError, ValueError) as error:
             raise WitcapError(

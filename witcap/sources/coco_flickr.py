@@ -51,7 +51,8 @@ def read_coco(path: Path, split: str) -> Iterator[Row]:
     if not isinstance(document, dict) or not isinstance(document.get("images"), list):
         raise WitcapError(f"{path}: no `images` list; give MSCOCO captions or Karpathy splits")
     folders = _ImageFolders(path)
-    names = {i.get("id"): i.get("file_name") for i in document["images"] if isinstance(i, dict)}
+    images = (image for image in document["images"] if isinstance(image, dict))
+    names = {image.get("id"): image["file_name"] for image in images if "file_name" in image}
     is_coco = "annotations" in document
     for number, entry in enumerate(document["annotations" if is_coco else "images"], 1):
         try:

@@ -139,7 +139,7 @@ def train_generator(
     with output_folder(output):
         encoder = find_image_encoder(settings.image_encoder, device)
         crop = 0 if settings.crops else None
-        train_crops = list(range(1, settings.crops + 1)) or [None]
+        train_crops: Sequence[int | None] = range(1, settings.crops + 1) or [None]
         retrieve = partial(_neighbours, index, data.all_articles)
         train = cache_images(figures, data, encoder, train_crops, retrieve)
         val = cache_images(val_figures, data, encoder, [crop], retrieve)

@@ -32,8 +32,10 @@ _MAX_GRADIENT_NORM = 2.0
 
 
 class Task(Protocol[Batch]):
-    model: nn.Module
     metric: str  # what `validate` measures
+
+    @property
+    def model(self) -> nn.Module: ...
 
     def batches(self, epoch: int) -> Sequence[Batch]:
         """The same batches whenever it is asked for the same epoch."""

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 from uuid import uuid4
 
 import httpx
@@ -17,7 +18,7 @@ from witcap.images.fetch import Fetcher
 from witcap.images.loader import ImageLoader
 from witcap.images.wikimedia import is_wikimedia
 from witcap.ranker import Ranker
-from witcap.review import review_article
+from witcap.review import FigureReview, review_article
 from witcap.sources.caption_list import caption_lines
 from witcap.sources.links import figure_for, read_article
 from witcap.web import schemas
@@ -101,21 +102,16 @@ class Service:
                 templates=request.templates,
                 part=part,
             )
-        figures = [
-            schemas.FigureWithPreview(
-                **vars(figure)
-                | {
-                    "captions": [
-                        schemas.CaptionWithWikitext.of(c, figure.file_name) for c in figure.captions
-                    ]
-                },
-                preview=None
-                if figure.error
-                else preview(ImageRef(figure.image, figure.image), self._loader),
-            )
-            for figure in review.figures
-        ]
-        return schemas.PageResponse(**vars(review) | {"figures": figures})
+        figures = [self._with_preview(figure) for figure in review.figures]
+        fields: dict[str, Any] = vars(review) | {"figures": figures}
+        return schemas.PageResponse(**fields)
+
+    def _with_preview(self, figure: FigureReview) -> schemas.FigureWithPreview:
+        captions = [schemas.CaptionWithWikitext.of(c, figure.file_name) for c in figure.captions]
+        fields: dict[str, Any] = vars(figure) | {"captions": captions}
+        if not figure.error:
+            fields["preview"] = preview(ImageRef(figure.image, figure.image), self._loader)
+        return schemas.FigureWithPreview(**fields)
 
     def _figure(self, request: schemas.FigureRequest) -> Figure:
         """The image is fetched and checked here, so that a slow host doesn't hold the models."""
