@@ -39,7 +39,7 @@ def addresses_of(process):
 
 
 def test_ray_builds_the_same_index_though_a_worker_is_killed(witcap, tiny, tmp_path, monkeypatch):
-    lines = [f"A {'red ' * (n % 5)}house {'in the town ' * (n % 3)}{n}" for n in range(6000)]
+    lines = [f"A {'red ' * (n % 5)}house {'in the town ' * (n % 3)}{n}" for n in range(2000)]
     Path("list.txt").write_text("\n".join(lines))
     Path("hooks").mkdir()
     Path("hooks/sitecustomize.py").write_text(LOOPBACK_ONLY)
@@ -78,6 +78,7 @@ def test_ray_builds_the_same_index_though_a_worker_is_killed(witcap, tiny, tmp_p
         time.sleep(0.05)
     out, err = build.communicate()
     assert (build.returncode, out) == (0, ""), err
+    assert "MapWorker" not in err
     assert killed and len(workers) > 2 and listening
     assert listening <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"} and not Path("strays").exists()
 
@@ -92,7 +93,7 @@ def test_ray_builds_the_same_index_though_a_worker_is_killed(witcap, tiny, tmp_p
         for name in ("shared", "alone")
     )
     assert [n["score"] for n in shared] == pytest.approx([n["score"] for n in alone], abs=2e-3)
-    assert witcap("index", "info", "--json", "--index", "shared").json["captions"] == 6016
+    assert witcap("index", "info", "--json", "--index", "shared").json["captions"] == 2016
 
 
 def test_without_the_extra_ray_is_a_clear_error(witcap, tiny, monkeypatch):

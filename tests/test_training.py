@@ -181,3 +181,22 @@ def test_gensims_download_is_asked_for_by_name(monkeypatch, capsys):
     )
     assert load_word_vectors(presets.GLOVE) == "vectors of glove-wiki-gigaword-100"
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(("score_of_mean", "share_of_last"), [(0.4, 0.5), (0.25, 0.0)])
+def test_the_mean_of_the_best_and_last_weights_is_kept_only_if_better(
+    train_heads, monkeypatch, score_of_mean, share_of_last
+):
+    scores = iter([0.1, 0.3, 0.2, 0.1, 0.3, 0.2, score_of_mean])
+    monkeypatch.setattr(EmbedderTask, "validate", lambda task: next(scores))
+    assert train_heads("plain", "--learning-rate", 0.01).status == 0
+    settings, schedule = presets.EMBEDDERS["heads"]
+    monkeypatch.setitem(presets.EMBEDDERS, "heads", (settings, replace(schedule, averages=True)))
+    for _ in range(2):  # a finished run doesn't average again
+        assert train_heads("mean", "--learning-rate", 0.01).status == 0
+    best, kept = (load_file(f"{n}/model.safetensors")["image_head"] for n in ("plain", "mean"))
+    last = load_file("mean/resume.safetensors")["model/image_head"]
+    assert (last - best).abs().max() > 1e-3
+    torch.testing.assert_close(
+        kept.float(), best.float().lerp(last, share_of_last), atol=5e-5, rtol=0
+    )

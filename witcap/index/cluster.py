@@ -106,6 +106,7 @@ class Cluster:
 def connected(address: str, device: str) -> Iterator[Cluster]:
     """`local` starts a cluster on loopback, `auto` finds a running one, or give HOST:PORT."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if address == "local":  # despite its name, this keeps Ray to 127.0.0.1 on every system
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     try:
@@ -114,9 +115,10 @@ def connected(address: str, device: str) -> Iterator[Cluster]:
         raise WitcapError("--ray: Ray isn't installed; install witcap's `ray` extra") from None
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     ray.data.DataContext.get_current().enable_progress_bars = False
-    with TemporaryDirectory() as home:
+    # Ray prints its own news, such as a worker's death, to stdout.
+    with TemporaryDirectory() as home, redirect_stdout(StringIO()):
         try:
-            with redirect_stdout(StringIO()), ExitStack() as stack:
+            with ExitStack() as stack:
                 is_local = address == "local"
                 options = stack.enter_context(_local_options(Path(home))) if is_local else {}
                 ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, **options)
