@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 import toy
 
 from witcap import Captioner, Context
 from witcap.generate.wording import gist
-from witcap.rank.reranker import choose
+from witcap.rank import signals
+from witcap.rank.reranker import Reranker, choose
 from witcap.sources.read import Sources
 
 
@@ -137,6 +139,16 @@ def test_the_chosen_captions_include_a_short_and_a_fuller_one():
         "Old stone tower on a hill at dusk",
     ]
     assert choose(pool, np.array([0.0, -0.1, -0.2, -3, -3]), 3) == [0, 4, 3]
+
+
+def test_inflated_weights_choose_the_same_alternatives(tiny):
+    reranker = Reranker.load(tiny.reranker, torch.device("cpu"))
+    pool = ["Old stone tower", "Old stone tower gate", "Red brick church"]
+    table = np.zeros((3, len(signals.SIGNALS)), np.float32)
+    table[:, 0] = np.array([0, -0.1, -1]) / reranker.model(0)[0].item()
+    for _ in range(2):
+        assert [scored.number for scored in reranker.rerank(pool, table, 0, None, 2)] == [0, 2]
+        reranker.model.shared.data += 9 * reranker.model(0).detach()
 
 
 def test_a_url_is_fetched_and_its_file_name_used(caption, wiki):

@@ -57,8 +57,9 @@ class Reranker:
         """The best `count` that differ enough, best first."""
         shortlist, signals = self.shortlist(texts, signals, situation, image, count)
         parts = signals * self._weights(situation)
+        scores = parts.sum(axis=1) / self._sharpness(situation)
         scored = []
-        for place in choose([texts[number] for number in shortlist], parts.sum(axis=1), count):
+        for place in choose([texts[number] for number in shortlist], scores, count):
             groups: dict[str, float] = {}
             for signal, part in zip(SIGNALS, parts[place].tolist(), strict=True):
                 groups[signal.group] = groups.get(signal.group, 0.0) + part
@@ -75,16 +76,21 @@ class Reranker:
         count: int,
     ) -> tuple[list[int], np.ndarray]:
         """The candidates worth comparing with the image, and their signals with that filled in."""
-        chosen = choose(texts, signals @ self._weights(situation), count + SPARE_CANDIDATES)
+        scores = signals @ self._weights(situation) / self._sharpness(situation)
+        chosen = choose(texts, scores, count + SPARE_CANDIDATES)
         signals = signals[chosen]
         if image and chosen:
             vectors = self.embedder.captions([texts[number] for number in chosen])
-            scores = vectors @ self.embedder.images([image])[0]
-            signals[:, IMAGE] = _IMAGE_SCALE * (scores - scores.mean())
+            matches = vectors @ self.embedder.images([image])[0]
+            signals[:, IMAGE] = _IMAGE_SCALE * (matches - matches.mean())
         return chosen, signals
 
     def _weights(self, situation: int) -> np.ndarray:
         return self.model(situation).detach().numpy()
+
+    def _sharpness(self, situation: int) -> float:
+        """Training inflates the weights, and `choose` needs scores on the prior's scale."""
+        return float(np.linalg.norm(self._weights(situation)) / self.model.prior.norm().item())
 
 
 def choose(texts: Sequence[str], scores: np.ndarray, count: int) -> list[int]:
