@@ -143,10 +143,20 @@ def test_two_processes_take_the_steps_that_one_would_on_pairs_of_batches(witcap,
     from witcap.train.embedder import EmbedderTask
 
     batches, loss = EmbedderTask.batches, EmbedderTask.loss
-    monkeypatch.setattr(
-        EmbedderTask, "batches", lambda t, e: list(zip(*[iter(batches(t, e))] * 2, strict=True))
-    )
-    monkeypatch.setattr(EmbedderTask, "loss", lambda t, pair: sum(loss(t, b) for b in pair) / 2)
+
+    def pairs(task, epoch):
+        seeded = ((hash((0, epoch, n)), batch) for n, batch in enumerate(batches(task, epoch)))
+        return list(zip(seeded, seeded, strict=True))
+
+    def mean_loss(task, pair):
+        total = 0
+        for seed, batch in pair:
+            torch.manual_seed(seed)  # the dropout that this batch gets in its own process
+            total += loss(task, batch) / 2
+        return total
+
+    monkeypatch.setattr(EmbedderTask, "batches", pairs)
+    monkeypatch.setattr(EmbedderTask, "loss", mean_loss)
     for epochs in (1, 2):
         assert witcap(*command, epochs, "--output", "one", "--device", "cpu").status == 0
     one, two = (load_file(f"{n}/{loop.RESUME}")["model/caption_head"] for n in ("one", "two"))

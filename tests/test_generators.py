@@ -65,7 +65,7 @@ def test_scaled_down_they_learn_a_small_set_by_heart(
     result = witcap(
         "train", "generator", *[rows] * 10, "--val", rows, "--output", "model", "--preset", preset,
         "--image-encoder", stand_ins.siglip, "--target", target, "--all-articles", "--epochs", 40,
-        "--batch-size", 6, "--learning-rate", 0.002,
+        "--batch-size", 6, "--learning-rate", 0.001,
         *(["--text-encoder", stand_ins.bert] if preset == "paper" else []),
     )  # fmt: skip
     assert result.status == 0, result.err

@@ -189,11 +189,12 @@ def test_the_mean_of_the_best_and_last_weights_is_kept_only_if_better(
 ):
     scores = iter([0.1, 0.3, 0.2, 0.1, 0.3, 0.2, score_of_mean])
     monkeypatch.setattr(EmbedderTask, "validate", lambda task: next(scores))
-    assert train_heads("plain", "--learning-rate", 0.01).status == 0
+    brisk = ("--learning-rate", 0.01, "--batch-size", 32)
+    assert train_heads("plain", *brisk).status == 0
     settings, schedule = presets.EMBEDDERS["heads"]
     monkeypatch.setitem(presets.EMBEDDERS, "heads", (settings, replace(schedule, averages=True)))
     for _ in range(2):  # a finished run doesn't average again
-        assert train_heads("mean", "--learning-rate", 0.01).status == 0
+        assert train_heads("mean", *brisk).status == 0
     best, kept = (load_file(f"{n}/model.safetensors")["image_head"] for n in ("plain", "mean"))
     last = load_file("mean/resume.safetensors")["model/image_head"]
     assert (last - best).abs().max() > 1e-3
