@@ -17,10 +17,10 @@ PHOTO = Path(__file__).parent.parent / "data/examples/astronaut.jpg"
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        (["avx512_bf16", "avx512_vnni"], "bfloat16"),
-        (["avx512_vnni"], "int8"),
-        (["avx_vnni"], "int8"),
-        (["avx2"], "float32"),
+        (["avx2", "avx512_bf16", "avx512_vnni"], "bfloat16"),
+        (["avx2", "avx_vnni"], "int8"),
+        (["avx2"], "int8"),
+        (["avx"], "float32"),
     ],
 )
 def test_only_a_cpu_with_the_instructions_leaves_float32(monkeypatch, flags, expected):
@@ -42,6 +42,16 @@ def test_each_path_gives_nearly_the_vectors_of_float32(stand_ins, monkeypatch, n
     monkeypatch.setenv("WITCAP_PRECISION", kind)
     fast = embed()
     assert (exact * fast).sum(axis=1).min() > 0.99 and not np.array_equal(exact, fast)
+
+
+@pytest.mark.parametrize("value", [-3.0, 0.0, 3.0])
+def test_int8_does_not_overflow_at_the_ends_of_its_range(value):
+    weight, inputs = (
+        torch.ones(16, 64) * torch.linspace(-1, 1, 16)[:, None],
+        torch.full((2, 64), value),
+    )
+    outputs = precision.frozen_linear(weight, None, "int8")(inputs)
+    torch.testing.assert_close(outputs, inputs @ weight.T, atol=1e-3, rtol=1e-3)
 
 
 def test_an_index_built_on_one_path_answers_on_another(witcap, tiny, monkeypatch):

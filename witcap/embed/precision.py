@@ -37,7 +37,7 @@ def find_precision(device: torch.device) -> str:
     has = torch.cpu.get_capabilities()
     if has.get("avx512_bf16"):
         return "bfloat16"
-    return "int8" if has.get("avx512_vnni") or has.get("avx_vnni") else "float32"
+    return "int8" if has.get("avx2") else "float32"
 
 
 def wide_range_precision(device: torch.device) -> str:
@@ -62,7 +62,7 @@ def frozen_linear(
         return lambda inputs: fused(inputs, packed, bias, after, [], form)
     linear: Linear = partial(functional.linear, weight=weight, bias=bias)
     if precision == "int8":
-        linear = partial(_int8_linear, *_quantised(weight), bias)
+        linear = _int8_layer(weight, bias)
     return (
         (lambda inputs: torch.ops.aten.gelu_(linear(inputs), approximate="tanh"))
         if gelu
@@ -74,13 +74,27 @@ def _has_onednn_bfloat16() -> bool:
     return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
-def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Each row has its own scale, so one token's outliers cost the others nothing."""
-    scales = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)) / 127 + 1e-12
-    return (rows / scales).round_().to(torch.int8), scales
+def _int8_layer(weight: Tensor, bias: Tensor | None) -> Linear:
+    """Weights keep 7 bits, because AVX2 adds pairs of products in 16 and 8 would overflow."""
+    scales = weight.abs().amax(dim=1) / 63 + 1e-12
+    rounded = (weight / scales[:, None]).round_().to(torch.int8)
+    packed = torch.ops.onednn.qlinear_prepack(rounded, [_USUAL_ROWS, weight.shape[1]])
+    offsets, sums = torch.zeros(len(scales), dtype=torch.long), rounded.sum(dim=1) * scales
+    shift = torch.zeros_like(scales) if bias is None else bias
+
+    def layer(inputs: Tensor) -> Tensor:
+        rows, steps, zeros = _as_bytes(inputs.flatten(0, -2))
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            rows, 1.0, 0, packed, scales, offsets, None, 1.0, 0, torch.float32, "none", [], ""
+        ).addcmul_(zeros, sums, value=-1)
+        return torch.addcmul(shift, outputs, steps, out=outputs).unflatten(0, inputs.shape[:-1])
+
+    return layer
 
 
-def _int8_linear(weight: Tensor, scales: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:
-    rows, row_scales = _quantised(inputs.flatten(0, -2))
-    outputs = torch._int_mm(rows, weight.T).float().mul_(row_scales).mul_(scales.T)
-    return (outputs if bias is None else outputs.add_(bias)).unflatten(0, inputs.shape[:-1])
+def _as_bytes(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each row has its own step and zero, so one token's outliers cost the others nothing."""
+    lowest, highest = rows.amin(1, keepdim=True).clamp(max=0), rows.amax(1, keepdim=True)
+    steps = (highest.clamp(min=0) - lowest) / 255 + 1e-12
+    zeros = (-lowest / steps).round_()
+    return torch.addcdiv(zeros + 0.5, rows, steps).clamp_(0, 255).to(torch.uint8), steps, zeros
