@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from witcap.storage import cache_folder
 
@@ -17,13 +18,15 @@ class FeatureCache:
     def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()
         self._db = sqlite3.connect(path, timeout=120, check_same_thread=False)
-        self._db.executescript(
-            """pragma journal_mode = wal;
-            pragma synchronous = normal;
-            create table if not exists features (
-                digest text, encoder text, value blob not null, primary key (digest, encoder)
-            );"""
-        )
+        # SQLite ignores the timeout when two connections switch a new file to WAL at once.
+        with FileLock(path.with_suffix(".lock")):
+            self._db.executescript(
+                """pragma journal_mode = wal;
+                pragma synchronous = normal;
+                create table if not exists features (
+                    digest text, encoder text, value blob not null, primary key (digest, encoder)
+                );"""
+            )
 
     def get(self, encoder: str, digests: Iterable[str]) -> dict[str, np.ndarray]:
         """Flat arrays for the digests that are cached."""
