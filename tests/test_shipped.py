@@ -26,6 +26,12 @@ CPU = torch.device("cpu")
 
 def test_index_build_then_caption_from_a_url(witcap, wiki):
     assert witcap("index", "build", EXAMPLES / "captions.txt").status == 0
+    blind = witcap("caption", PHOTO, "--without", "context", "--json").json
+    assert not any(
+        name in caption["text"] for caption in blind["captions"] for name in ("Collins", "Ride")
+    )
+
+    # That run downloaded any missing model, so this one has nothing to say on stderr.
     url = wiki.upload("Commander_Eileen_Collins_001.jpg", PHOTO.read_bytes())
     command = [sys.executable, "-m", "witcap", "caption", url, *map(str, CONTEXT), "--json"]
     process = subprocess.run(command, capture_output=True, text=True)
@@ -36,11 +42,6 @@ def test_index_build_then_caption_from_a_url(witcap, wiki):
     assert not any("001" in text for text in texts)
     assert not any(caption["unsupported"] for caption in result["captions"])
     assert "Space Shuttle" in result["neighbours"][0]["text"]
-
-    blind = witcap("caption", PHOTO, "--without", "context", "--json").json
-    assert not any(
-        name in caption["text"] for caption in blind["captions"] for name in ("Collins", "Ride")
-    )
 
 
 def test_rank_prefers_the_true_captions_and_knows_when_none_fits(witcap):
