@@ -21,6 +21,8 @@ DTYPES = {
 }
 # oneDNN lays a weight out for inputs of about this many rows, and serves any number.
 _USUAL_ROWS = 768
+# Rounding whole matrices leaves holes in the heap that outweigh the rounded weights many times.
+_ROUNDED_ROWS = 128
 
 
 def find_precision(device: torch.device) -> str:
@@ -75,11 +77,9 @@ def _has_onednn_bfloat16() -> bool:
 
 
 def _int8_layer(weight: Tensor, bias: Tensor | None) -> Linear:
-    """Weights keep 7 bits, because AVX2 adds pairs of products in 16 and 8 would overflow."""
-    scales = weight.abs().amax(dim=1) / 63 + 1e-12
-    rounded = (weight / scales[:, None]).round_().to(torch.int8)
+    rounded, scales, sums = _as_seven_bits(weight)
     packed = torch.ops.onednn.qlinear_prepack(rounded, [_USUAL_ROWS, weight.shape[1]])
-    offsets, sums = torch.zeros(len(scales), dtype=torch.long), rounded.sum(dim=1) * scales
+    offsets = torch.zeros(len(scales), dtype=torch.long)
     shift = torch.zeros_like(scales) if bias is None else bias
 
     def layer(inputs: Tensor) -> Tensor:
@@ -90,6 +90,18 @@ def _int8_layer(weight: Tensor, bias: Tensor | None) -> Linear:
         return torch.addcmul(shift, outputs, steps, out=outputs).unflatten(0, inputs.shape[:-1])
 
     return layer
+
+
+def _as_seven_bits(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Rounded rows, with each one's scale and sum. AVX2 adds pairs of products in 16 bits, which
+    8-bit weights would overflow."""
+    scales = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)) / 63 + 1e-12
+    rounded, sums = torch.empty_like(weight, dtype=torch.int8), torch.empty_like(scales)
+    for start in range(0, len(weight), _ROUNDED_ROWS):
+        rows = slice(start, start + _ROUNDED_ROWS)
+        levels = (weight[rows] / scales[rows, None]).round_()
+        rounded[rows], sums[rows] = levels, levels.sum(dim=1)
+    return rounded, scales, sums * scales
 
 
 def _as_bytes(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
