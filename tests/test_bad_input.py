@@ -375,6 +375,7 @@ def test_a_full_disk_loses_nothing_and_the_same_command_goes_on(run, wiki, tmp_p
         "caption a.png --json --wikitext",
         "caption a.png --context a --context-file list.txt",
         "caption --batch rows.tsv",
+        "caption a.png --batch rows.tsv --output out.jsonl",
         "caption a.png -n 0",
         "caption a.png --without colour",
         "caption a.png --without image --without context",

@@ -56,10 +56,13 @@ def caption(
     ):
         raise UsageError("--without leaves no input to caption; withhold less")
     if batch:
-        if image or wikitext or given != Context() or not output:
+        if image or wikitext or given != Context():
             raise UsageError(
-                "--batch takes images and context from its rows; give it only --output"
+                "--batch takes images and context from its rows, and writes JSON Lines; "
+                "leave out IMAGE, the context options and --wikitext"
             )
+        if not output:
+            raise UsageError("--batch needs --output OUT.jsonl")
         _caption_batch(batch, output, count, without, models)
         return
     if not image or output:
