@@ -13,7 +13,7 @@ from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure, ImageRef
 from witcap.generate.interface import Candidate, Generator
 from witcap.generate.load import load_generator
-from witcap.generate.wording import distinct
+from witcap.generate.wording import distinct, without_echoes
 from witcap.images.loader import ImageFile, ImageLoader
 from witcap.index.search import Index, Neighbour
 from witcap.index.starter import find_index
@@ -25,6 +25,7 @@ from witcap.sources.links import figure_for
 
 CANDIDATES = 32
 NEIGHBOURS = 5
+_CANDIDATES_PER_CAPTION = 3
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class Pool:
         proposals = [generator.propose(context, image, size, nearby) for generator in generators]
         # Of two with one gist, the later generator's spelling is kept. T5's is the more natural.
         candidates = distinct(c for proposal in reversed(proposals) for c in proposal.candidates)
+        if len(clean := without_echoes(candidates, context)) >= size // _CANDIDATES_PER_CAPTION:
+            candidates = clean
         support = Support(context, lambda word: any(g.is_common(word) for g in generators))
         texts = [candidate.text for candidate in candidates]
         return cls(candidates, signals.measure(texts, proposals, context, nearby, support), support)
@@ -122,7 +125,8 @@ class Captioner:
         retrieves = "retrieval" not in without
         neighbours = self.index.neighbours(image, NEIGHBOURS) if image and retrieves else []
         generators = self.generators[:1] if "rerank" in without else self.generators
-        pool = Pool.of(generators, context, image, neighbours, max(CANDIDATES, 3 * count))
+        size = max(CANDIDATES, _CANDIDATES_PER_CAPTION * count)
+        pool = Pool.of(generators, context, image, neighbours, size)
         if not pool.candidates:
             raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
 

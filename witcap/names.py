@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from witcap.figure import Context
+from witcap.file_wording import file_wording
 from witcap.words import FUNCTION_WORDS, file_phrase, file_stem, fold, words
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)+(?![^\W_])|[^\W_]+")
@@ -20,7 +21,8 @@ class Support:
         self, context: Context, is_common: Callable[[str], bool] = lambda word: False
     ) -> None:
         stem = file_stem(context.file_name)
-        text = "\n".join((context.title, context.text, stem, file_phrase(context.file_name)))
+        phrases = (file_phrase(context.file_name), file_wording(context))
+        text = "\n".join((context.title, context.text, stem, *phrases))
         self._words = set(words(text))
         self._numbers = {number.replace(",", "") for number in _NUMBER.findall(text)}
         self._run_together = "".join(words(stem))

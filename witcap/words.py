@@ -14,7 +14,7 @@ FUNCTION_WORDS = frozenset(
     who whose will with within without would you""".split()  # noqa: SIM905
 )
 
-_WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(r"[^\W_]+")
 # Letters that Unicode doesn't decompose into a base and an accent.
 _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _SENTENCE_END = re.compile(
@@ -52,7 +52,7 @@ def fold(word: str) -> str:
 
 def words(text: str) -> list[str]:
     """The folded runs of letters and digits."""
-    return [fold(word) for word in _WORD.findall(unicodedata.normalize("NFC", text))]
+    return [fold(word) for word in WORD.findall(unicodedata.normalize("NFC", text))]
 
 
 def content_words(text: str) -> list[str]:
@@ -60,7 +60,7 @@ def content_words(text: str) -> list[str]:
 
 
 def sentences(text: str) -> list[str]:
-    return [part.strip(" *") for part in _SENTENCE_END.split(text) if _WORD.search(part)]
+    return [part.strip(" *") for part in _SENTENCE_END.split(text) if WORD.search(part)]
 
 
 def file_stem(file_name: str) -> str:
@@ -82,5 +82,5 @@ def looks_english(text: str) -> bool:
     if sum(letter.isascii() for letter in letters) < len(letters) / 2:
         return False
     # Lists of names have no small words either, so only lower-case words count.
-    lower = [word for word in _WORD.findall(text[:5000]) if word.islower() and len(word) > 1]
+    lower = [word for word in WORD.findall(text[:5000]) if word.islower() and len(word) > 1]
     return len(lower) < 25 or sum(word in FUNCTION_WORDS for word in lower) >= 0.08 * len(lower)

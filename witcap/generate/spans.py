@@ -6,8 +6,9 @@ from enum import IntEnum
 from functools import lru_cache
 
 from witcap.figure import Context
+from witcap.file_wording import file_wording
 from witcap.generate.tokens import split
-from witcap.words import content_words, file_phrase, fold, sentences, words
+from witcap.words import content_words, fold, sentences, words
 
 SPAN_TOKENS = 32
 _SENTENCES = 3
@@ -36,7 +37,7 @@ TRAIT_SIZES = (len(Field), SPAN_TOKENS + 1, 9, 7, 3, 2, 2, 5, 2)
 
 def context_spans(context: Context, tags: Sequence[str]) -> list[Span]:
     """The file name, titles, words seen in the image, and the sentences most likely about it."""
-    phrase = _file_phrase(context.file_name)
+    phrase = file_wording(context)
     description = _sentences(context.page_description)[:1]
     section = [s for s in _sentences(context.section_text) if s not in description]
     clues = {*content_words(phrase), *tags} - {*words(context.page_title)}
@@ -61,7 +62,7 @@ def token_traits(spans: Sequence[Span], context: Context) -> list[tuple[int, ...
     """
     by_field = {span.field: {fold(token) for token in span.tokens} for span in spans}
     in_file, in_tags = by_field.get(Field.FILE_NAME, ()), by_field.get(Field.TAG, ())
-    run_together = "".join(words(_file_phrase(context.file_name)))
+    run_together = "".join(words(file_wording(context)))
     in_title, in_section = _words(context.page_title), _words(context.section_title)
     mentions = _mentions(context.text)
     traits: list[tuple[int, ...]] = []
@@ -106,7 +107,6 @@ def _shape(token: str) -> int:
 
 
 # Training asks for each of these once an epoch.
-_file_phrase = lru_cache(maxsize=1 << 15)(file_phrase)
 _sentences = lru_cache(maxsize=1 << 15)(sentences)
 
 

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from witcap.figure import Context
+from witcap.file_wording import file_wording
 from witcap.generate.tokens import split
-from witcap.words import FUNCTION_WORDS, file_phrase, fold
+from witcap.words import FUNCTION_WORDS, fold
 
 _LOWER, _CAPITALISED, _UPPER = range(3)
 NO_CASE = -100  # cross-entropy ignores this
@@ -25,7 +26,7 @@ def written_forms(context: Context) -> dict[str, list[str]]:
     """
     in_text = [token for token, _ in Counter(split(context.text)).most_common()]
     forms: dict[str, list[str]] = {}
-    for token in (*split(context.title), *in_text, *split(file_phrase(context.file_name))):
+    for token in (*split(context.title), *in_text, *split(file_wording(context))):
         known = forms.setdefault(fold(token), [token])
         if token.lower() == known[0].lower():
             known.append(token)

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from witcap.figure import Context
+from witcap.file_wording import file_wording
 from witcap.generate.interface import Candidate
-from witcap.words import FUNCTION_WORDS, words
+from witcap.words import FUNCTION_WORDS, content_words, words
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _FINITE_VERBS = frozenset({"is", "are", "was", "were", "has", "have", "had", "can"})
@@ -35,6 +37,32 @@ def is_well_formed(text: str) -> bool:
         first == second for first, second in pairwise(content)
     )
     return not (is_cut_off or is_garbled or is_unbalanced or stammers)
+
+
+def without_echoes(candidates: Sequence[Candidate], context: Context) -> list[Candidate]:
+    """Less those like `Statue of Grant statue`, which take a word from the file name twice.
+
+    A word may come again as part of another name: `Bray Lock, seen from Teddington Lock`.
+    """
+    phrase = file_wording(context)
+    once = {word for word, count in Counter(content_words(phrase)).items() if count == 1}
+    names = {
+        pair
+        for text in (phrase, context.title, context.text)
+        for pair in pairwise(words(text))
+        if not once.isdisjoint(pair) and FUNCTION_WORDS.isdisjoint(pair)
+    }
+
+    def echoes(text: str) -> bool:
+        parts = ["", *words(text), ""]
+        return any(
+            word in once
+            and parts.count(word) > 1
+            and names.isdisjoint([(before, word), (word, after)])
+            for before, word, after in zip(parts, parts[1:], parts[2:], strict=False)
+        )
+
+    return [candidate for candidate in candidates if not echoes(candidate.text)]
 
 
 def finish(text: str) -> str:

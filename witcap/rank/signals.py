@@ -8,11 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from witcap.figure import Context
+from witcap.file_wording import file_wording
 from witcap.generate.interface import Proposal
 from witcap.generate.tokens import split
 from witcap.names import Support
 from witcap.rank.agreement import agreement, share
-from witcap.words import FUNCTION_WORDS, content_words, file_phrase, words
+from witcap.words import FUNCTION_WORDS, content_words, words
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ _BELIEF_SHARPNESS = 0.5
 
 
 def situation(context: Context) -> int:
-    if file_phrase(context.file_name):
+    if file_wording(context):
         return 0
     return 1 if context.title or context.text else 2
 
@@ -75,7 +76,7 @@ def measure(
     )
     beliefs = np.exp(_BELIEF_SHARPNESS * (likelihoods - likelihoods.max()))
     centrality = agreement(texts, texts) @ (beliefs / beliefs.sum())
-    phrase = file_phrase(context.file_name)
+    phrase = file_wording(context)
     in_file, in_title = set(content_words(phrase)), set(content_words(context.page_title))
     article = words(f"{context.title} {context.text}")
     in_article, pairs = set(article), {*pairwise(article), *pairwise(words(phrase))}
