@@ -47,6 +47,16 @@ def test_the_published_presets_have_their_shapes(
         assert model.context is None
 
 
+def test_one_step_of_the_published_decoder_is_what_training_computes():
+    settings = replace(presets.GENERATORS["baseline"][0], image_width=6, embedding=8, hidden=12)
+    model, ids = PlainLstm(settings, 20).eval(), torch.randint(20, (3, 5))
+    state = model.start(torch.randn(3, 6), None)
+    expected, _ = model(ids, state)
+    for place in range(5):
+        logits, state = model.step(ids[:, place], state)
+        torch.testing.assert_close(logits, expected[:, place])
+
+
 @pytest.mark.parametrize(
     ("preset", "target"), [("baseline", "caption"), ("paper", "title-and-caption")]
 )

@@ -1,8 +1,8 @@
 """Suggesting captions: generate widely, retrieve neighbours, rerank."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +49,7 @@ class Pool:
     """Every generator's candidates for one figure, with their signals."""
 
     candidates: list[Candidate]
-    signals: np.ndarray
+    _measure: Callable[[], np.ndarray]
     support: Support
 
     @classmethod
@@ -69,7 +69,13 @@ class Pool:
             candidates = clean
         support = Support(context, lambda word: any(g.is_common(word) for g in generators))
         texts = [candidate.text for candidate in candidates]
-        return cls(candidates, signals.measure(texts, proposals, context, nearby, support), support)
+        measure = partial(signals.measure, texts, proposals, context, nearby, support)
+        return cls(candidates, measure, support)
+
+    @cached_property
+    def signals(self) -> np.ndarray:
+        """Each generator reads every candidate for these, so they wait until they are needed."""
+        return self._measure()
 
     @property
     def texts(self) -> list[str]:

@@ -69,8 +69,8 @@ class _PlainDecoder(Decoder):
 
     def step(self, prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
         before = state or tuple(part.repeat(1, len(prefixes), 1) for part in self.start)
-        logits, after = self.model(prefixes[:, -1:], before)
-        return logits[:, 0].log_softmax(dim=-1), after
+        logits, after = self.model.step(prefixes[:, -1], before)
+        return logits.log_softmax(dim=-1), after
 
     def ids(self, words: Sequence[str]) -> list[int]:
         return [self.vocabulary.ids.get(fold(word), UNKNOWN) for word in words]

@@ -49,3 +49,11 @@ class PlainLstm(nn.Module):
         """(batch, tokens) ids to (batch, tokens, vocabulary) logits of the tokens that follow."""
         hidden, state = self.lstm(self.words(ids), state)
         return self.output(hidden), state
+
+    def step(self, ids: Tensor, state: State) -> tuple[Tensor, State]:
+        """`forward` for (batch,) ids. On a CPU, `nn.LSTM` copies all its weights at each call."""
+        inputs, layers = self.words(ids), []
+        for weights, hidden, cell in zip(self.lstm.all_weights, *state, strict=True):
+            layers.append(torch.lstm_cell(inputs, [hidden, cell], *weights))
+            inputs = layers[-1][0]
+        return self.output(inputs), tuple(map(torch.stack, zip(*layers, strict=True)))
