@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -109,6 +110,14 @@ def test_the_best_epoch_is_kept_not_the_last(train_heads, monkeypatch):
     assert "from epoch 1" in train_heads("heads").err
     best, last = (load_file(f"heads/{name}.safetensors") for name in ("model", "resume"))
     assert not torch.equal(best["image_head"], last["model/image_head"].half())
+
+
+def test_a_pause_inside_an_epoch_names_that_epoch(train_heads, monkeypatch):
+    scores, clock = iter([0.1, 0.3]), iter([0, 0, 61, 61])
+    monkeypatch.setattr(EmbedderTask, "validate", lambda task: next(scores))
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    log = train_heads("heads", "--minutes", 1, "--batch-size", 16).err
+    assert "Epoch 1: loss" in log and "from epoch 1" in log
 
 
 def test_another_run_or_a_finished_model_is_not_overwritten(train_heads):

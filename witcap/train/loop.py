@@ -86,8 +86,9 @@ def fit(
         with torch.no_grad():
             score = task.validate()
         if score > position.best:
-            position.best, position.best_epoch = score, position.epoch
-            result = {"best_epoch": position.epoch, f"val {task.metric}": round(score, 4)}
+            # A run that pauses partway through an epoch counts that epoch, as its log does.
+            position.best, position.best_epoch = score, position.epoch + bool(position.step)
+            result = {"best_epoch": position.best_epoch, f"val {task.metric}": round(score, 4)}
             training = checkpoint.training | {"schedule": asdict(schedule)} | result | facts
             replace(checkpoint, training=training).write(model.state_dict(), half)
         return score
