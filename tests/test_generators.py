@@ -57,6 +57,16 @@ def test_one_step_of_the_published_decoder_is_what_training_computes():
         torch.testing.assert_close(logits, expected[:, place])
 
 
+def test_an_offset_that_every_row_shares_never_reaches_the_published_decoder():
+    settings = replace(presets.GENERATORS["baseline"][0], image_width=6, embedding=8, hidden=12)
+    model, images = PlainLstm(settings, 20), torch.rand(4, 6)
+    expected = model.start(images, None)
+    for _ in range(150):
+        torch.testing.assert_close(model.start(images + 50, None), expected, atol=1e-3, rtol=0)
+    alone = model.eval().start(images[:1] + 50, None)
+    torch.testing.assert_close(alone[1], expected[1][:, :1], atol=1e-3, rtol=0)
+
+
 @pytest.mark.parametrize(
     ("preset", "target"), [("baseline", "caption"), ("paper", "title-and-caption")]
 )

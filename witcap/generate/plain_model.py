@@ -9,6 +9,7 @@ from witcap.presets import GeneratorSettings
 CONTEXT_TOKENS = 64
 _CHANNELS = (128, 64)
 _KERNEL = 5
+_MOMENTUM = 0.1
 
 
 class PlainLstm(nn.Module):
@@ -43,7 +44,20 @@ class PlainLstm(nn.Module):
         if self.context is not None and tokens is not None:
             parts.append(self.context(tokens.transpose(1, 2)))
         joined = self.join(self.dropout(torch.cat(parts, dim=1)))  # (batch, embedding)
-        return self.lstm(joined[:, None])[1]
+        return self.lstm(self._centred(joined.float())[:, None])[1]
+
+    def _centred(self, joined: Tensor) -> Tensor:
+        """Mean-only batch normalisation, whose running mean is kept in the bias of `join`.
+
+        The features are all positive, so Adam otherwise grows an offset that every row shares,
+        until it saturates the LSTM's gates and the inputs make no difference.
+        """
+        if not self.training or len(joined) == 1:
+            return joined
+        mean = joined.mean(dim=0)
+        with torch.no_grad():
+            self.join.bias -= _MOMENTUM * mean
+        return joined - mean
 
     def forward(self, ids: Tensor, state: State) -> tuple[Tensor, State]:
         """(batch, tokens) ids to (batch, tokens, vocabulary) logits of the tokens that follow."""
