@@ -56,7 +56,7 @@ class PlainLstm(nn.Module):
             return joined
         mean = joined.mean(dim=0)
         with torch.no_grad():
-            self.join.bias -= _MOMENTUM * mean
+            self.join.bias.sub_(_MOMENTUM * mean)
         return joined - mean
 
     def forward(self, ids: Tensor, state: State) -> tuple[Tensor, State]:
