@@ -15,12 +15,13 @@ import torch
 from PIL import Image
 from transformers import SiglipModel, SiglipProcessor
 
-from witcap.embed.encoders import find_backbone
-from witcap.embed.features import image_features, readable_images, text_features
-from witcap.images.loader import ImageLoader
-from witcap.presets import SIGLIP
+from witcap.frozen.catalogue import SIGLIP
+from witcap.frozen.features import image_features, text_features
+from witcap.frozen.load import find_backbone
+from witcap.frozen.read_ahead import readable_images
 from witcap.progress import batched
 from witcap.sources.read import Sources
+from witcap.wiki.loader import ImageLoader
 
 BATCH = 32
 

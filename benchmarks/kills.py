@@ -13,7 +13,7 @@ from pathlib import Path
 
 from measure import WITCAP, measure
 
-from witcap.images.loader import ImageFile
+from witcap.images.file import ImageFile
 from witcap.index.search import Index
 from witcap.sources.read import Sources
 

@@ -20,12 +20,12 @@ import numpy as np
 import torch
 
 from witcap.embed.embedder import Embedder
-from witcap.images.loader import ImageLoader
 from witcap.index import vectors
 from witcap.index.build import build_index
 from witcap.index.search import Index
 from witcap.index.vectors import faiss
 from witcap.sources.read import Sources
+from witcap.wiki.loader import ImageLoader
 
 EXACT_UP_TO = 1_000_000  # more would not fit in memory
 QUERIES, EXACT_QUERIES = 300, 20

@@ -12,9 +12,10 @@ import pytest
 import toy
 from wiki_server import WikiServer
 
-from witcap import presets
 from witcap.commands.main import main
-from witcap.images import fetch
+from witcap.progress import notes
+from witcap.train import presets
+from witcap.wiki import fetch
 
 ROOT = Path(__file__).parent.parent
 # Exact comparisons then hold on any machine. test_precision.py covers the faster types.
@@ -73,6 +74,31 @@ def own_folders(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("WITCAP_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.delenv("WITCAP_INDEX", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+
+
+@pytest.fixture
+def noted(monkeypatch):
+    """The warnings that the library gives outside a command."""
+    messages = []
+    monkeypatch.setattr(notes, "warning", lambda text, *values: messages.append(text % values))
+    return messages
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """An empty cache of Hugging Face's, with no network behind it."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    def publish(repository, revision):
+        """The folder of a new commit, which the main branch then points to."""
+        folder = tmp_path / "hub" / f"models--{repository.replace('/', '--')}"
+        (folder / "refs").mkdir(parents=True, exist_ok=True)
+        (folder / "refs/main").write_text(revision)
+        (folder / "snapshots" / revision).mkdir(parents=True)
+        return folder / "snapshots" / revision
+
+    return publish
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import torch
 
-from witcap.embed import bert, encoders
 from witcap.embed.embedder import Embedder
 from witcap.figure import Context
+from witcap.frozen.load import find_backbone
 from witcap.generate.load import load_generator
-from witcap.images.loader import ImageFile
+from witcap.images.file import ImageFile
 from witcap.index import approximate, vectors
 from witcap.index.spool import Spool
 
@@ -22,13 +22,8 @@ CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 
 @pytest.fixture(autouse=True)
 def half_precision(tiny, adapter, monkeypatch):
-    """Each device gets its own default precision, which loaded encoders would not take up."""
+    """The tiny models train in float32. Each device then gets its own precision."""
     monkeypatch.delenv("WITCAP_PRECISION")
-    for forget in (encoders._backbone.cache_clear, bert.find_bert.cache_clear):
-        forget()
-    yield
-    for forget in (encoders._backbone.cache_clear, bert.find_bert.cache_clear):
-        forget()
 
 
 def test_embedding(tiny):
@@ -37,7 +32,7 @@ def test_embedding(tiny):
         np.vstack([embedder.images([image]), embedder.captions(["A red house"])])
         for embedder in (Embedder.find(tiny.embedder, device) for device in (CPU, CUDA))
     )
-    assert encoders.find_backbone(str(tiny.siglip), CUDA).precision == "float16"
+    assert find_backbone(str(tiny.siglip), CUDA).precision == "float16"
     np.testing.assert_allclose(on_gpu, on_cpu, atol=0.05)
 
 
@@ -48,11 +43,11 @@ def test_index_training_adding_and_search(tmp_path, width, memory):
     chance = np.random.default_rng(0)
     stored, queries = (chance.normal(size=(n, width)).astype(np.float32) for n in (12_000, 400))
     (spool := Spool(tmp_path / "spool", width)).append(stored)
-    on_cpu, on_gpu = (approximate.build(spool, queries, memory, gpu) for gpu in (False, True))
+    on_cpu, on_gpu = (approximate.build(spool, queries, memory, d) for d in (CPU, CUDA))
     assert on_gpu.recall == pytest.approx(on_cpu.recall, abs=0.05)
     vectors.write(on_gpu.index, tmp_path / "a.faiss")
     mapped = vectors.read(tmp_path / "a.faiss")
-    moved = vectors.to_gpu(mapped)
+    moved = vectors.to_gpu(mapped, CUDA)
     assert moved is not mapped
     here, there = ([hits[0][1] for hits in vectors.nearest(i, queries, 5)] for i in (mapped, moved))
     assert there == pytest.approx(here, rel=0.02)

@@ -1,6 +1,5 @@
 """What an installed witcap holds, imports and documents."""
 
-import ast
 import subprocess
 import sys
 import zipfile
@@ -8,28 +7,12 @@ from pathlib import Path
 
 import click
 import pytest
+from questions import commands
 
 import witcap
-from witcap.checkpoint import SHIPPED
-from witcap.commands.main import witcap as root
+from witcap.store.checkpoint import SHIPPED
 
 ROOT = Path(__file__).parent.parent
-# A module may import only from its own layer and those after it.
-LAYERS = [
-    {"__main__", "commands"},
-    {"web"},
-    {"train", "evaluate"},
-    {"batch", "captioner", "matching", "ranker", "review"},
-    {"rank", "generate", "index"},
-    {"embed"},
-]
-
-
-def commands(group=root, prefix="witcap"):
-    for name, command in group.commands.items():
-        yield f"{prefix} {name}", command
-        if isinstance(command, click.Group):
-            yield from commands(command, f"{prefix} {name}")
 
 
 @pytest.mark.parametrize(("name", "command"), dict(commands()).items(), ids=dict(commands()))
@@ -60,18 +43,6 @@ def test_every_public_name_loads():
     assert [getattr(witcap, name).__name__ for name in witcap.__all__] == witcap.__all__
 
 
-def test_imports_point_one_way():
-    def layer(name):
-        return next((n for n, names in enumerate(LAYERS) if name in names), len(LAYERS))
-
-    package = ROOT / "witcap"
-    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
-        own = path.relative_to(package).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("witcap."):
-                assert layer(node.module.split(".")[1]) >= layer(own), f"{path}: {node.module}"
-
-
 def test_the_wheel_holds_the_package_alone_with_its_weights_and_page(tmp_path):
     from hatchling.builders.wheel import WheelBuilder
 
@@ -84,6 +55,7 @@ def test_the_wheel_holds_the_package_alone_with_its_weights_and_page(tmp_path):
     for name in (
         "weights/lstm/model.safetensors",
         "weights/README.md",
+        "train/presets/generator/t5.toml",
         "web/static/app.js",
         "web/templates/report.html",
     ):

@@ -1,7 +1,9 @@
 """A toy Wikipedia of coloured squares, and tiny stand-ins for the pretrained models."""
 
+import contextlib
 import csv
 import io
+import json
 import random
 import string
 
@@ -63,7 +65,7 @@ def write_figures(path, count, seed):
     return write_wit(path, rows)
 
 
-def save_siglip(folder):
+def save_siglip(folder, seed=0):
     import torch
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
     from transformers import SiglipConfig, SiglipModel
@@ -81,7 +83,7 @@ def save_siglip(folder):
         "num_hidden_layers": 2,
         "num_attention_heads": 2,
     }
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     config = SiglipConfig(
         text_config=size | {"vocab_size": len(tokens), "max_position_embeddings": 12},
         vision_config=size | {"image_size": 16, "patch_size": 8},
@@ -143,14 +145,17 @@ def save_t5(folder):
     return folder
 
 
-def save_timm(folder, architecture):
+def save_timm(folder, architecture, seed=0):
     """A timm model with random weights, laid out as Hugging Face would serve it."""
     import timm
     import torch
     from timm.models._hub import save_for_hf
 
-    torch.manual_seed(0)
-    save_for_hf(timm.create_model(architecture), folder, safe_serialization=True)
+    torch.manual_seed(seed)
+    model = timm.create_model(architecture)
+    # Batch norms that have seen nothing let the features grow past half precision.
+    torch.optim.swa_utils.update_bn([torch.randn(2, 3, 139, 139)], model)
+    save_for_hf(model, folder, safe_serialization=True)
     return f"timm:local-dir:{folder}"
 
 
@@ -161,6 +166,14 @@ def save_word_vectors(path, width=12, header=False):
     ]
     path.write_text("\n".join([f"{len(WORDS)} {width}"] * header + lines) + "\n")
     return path
+
+
+@contextlib.contextmanager
+def edited_settings(checkpoint):
+    path = checkpoint / "config.json"
+    config = json.loads(path.read_text("utf-8"))
+    yield config["settings"]
+    path.write_text(json.dumps(config))
 
 
 def proposal(*texts, generator="lstm"):

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from witcap.errors import ImageError, WitcapError
 from witcap.figure import Context
+from witcap.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from witcap.captioner import Caption, Captioner, Suggestions
+    from witcap.api.captioner import Caption, Captioner, Suggestions
+    from witcap.api.ranker import Ranked, Ranker, Ranking
     from witcap.index.build import build_index
     from witcap.index.search import Neighbour
-    from witcap.ranker import Ranked, Ranker, Ranking
     from witcap.sources.read import Sources
 
-__version__ = "0.1.0"
 __all__ = [
     "Caption",
     "Captioner",
@@ -33,10 +33,10 @@ __all__ = [
 ]
 
 _MODULES = {
-    "captioner": ("Caption", "Captioner", "Suggestions"),
+    "api.captioner": ("Caption", "Captioner", "Suggestions"),
     "index.build": ("build_index",),
     "index.search": ("Neighbour",),
-    "ranker": ("Ranked", "Ranker", "Ranking"),
+    "api.ranker": ("Ranked", "Ranker", "Ranking"),
     "sources.read": ("Sources",),
 }
 

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from witcap.errors import UsageError, WitcapError
-from witcap.words import looks_english
 
 MAX_CONTEXT_BYTES = 1_000_000
 
@@ -80,14 +79,7 @@ class Figure:
 
     @property
     def article(self) -> str:
-        return self.context.page_title.replace("_", " ").casefold()
-
-    @property
-    def is_english(self) -> bool:
-        """By the source's word if it gives one, otherwise by the look of the context."""
-        if self.language:
-            return self.language.partition("-")[0] in ("en", "simple")
-        return looks_english(f"{self.context.title} {self.context.text}")
+        return article_key(self.context.page_title)
 
 
 @dataclass(frozen=True)
@@ -99,3 +91,8 @@ class BadRow:
 
 
 Row = Figure | BadRow
+
+
+def article_key(title: str) -> str:
+    """Equal for the ways of writing one article's title."""
+    return title.replace("_", " ").casefold()

@@ -15,10 +15,8 @@ INTERFACE = json.loads((RELEASED / "interface.json").read_text("utf-8"))
 
 
 @pytest.fixture(autouse=True)
-def released(own_folders, tmp_path, monkeypatch):
+def released(own_folders, hub, tmp_path):
     shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
 
 def assert_holds(answer, recorded):

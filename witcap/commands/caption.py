@@ -10,12 +10,12 @@ import click
 from witcap.commands import loading, options, terminal
 from witcap.errors import UsageError
 from witcap.figure import CAPTION_INPUTS, BadRow, Context
-from witcap.names import split_at
 from witcap.progress import notes, track
-from witcap.wikitext import image_link
+from witcap.text.names import split_at
+from witcap.wiki.wikitext import image_link
 
 if TYPE_CHECKING:
-    from witcap.captioner import Caption
+    from witcap.api.captioner import Caption
     from witcap.index.search import Neighbour
 
 MARK_NOTE = "[?] marks a name or number that the context doesn't contain."
@@ -111,7 +111,7 @@ def _caption_batch(
     with loading.output_file(output, rows) as file:
         total = loading.count_rows(sources)
         captioner = loading.load_captioner(**models)
-        from witcap.batch import caption_rows
+        from witcap.api.batch import caption_rows
 
         results = caption_rows(sources.rows(), captioner, journal, count=count, without=without)
         for result in track(results, "Captioning", total):

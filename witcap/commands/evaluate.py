@@ -10,7 +10,8 @@ import click
 from witcap.commands import loading, options, terminal
 from witcap.errors import WitcapError
 from witcap.figure import CAPTION_INPUTS, INPUTS, BadRow
-from witcap.presets import GLOVE
+from witcap.frozen.catalogue import GLOVE
+from witcap.frozen.word_vectors import is_file, load_word_vectors
 from witcap.progress import notes, track
 
 if TYPE_CHECKING:
@@ -52,17 +53,22 @@ def captions(
     if len(cases) < 2:
         raise WitcapError(f"{rows}: CIDEr needs two captioned images or more; give more rows")
     with loading.output_file(html, rows) if html else nullcontext() as page:
-        word_vectors = _word_vectors(vectors)
+        # A file is an input, and is read first. A download waits until the rest has been checked.
+        word_vectors = load_word_vectors(vectors) if is_file(vectors) else None
         captioner = loading.load_captioner(**models)
-        from witcap.batch import caption_rows
+        if word_vectors is None:
+            word_vectors = _downloaded_vectors(vectors)
+        from witcap.api.batch import caption_rows
 
         suggested = []
-        results = caption_rows((case.figure for case in cases), captioner, without=without)
+        references = {case.figure: case.references for case in cases}
+        figures = (case.figure for case in cases)
+        results = caption_rows(figures, captioner, without=without, references=references)
         for result in track(results, "Captioning", len(cases)):
             if isinstance(result, BadRow):
                 sources.failures.add(result.error)
             suggested.append([] if isinstance(result, BadRow) else result.captions)
-        scorer = CaptionScorer(cases, captioner.generators[0].is_common, word_vectors)
+        scorer = CaptionScorer(cases, word_vectors)
         systems = {_MODEL: [[caption.text for caption in row] for row in suggested]} | baselines(
             cases
         )
@@ -128,10 +134,8 @@ def ranking(
     terminal.finish("", sources.failures)
 
 
-def _word_vectors(source: str) -> Any:
+def _downloaded_vectors(source: str) -> Any:
     """Vectors that the user named must load. If the default can't, only WEmbSim is lost."""
-    from witcap.embed.word_vectors import load_word_vectors
-
     try:
         return load_word_vectors(source)
     except WitcapError as error:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.commands import loading, options, terminal
 from witcap.commands.caption import show_neighbours
 from witcap.figure import Context
 from witcap.index.manifest import DEFAULT_MEMORY, Manifest, default_folder
 from witcap.progress import notes
+from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 
 if TYPE_CHECKING:
     from witcap.sources.read import Sources
@@ -156,8 +156,8 @@ def query(
     device: str,
 ) -> None:
     """Print the indexed captions nearest to IMAGE."""
-    from witcap.images.loader import ImageLoader
     from witcap.index.starter import find_index
+    from witcap.wiki.loader import ImageLoader
 
     figure = loading.checked_figure(image, Context(), offline)
     folder = find_index(index, device)

@@ -6,16 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from witcap.checkpoint import Checkpoint
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
 from witcap.index.manifest import Manifest, chosen_folder
 from witcap.progress import notes
-from witcap.storage import check_output_file, replacing, sole_writer
+from witcap.store.checkpoint import Checkpoint
+from witcap.store.files import check_output_file, replacing, sole_writer
+from witcap.text.language import is_english
 
 if TYPE_CHECKING:
-    from witcap.captioner import Captioner
-    from witcap.ranker import Ranker
+    from witcap.api.captioner import Captioner
+    from witcap.api.ranker import Ranker
     from witcap.sources.read import Sources
 
 
@@ -23,12 +24,12 @@ def checked_figure(
     image: str, given: Context, offline: bool, without: Collection[str] = ()
 ) -> Figure:
     """The figure that IMAGE names, holding its bytes, which are known to decode."""
-    from witcap.images.loader import ImageLoader
-    from witcap.sources.links import figure_for
+    from witcap.wiki.links import figure_for
+    from witcap.wiki.loader import ImageLoader
 
     loader = ImageLoader(offline)
     figure = figure_for(image, given, loader)
-    if not figure.is_english:
+    if not is_english(figure):
         notes.warning("The context isn't English. The models are, so expect poor results.")
     if "image" in without or not figure.image:
         return figure
@@ -66,12 +67,9 @@ def load_captioner(
         Checkpoint.find(name, "generator")
     Checkpoint.find(reranker, "reranker")
     if folder := chosen_folder(index):
-        manifest = Manifest.read(folder)
-        if embedder:
-            digest = Checkpoint.find(embedder, "embedder").digest()
-            manifest.require_embedder(folder, embedder, digest)
-    from witcap.captioner import Captioner
-    from witcap.images.loader import ImageLoader
+        Manifest.read(folder).require_embedder(folder, embedder)
+    from witcap.api.captioner import Captioner
+    from witcap.wiki.loader import ImageLoader
 
     return Captioner(
         index, generators, reranker, embedder=embedder, device=device, loader=ImageLoader(offline)
@@ -82,8 +80,8 @@ def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str)
     Checkpoint.find(reranker, "matcher")
     if embedder:
         Checkpoint.find(embedder, "embedder")
-    from witcap.images.loader import ImageLoader
-    from witcap.ranker import Ranker
+    from witcap.api.ranker import Ranker
+    from witcap.wiki.loader import ImageLoader
 
     return Ranker(embedder, reranker, device=device, loader=ImageLoader(offline))
 

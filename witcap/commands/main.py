@@ -12,7 +12,6 @@ from typing import NoReturn
 
 import click
 
-from witcap import __version__
 from witcap.commands import terminal
 from witcap.commands.caption import caption
 from witcap.commands.data import data
@@ -25,6 +24,7 @@ from witcap.commands.search import search
 from witcap.commands.serve import serve
 from witcap.commands.train import train
 from witcap.errors import UsageError, WitcapError
+from witcap.version import __version__
 
 _INTERRUPTED = 130
 

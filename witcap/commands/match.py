@@ -60,8 +60,8 @@ def match(
     with loading.output_file(output, rows, captions) as file:
         total = loading.count_rows(sources)
         ranker = loading.load_ranker(**models)
-        from witcap import matching
-        from witcap.ranker import Ranking
+        from witcap.api import matching
+        from witcap.api.ranker import Ranking
 
         figures = kaggle.with_pixels(sources.rows(), pixel_files) if pixels else sources.rows()
         matched = matching.CaptionPool(ranker, lines).match(figures, top=top, without=without)

@@ -8,8 +8,8 @@ import click
 
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
-from witcap.presets import SHIPPED_GENERATORS
-from witcap.sources.text import open_text
+from witcap.store.checkpoint import SHIPPED_GENERATORS
+from witcap.store.reading import open_text
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

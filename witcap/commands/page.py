@@ -13,7 +13,7 @@ from witcap.errors import UsageError
 from witcap.progress import notes
 
 if TYPE_CHECKING:
-    from witcap.review import ArticleReview
+    from witcap.api.review import ArticleReview
 
 
 @click.command(
@@ -39,9 +39,9 @@ def page(
 
     Missing and doubtful captions come first.
     """
-    from witcap.images.loader import ImageLoader
-    from witcap.sources.links import read_article
     from witcap.sources.read import Failures
+    from witcap.wiki.links import read_article
+    from witcap.wiki.loader import ImageLoader
 
     if as_json and html:
         raise UsageError("--json and --html are different formats; choose one")
@@ -51,7 +51,7 @@ def page(
         captioner = loading.load_captioner(**models)
         ranker = loading.load_ranker(None, matcher, models["offline"], models["device"])
         captioner.loader = ranker.loader = loader  # one budget of connections
-        from witcap.review import review_article
+        from witcap.api.review import review_article
         from witcap.web.reports import article_report
 
         review = review_article(article, captioner, ranker, count=count, templates=templates)

@@ -9,7 +9,7 @@ import click
 from witcap.commands import loading, options, terminal
 from witcap.figure import INPUTS
 from witcap.progress import notes
-from witcap.words import looks_english
+from witcap.text.language import looks_english
 
 
 @click.command(epilog='Example: witcap rank photo.jpg captions.txt --title "Eileen Collins"')

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.commands import options, terminal
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import BadRow, ImageRef
 from witcap.index.manifest import Manifest, chosen_folder, default_folder, no_images
+from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 
 
 @click.command(epilog='Example: witcap search "an astronaut in an orange suit" ~/Pictures')
@@ -45,10 +45,10 @@ def search(
     if places:
         images = _images_in(places)
         checkpoint = Checkpoint.find(embedder or SHIPPED_EMBEDDER, "embedder")
-        from witcap.embed.devices import find_device
         from witcap.embed.embedder import Embedder
         from witcap.embed.image_search import score_images
-        from witcap.images.loader import ImageLoader
+        from witcap.frozen.devices import find_device
+        from witcap.wiki.loader import ImageLoader
 
         model = Embedder.load(checkpoint, find_device(device))
         for result in score_images(text, images, model, ImageLoader(offline)):
@@ -73,8 +73,8 @@ def search(
 
 
 def _images_in(places: tuple[str, ...]) -> list[ImageRef]:
-    from witcap.images.wikimedia import is_url
     from witcap.sources.img2dataset import image_files
+    from witcap.wiki.addresses import is_url
 
     names: list[str] = []
     for place in places:

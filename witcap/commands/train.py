@@ -7,16 +7,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from witcap import presets
-from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.commands import options, terminal
+from witcap.embed.settings import EmbedderSettings
 from witcap.errors import UsageError
-from witcap.presets import Schedule
+from witcap.frozen import catalogue
+from witcap.frozen.description import FrozenModel
+from witcap.generate.settings import GeneratorSettings
+from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
+from witcap.train import presets
+from witcap.train.schedule import Schedule
 
 if TYPE_CHECKING:
     from witcap.train.data import TrainingData
 
-Settings = TypeVar("Settings", Schedule, presets.GeneratorSettings, presets.EmbedderSettings)
+Settings = TypeVar("Settings", Schedule, GeneratorSettings, EmbedderSettings)
 
 _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 _training = options.together(
@@ -78,12 +82,15 @@ def generator(
         raise UsageError(f"--text-encoder: the {preset} preset reads no text; leave it out")
     if preset == "t5" and target != "caption":
         raise UsageError("--target: the t5 preset writes captions alone; leave it out")
-    image_encoder = presets.SIGLIP if image_encoder in ("backbone", "siglip") else image_encoder
+    image_encoder = catalogue.SIGLIP if image_encoder in ("backbone", "siglip") else image_encoder
     settings = _changed(
-        settings, image_encoder=image_encoder, text_encoder=text_encoder, target=target
+        settings,
+        image_encoder=_frozen(image_encoder),
+        text_encoder=_frozen(text_encoder),
+        target=target,
     )
     data, schedule = _prepare(schedule, **common)
-    from witcap.embed.devices import find_device
+    from witcap.frozen.devices import find_device
     from witcap.index.search import Index
     from witcap.index.starter import find_index
     from witcap.train import team
@@ -106,7 +113,7 @@ def generator(
 )
 @click.option("--loss", type=click.Choice(["sum", "hardest"]), help="Otherwise the preset's.")
 @click.option("--margin", type=_ABOVE_ZERO, help="Otherwise the preset's.")
-@click.option("--vectors", metavar="FILE", default=presets.GLOVE, help="Word vectors, for vse.")
+@click.option("--vectors", metavar="FILE", default=catalogue.GLOVE, help="Word vectors, for vse.")
 def embedder(
     preset: str,
     backbone: str | None,
@@ -120,9 +127,9 @@ def embedder(
     """Train a joint embedder with the pairwise hinge loss."""
     settings, schedule = presets.EMBEDDERS[preset]
     hardest = None if loss is None else loss == "hardest"
-    settings = _changed(settings, backbone=backbone, margin=margin, hardest=hardest)
+    settings = _changed(settings, backbone=_frozen(backbone), margin=margin, hardest=hardest)
     data, schedule = _prepare(schedule, **common)
-    from witcap.embed.devices import find_device
+    from witcap.frozen.devices import find_device
     from witcap.train import team
     from witcap.train.embedder import train_embedder
 
@@ -144,7 +151,7 @@ def embedder(
 @options.model("--embedder", SHIPPED_EMBEDDER)
 @options.index
 @click.option(
-    "--text-encoder", metavar="NAME", default=presets.MINILM, help="A BERT model, for match."
+    "--text-encoder", metavar="NAME", default=catalogue.MINILM, help="A BERT model, for match."
 )
 def reranker(
     preset: str,
@@ -159,7 +166,7 @@ def reranker(
     """Learn how to weigh the signals, on the tenth of the articles that is set aside."""
     trained_with = Checkpoint.find(embedder, "embedder")
     data, schedule = _prepare(presets.RERANKERS[preset], **common)
-    from witcap.embed.devices import find_device
+    from witcap.frozen.devices import find_device
     from witcap.train import team
 
     if team.is_launched():
@@ -170,15 +177,18 @@ def reranker(
 
         checkpoint = train_matcher(data, trained_with, text_encoder, schedule, output, where)
     else:
-        from witcap.generate.load import load_generator
         from witcap.index.search import Index
         from witcap.index.starter import find_index
         from witcap.train.reranker import train_reranker
 
-        loaded = [load_generator(name, where) for name in generators]
+        writers = [Checkpoint.find(name, "generator") for name in generators]
         opened = Index(find_index(index, device), device)
-        checkpoint = train_reranker(data, loaded, trained_with, opened, schedule, output, where)
+        checkpoint = train_reranker(data, writers, trained_with, opened, schedule, output, where)
     _report(checkpoint, data)
+
+
+def _frozen(name: str | None) -> FrozenModel | None:
+    return FrozenModel(name) if name else None
 
 
 def _changed(settings: Settings, **values: Any) -> Settings:
@@ -196,8 +206,8 @@ def _prepare(
     offline: bool,
     **overrides: Any,
 ) -> tuple["TrainingData", Schedule]:
-    from witcap.images.loader import ImageLoader
     from witcap.sources.read import Sources
+    from witcap.wiki.loader import ImageLoader
 
     training = Sources(sources, language, "train", limit, overrides["seed"], offline)
     validation = replace(training, names=[val], split="val", limit=None)

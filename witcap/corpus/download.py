@@ -8,11 +8,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from witcap.corpus.figures import Corpus
 from witcap.errors import FetchError, ImageError
 from witcap.figure import ImageRef
-from witcap.images.fetch import CONNECTIONS
-from witcap.images.loader import ImageLoader, cache_path
 from witcap.progress import progress
 from witcap.sources.read import Failures
-from witcap.storage import cache_folder, sole_writer
+from witcap.store.files import cache_folder, sole_writer
+from witcap.wiki.fetch import CONNECTIONS
+from witcap.wiki.loader import ImageLoader, cache_path
 
 PENDING, DONE, RETRY, FAILED = "pending", "done", "retry", "failed"
 _PAGE = 500

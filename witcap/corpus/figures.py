@@ -2,34 +2,37 @@
 
 import hashlib
 import json
-import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import sqlite_utils
 
 from witcap.errors import WitcapError
-from witcap.figure import Context, Figure, ImageRef
+from witcap.figure import Figure
 from witcap.progress import batched
-from witcap.storage import sole_writer
+from witcap.sources.corpus_file import (
+    APPLICATION_ID,
+    CONTEXT_COLUMNS,
+    FORMAT_VERSION,
+    check_format,
+    connect,
+)
+from witcap.store.files import sole_writer
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = 0x57495443  # "WITC"
-_CONTEXT_COLUMNS = [part.name for part in fields(Context)]
 _SCHEMA = f"""
 begin;
 create table figures (
     id integer primary key, digest blob not null unique, image text, location text, caption text,
-    {", ".join(f"{name} text" for name in _CONTEXT_COLUMNS)},
+    {", ".join(f"{name} text" for name in CONTEXT_COLUMNS)},
     page_url text, language text, row_id text
 );
 create table pixels (location text primary key, data blob not null);
 create table downloads (url text primary key, state text not null, error text not null);
 create index downloads_by_state on downloads (state);
-pragma application_id = {_APPLICATION_ID};
+pragma application_id = {APPLICATION_ID};
 pragma user_version = {FORMAT_VERSION};
 commit;
 """
@@ -63,23 +66,13 @@ class Corpus:
     def __init__(self, path: Path, db: sqlite_utils.Database) -> None:
         self.path = path
         self.db = db
-        try:
-            application, version = (
-                db.execute(f"pragma {name}").fetchone()[0]
-                for name in ("application_id", "user_version")
-            )
-        except sqlite3.DatabaseError:
-            application = version = None
-        if application != _APPLICATION_ID:
-            raise WitcapError(f"{path}: this isn't a witcap corpus; give another path")
-        if version > FORMAT_VERSION:
-            raise WitcapError(f"{path}: a newer witcap wrote it (format {version}); upgrade witcap")
+        check_format(path, db)
 
     @classmethod
     def open(cls, path: Path) -> "Corpus":
         if not path.is_file():
             raise WitcapError(f"{path}: there is no corpus; make one with `witcap data import`")
-        return cls(path, _connect(path))
+        return cls(path, connect(path))
 
     @classmethod
     @contextmanager
@@ -90,7 +83,7 @@ class Corpus:
         path.parent.mkdir(parents=True, exist_ok=True)
         with sole_writer(path, path.with_name(f".{path.name}.lock")):
             is_new = not path.exists() or path.stat().st_size == 0
-            db = _connect(path)
+            db = connect(path)
             try:
                 if is_new:
                     db.conn.executescript(_SCHEMA)
@@ -115,20 +108,6 @@ class Corpus:
                 added += connection.executemany(insert, records).rowcount
         return Imported(read, added)
 
-    def figures(self) -> Iterator[Figure]:
-        """Figures in the order of import, read by the page so that writers aren't blocked."""
-        query = """select figures.*, data from figures left join pixels using (location)
-                   where id > ? order by id limit 200"""
-        last = 0
-        while records := list(self.db.query(query, [last])):
-            last = records[-1]["id"]
-            for r in records:
-                image = ImageRef(r["image"], r["location"], r["data"]) if r["image"] else None
-                context = Context(**{name: r[name] for name in _CONTEXT_COLUMNS})
-                yield Figure(
-                    image, r["caption"], context, r["page_url"], r["language"], r["row_id"]
-                )
-
     def failed_downloads(self) -> Iterator[FailedDownload]:
         for record in self.db["downloads"].rows_where("error != ''"):
             yield FailedDownload(**record)
@@ -148,10 +127,6 @@ class Corpus:
             languages=dict(self.db.execute(f"{languages} group by 1 order by 2 desc")),
             downloads=dict(self.db.execute("select state, count(*) from downloads group by 1")),
         )
-
-
-def _connect(path: Path) -> sqlite_utils.Database:
-    return sqlite_utils.Database(sqlite3.connect(path, timeout=60, check_same_thread=False))
 
 
 def _record(figure: Figure) -> dict[str, Any]:

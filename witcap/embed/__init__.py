@@ -1,1 +1,1 @@
-"""Frozen encoders, and the joint embedders on top of them."""
+"""The joint embedders and their hinge loss."""

@@ -1,7 +1,6 @@
 """A joint embedder: images and captions to vectors whose inner product says how well they match."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,41 +8,39 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from witcap.checkpoint import Checkpoint
-from witcap.embed.embedder_models import Heads, Vse
-from witcap.embed.encoders import Backbone, find_backbone, find_image_encoder
-from witcap.embed.features import image_features, text_features
-from witcap.images.loader import ImageFile
-from witcap.presets import EmbedderSettings
+from witcap.embed.models import Heads, Vse
+from witcap.embed.settings import EmbedderSettings, HeadsSettings, VseSettings, parse_embedder
+from witcap.frozen.encoder import Backbone
+from witcap.frozen.features import image_features, text_features
+from witcap.frozen.load import find_backbone, find_image_encoder
+from witcap.images.file import ImageFile
 from witcap.progress import batched
-from witcap.words import words
+from witcap.store.checkpoint import Checkpoint
+from witcap.text import rules
+from witcap.text.words import words
 
 _MAX_WORDS = 64
 _BATCH = 1024
 
 
 class Embedder:
-    def __init__(
-        self, settings: EmbedderSettings, device: torch.device, vocabulary: Sequence[str] = ()
-    ) -> None:
-        """`vocabulary` is vse's. Its first entry stands for padding."""
+    def __init__(self, settings: EmbedderSettings, device: torch.device) -> None:
         self.settings = settings
         self.device = device
-        self.vocabulary = {word: number for number, word in enumerate(vocabulary)}
         self.backbone: Backbone | None = None
         self.model: Heads | Vse
-        if settings.architecture == "vse":
+        if isinstance(settings, VseSettings):
+            self._ids = {word: number for number, word in enumerate(settings.vocabulary.split())}
             self.image_encoder = find_image_encoder(settings.backbone, device)
-            self.model = Vse(settings, len(vocabulary)).to(device)
+            self.model = Vse(settings, len(self._ids)).to(device)
         else:
+            assert isinstance(settings, HeadsSettings)
             self.image_encoder = self.backbone = find_backbone(settings.backbone, device)
             self.model = Heads(settings).to(device)
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, device: torch.device) -> "Embedder":
-        settings = dict(checkpoint.settings)
-        vocabulary = settings.pop("vocabulary").split()
-        embedder = cls(EmbedderSettings(**settings), device, vocabulary)
+        embedder = cls(checkpoint.parsed(parse_embedder), device)
         checkpoint.load_into(embedder.model)
         return embedder
 
@@ -54,9 +51,6 @@ class Embedder:
     @property
     def width(self) -> int:
         return self.settings.width + isinstance(self.model, Heads)
-
-    def stored_settings(self) -> dict[str, Any]:
-        return asdict(self.settings) | {"vocabulary": " ".join(self.vocabulary)}
 
     def images(self, files: Sequence[ImageFile]) -> np.ndarray:
         """(images, width)."""
@@ -70,10 +64,11 @@ class Embedder:
         """(captions, width)."""
         return self._embed(texts, self.caption_inputs, self.model.captions)
 
+    @rules.own
     def caption_inputs(self, texts: Sequence[str]) -> Tensor:
         if self.backbone:
             return torch.from_numpy(text_features(self.backbone, texts)).to(self.device)
-        known = self.vocabulary
+        known = self._ids
         rows = [
             [known[word] for word in words(text) if word in known][:_MAX_WORDS] for text in texts
         ]

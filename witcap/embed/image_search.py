@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from witcap.embed.embedder import Embedder
-from witcap.embed.features import readable_images
 from witcap.figure import BadRow, ImageRef
-from witcap.images.loader import ImageFile, ImageLoader
+from witcap.frozen.read_ahead import readable_images
+from witcap.images.file import ImageFile
 from witcap.progress import batched, track
+from witcap.wiki.loader import ImageLoader
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ Each gives values for single rows, so that a bootstrap can resample them.
 """
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+
+from witcap.text.words import word_pattern
 
 _ORDERS = (1, 2, 3, 4)
 _LENGTH_SIGMA = 6.0
@@ -19,7 +20,7 @@ Grams = Counter[tuple[str, ...]]
 
 
 def tokens(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.lower())
+    return word_pattern().findall(text.lower())
 
 
 def _grams(words: Sequence[str], order: int) -> Grams:

@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from witcap.evaluate import caption_metrics as metrics
+from witcap.evaluate.common_words import CommonWords
 from witcap.figure import Figure
-from witcap.names import Support, name_words
-from witcap.words import file_phrase, fold, sentences, words
+from witcap.text.file_wording import file_wording
+from witcap.text.names import Support, name_words
+from witcap.text.sentences import sentences
+from witcap.text.words import fold, words
 
 SUGGESTIONS = 5
 _RESAMPLES = 1000
@@ -54,7 +57,7 @@ def baselines(cases: Sequence[Case]) -> dict[str, list[list[str]]]:
         return [other.references[0] for other in others][:SUGGESTIONS]
 
     return {
-        "file name": [[file_phrase(context.file_name)] for context in contexts],
+        "file name": [[file_wording(context)] for context in contexts],
         "page title": [[context.page_title] for context in contexts],
         "first sentence": [sentences(context.text)[:1] for context in contexts],
         "unrelated captions": [unrelated(case) for case in cases],
@@ -62,15 +65,14 @@ def baselines(cases: Sequence[Case]) -> dict[str, list[list[str]]]:
 
 
 class CaptionScorer:
-    def __init__(
-        self, cases: Sequence[Case], is_common: Callable[[str], bool], vectors: Any = None
-    ) -> None:
+    def __init__(self, cases: Sequence[Case], vectors: Any = None) -> None:
         """`vectors` are gensim's; without them WEmbSim is left out."""
         self.cases = cases
         self.cider = metrics.Cider([case.references for case in cases])
         self.vectors = vectors
-        self.is_common = is_common
-        self._supports = [Support(case.figure.context, is_common) for case in cases]
+        texts = {text for case in cases for text in (*case.references, case.figure.context.text)}
+        self.is_common = CommonWords(texts)
+        self._supports = [Support(case.figure.context, self.is_common) for case in cases]
 
     def score(self, suggestions: Sequence[Sequence[str]]) -> dict[str, Estimate]:
         """A row with no suggestion scores as an empty caption."""

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from witcap.embed.features import known_image_features, readable_images, text_features
+from witcap.api.ranker import Ranker
 from witcap.errors import ImageError, WitcapError
 from witcap.evaluate.retrieval import Pairs, RetrievalScores
 from witcap.figure import Context, Figure
+from witcap.frozen.features import known_image_features, text_features
+from witcap.frozen.read_ahead import readable_images
 from witcap.progress import batched, track
-from witcap.ranker import Ranker
 from witcap.sources.read import Failures
 
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from witcap.errors import WitcapError
+
 _DEPTH = 5
 _DISCOUNTS = 1 / np.log2(np.arange(2, _DEPTH + 2))
 
@@ -29,6 +31,8 @@ class Ranks:
     @classmethod
     def of(cls, scores: np.ndarray, answers: list[set[int]]) -> "Ranks":
         """A tie counts against the right answer, so that constant scores can't look good."""
+        if not np.isfinite(scores).all():  # nothing compares above NaN, so it would rank first
+            raise WitcapError("some scores are NaN or infinite; check the model, or train it again")
         best, ndcg = [], []
         for row, right in zip(scores, answers, strict=True):
             own, wrong = -np.sort(-row[list(right)]), np.delete(row, list(right))

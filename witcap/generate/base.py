@@ -8,17 +8,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from witcap.embed.encoders import find_image_encoder
-from witcap.embed.features import image_features
 from witcap.figure import Context
-from witcap.generate import tokens
+from witcap.frozen.encoder import Encoder
+from witcap.frozen.features import image_features
+from witcap.frozen.load import find_image_encoder
 from witcap.generate.decoding import Hypothesis, State, follow, padded, search
 from witcap.generate.interface import Candidate, Likelihood, Proposal
+from witcap.generate.settings import GeneratorSettings
 from witcap.generate.sight import SightedModel
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
-from witcap.generate.wording import distinct, finish, gist, is_well_formed
-from witcap.images.loader import ImageFile
-from witcap.presets import GeneratorSettings
+from witcap.generate.wording import distinct, finish, is_well_formed
+from witcap.images.file import ImageFile
+from witcap.text import rules, tokens
+from witcap.text.words import gist
 
 # UNKNOWN stands for hundreds of words, so any one of them is this much less likely, in nats.
 _UNKNOWN_WORD_COST = 5.0
@@ -64,15 +66,15 @@ class Decoder(ABC):
 
 class BaseGenerator(ABC):
     model: nn.Module
+    text_encoder: Encoder | None
     beam_width = 12
     samples = 64
 
-    def __init__(
-        self, name: str, settings: GeneratorSettings, vocabulary: Vocabulary, device: torch.device
-    ) -> None:
+    def __init__(self, name: str, settings: GeneratorSettings, device: torch.device) -> None:
         self.name = name
         self.settings = settings
-        self.vocabulary = vocabulary
+        with rules.using(settings.text_rules):
+            self.vocabulary = Vocabulary(settings.vocabulary.split())
         self.device = device
         self.image_encoder = find_image_encoder(settings.image_encoder, device)
 
@@ -90,14 +92,16 @@ class BaseGenerator(ABC):
         """Batches are made of examples that are alike in this, to spare padding."""
         return 0
 
+    @rules.own
     def is_common(self, word: str) -> bool:
         return self.vocabulary.is_common(word)
 
+    @rules.own
     @torch.inference_mode()
     def propose(
         self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
     ) -> Proposal:
-        crop = 0 if self.settings.crops else None
+        crop = self.settings.crop(0)
         features = image_features(self.image_encoder, [image], crop)[0] if image else None
         decoder = self.read(Example(context, features, neighbours=tuple(neighbours)))
         width = max(self.beam_width, count // 4)
@@ -117,7 +121,8 @@ class BaseGenerator(ABC):
             for hypothesis, words in zip(best, decoder.respell(best) if best else [], strict=True)
         )
         samples = [tokens.join(decoder.words(draw.ids)) for draw in draws]
-        return Proposal(distinct(candidates), samples, decoder.judge)
+        judge = rules.using(self.settings.text_rules)(decoder.judge)
+        return Proposal(distinct(candidates), samples, judge)
 
     def target_ids(self, rows: Sequence[Sequence[int]]) -> Tensor:
         """(batch, tokens) from START to END. A caption that is cut short gets no END."""

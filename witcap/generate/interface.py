@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from witcap.figure import Context
-from witcap.images.loader import ImageFile
+from witcap.images.file import ImageFile
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from witcap.presets import GeneratorSettings
+from witcap.generate.settings import SightedSettings
 
 
 class SightedModel(nn.Module):
@@ -15,7 +15,7 @@ class SightedModel(nn.Module):
     tag_offsets: Tensor
     tag_ids: Tensor
 
-    def __init__(self, settings: GeneratorSettings) -> None:
+    def __init__(self, settings: SightedSettings) -> None:
         super().__init__()
         self.register_buffer("image_mean", torch.zeros(settings.image_width))
         self.register_buffer("tag_vectors", torch.zeros(settings.tag_count, settings.image_width))

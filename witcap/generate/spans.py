@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
 
 from witcap.figure import Context
-from witcap.file_wording import file_wording
-from witcap.generate.tokens import split
-from witcap.words import content_words, fold, sentences, words
+from witcap.text import rules
+from witcap.text.file_wording import file_wording
+from witcap.text.sentences import sentences
+from witcap.text.tokens import split, split_once
+from witcap.text.words import content_words, fold, words
 
 SPAN_TOKENS = 32
 _SENTENCES = 3
@@ -107,15 +108,15 @@ def _shape(token: str) -> int:
 
 
 # Training asks for each of these once an epoch.
-_sentences = lru_cache(maxsize=1 << 15)(sentences)
+_sentences = rules.cached(1 << 15)(sentences)
 
 
-@lru_cache(maxsize=1 << 17)
+@rules.cached(1 << 17)
 def _words(text: str) -> frozenset[str]:
     return frozenset(words(text))
 
 
-@lru_cache(maxsize=1 << 15)
+@rules.cached(1 << 15)
 def _mentions(text: str) -> dict[str, int]:
     """For each word of the text: 1 or 2 if in lower case, 3 or 4 if only capitalised.
 
@@ -123,7 +124,7 @@ def _mentions(text: str) -> dict[str, int]:
     """
     counts: dict[str, int] = {}
     lower = set()
-    for token in split.__wrapped__(text):
+    for token in split_once(text):
         key = fold(token)
         counts[key] = min(counts.get(key, 0) + 1, 2)
         if not token[0].isupper():

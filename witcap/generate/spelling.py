@@ -3,9 +3,9 @@
 from collections import Counter
 
 from witcap.figure import Context
-from witcap.file_wording import file_wording
-from witcap.generate.tokens import split
-from witcap.words import FUNCTION_WORDS, fold
+from witcap.text.file_wording import file_wording
+from witcap.text.tokens import split
+from witcap.text.words import FUNCTION_WORDS, fold
 
 _LOWER, _CAPITALISED, _UPPER = range(3)
 NO_CASE = -100  # cross-entropy ignores this

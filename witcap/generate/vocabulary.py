@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from witcap.generate.tokens import split
-from witcap.words import FUNCTION_WORDS, fold
+from witcap.text.tokens import split, split_once
+from witcap.text.words import FUNCTION_WORDS, fold
 
 PAD, START, END, UNKNOWN = range(4)
 _SPECIAL = ["<pad>", "<start>", "<end>", "<unk>"]
 # A word written in lower case less often than this, away from a sentence's start, is a name.
-_COMMON_SHARE = 0.4
+COMMON_SHARE = 0.4
 
 
 class Vocabulary:
@@ -53,13 +53,13 @@ class Vocabulary:
             openers.update({fold(token): token for token in tokens})
             note_spellings(tokens)
         for text in prose:
-            note_spellings(split.__wrapped__(text))
+            note_spellings(split_once(text))
 
         chosen = []
         for key, count in counts.most_common():
             seen = spellings[key] or Counter([key if key in FUNCTION_WORDS else openers[key]])
             lower = Counter({token: n for token, n in seen.items() if token == token.lower()})
-            is_common = lower.total() >= _COMMON_SHARE * seen.total() and not any(
+            is_common = lower.total() >= COMMON_SHARE * seen.total() and not any(
                 letter.isdigit() for letter in key
             )
             if count >= min_count and (is_common or names or key == "[sep]"):

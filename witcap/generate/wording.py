@@ -6,20 +6,14 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from witcap.figure import Context
-from witcap.file_wording import file_wording
 from witcap.generate.interface import Candidate
-from witcap.words import FUNCTION_WORDS, content_words, words
+from witcap.text.file_wording import file_wording
+from witcap.text.words import FUNCTION_WORDS, content_words, gist, word_pattern, words
 
-_ARTICLES = frozenset({"a", "an", "the"})
 _FINITE_VERBS = frozenset({"is", "are", "was", "were", "has", "have", "had", "can"})
 _CLAUSE_OPENERS = frozenset({"which", "who", "where", "that", "when", "as", "how"})
 # Function words that do end captions: "seen from above", "World War I", "Vitamin A".
 _MAY_END = frozenset({"above", "below", "behind", "inside", "outside", "one", "up", "out"})
-
-
-def gist(text: str) -> tuple[str, ...]:
-    """Equal for captions that differ only in case, punctuation or articles."""
-    return tuple(word for word in words(text) if word not in _ARTICLES)
 
 
 def is_well_formed(text: str) -> bool:
@@ -29,7 +23,7 @@ def is_well_formed(text: str) -> bool:
         return False
     is_cut_off = (
         parts[-1] in FUNCTION_WORDS - _MAY_END and not text[-1].isupper()
-    ) or not re.search(r"[\w)\"'.!?%°]$", text)
+    ) or not word_pattern(r"(?:[\w)\"'.!?%°]|{mark})$").search(text)
     is_garbled = re.search(r"^[^\w\"'$£]|[,:;(/–-]\s?[,.:;)/–-]|\"\s?\"|\(\S?\)", text)
     brackets = re.sub(r"[^()]", "", text)
     is_unbalanced = brackets.replace("()", "") or text.count('"') % 2

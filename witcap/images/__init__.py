@@ -1,1 +1,1 @@
-"""Image files: decoding, fetching and Wikimedia's addresses."""
+"""Image files and their decoding."""

@@ -8,6 +8,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from witcap.errors import ImageError
 
+# Cached features are keyed by this. Raise it whenever the same bytes give another picture.
+DECODING_VERSION = 1
 MAX_PIXELS = 500_000_000
 # No encoder reads more than this many pixels along a side, so larger images are reduced early.
 WORKING_SIDE = 512

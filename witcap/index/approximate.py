@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 
 from witcap.errors import WitcapError
 from witcap.index.spool import Spool
@@ -57,7 +58,7 @@ def choose_type(count: int, width: int, memory: int) -> str:
     return f"OPQ{_PQ_BYTES}_{rotated},IVF{lists},PQ{_PQ_BYTES}"
 
 
-def build(spool: Spool, queries: np.ndarray, memory: int, gpu: bool) -> Built:
+def build(spool: Spool, queries: np.ndarray, memory: int, device: torch.device) -> Built:
     """Index the spool's vectors for `queries` like these."""
     index_type = choose_type(len(spool), spool.width, memory)
     if index_type == "Flat":
@@ -67,13 +68,13 @@ def build(spool: Spool, queries: np.ndarray, memory: int, gpu: bool) -> Built:
         return Built(index, index_type)
     index = faiss.index_factory(spool.width, index_type, faiss.METRIC_INNER_PRODUCT)
     with progress("Clustering"):
-        _train(index, spool, queries, gpu)
-    extend(index, spool, queries, gpu)
+        _train(index, spool, queries, device)
+    extend(index, spool, queries, device)
     with progress("Tuning"):
         return Built(index, index_type, *_tune(index, spool, queries[:_TUNING_QUERIES]))
 
 
-def extend(index: Any, spool: Spool, queries: np.ndarray, gpu: bool) -> None:
+def extend(index: Any, spool: Spool, queries: np.ndarray, device: torch.device) -> None:
     """Add to an index that `build` made approximate."""
     from faiss.contrib.ivf_tools import add_preassigned
 
@@ -82,7 +83,7 @@ def extend(index: Any, spool: Spool, queries: np.ndarray, gpu: bool) -> None:
     view = _view(transform.apply(queries), means)
     lists = faiss.IndexFlatL2(view.shape[1])
     lists.add(means @ view)
-    lists = to_gpu(lists) if gpu else lists
+    lists = to_gpu(lists, device)
     with progress("Indexing", len(spool)) as advance:
         for chunk in map(transform.apply, spool.chunks()):
             add_preassigned(inverted, chunk, lists.assign(chunk @ view, 1)[:, 0])
@@ -90,20 +91,15 @@ def extend(index: Any, spool: Spool, queries: np.ndarray, gpu: bool) -> None:
     index.ntotal = inverted.ntotal
 
 
-def _train(index: Any, spool: Spool, queries: np.ndarray, gpu: bool) -> None:
+def _train(index: Any, spool: Spool, queries: np.ndarray, device: torch.device) -> None:
     transform, inverted = _parts(index)
     sample = spool.sample(_POINTS_PER_LIST * max(inverted.nlist, _PQ_CODES))
     some = slice(None, None, 1 + len(sample) // _ENCODER_POINTS)
     transform.train(sample[some])
     sample = transform.apply(sample)
     seen = sample @ _view(transform.apply(queries), sample[some])
-    clusters = faiss.Kmeans(
-        seen.shape[1],
-        inverted.nlist,
-        niter=8,
-        min_points_per_centroid=1,
-        gpu=gpu and faiss.get_num_gpus() > 0,
-    )
+    clusters = faiss.Kmeans(seen.shape[1], inverted.nlist, niter=8, min_points_per_centroid=1)
+    clusters.index = to_gpu(clusters.index, device)  # its own option would take every GPU
     clusters.train(seen)
     _, owners = clusters.assign(seen)
     means = np.zeros((inverted.nlist, sample.shape[1]), np.float32)

@@ -13,14 +13,11 @@ from typing import Any
 
 import sqlite_utils
 
-from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
-from witcap.embed.devices import find_device
 from witcap.embed.embedder import Embedder
-from witcap.embed.features import readable_images
 from witcap.errors import ImageError, WitcapError
 from witcap.figure import Figure
-from witcap.images.loader import ImageLoader
-from witcap.images.wikimedia import article_url
+from witcap.frozen.devices import find_device
+from witcap.frozen.read_ahead import readable_images
 from witcap.index import approximate, vectors
 from witcap.index import manifest as files
 from witcap.index.approximate import Built
@@ -29,7 +26,10 @@ from witcap.index.manifest import Manifest
 from witcap.index.spool import Spool
 from witcap.progress import batched, notes, progress
 from witcap.sources.read import Sources
-from witcap.storage import flush_to_disk, own_folder
+from witcap.store.checkpoint import EMBEDDER, SHIPPED_EMBEDDER, Checkpoint
+from witcap.store.files import flush_to_disk, own_folder
+from witcap.wiki.addresses import article_url
+from witcap.wiki.loader import ImageLoader
 
 _SCHEMA = """
 create table if not exists captions (
@@ -57,7 +57,7 @@ def build_index(
     checkpoint = Checkpoint.find(embedder, "embedder")
     figures = sources.figures()
     with own_folder(folder, (files.MANIFEST, files.BUILD_PATTERN)), _new_build(folder) as build:
-        checkpoint.copy_to(build / files.EMBEDDER)
+        checkpoint.copy_to(build / EMBEDDER)
         return _fill(build, None, figures, sources, images, memory, device, ray)
 
 
@@ -76,8 +76,7 @@ def add_to_index(
     figures = sources.figures()
     with own_folder(folder, (files.MANIFEST, files.BUILD_PATTERN)), _new_build(folder) as build:
         old = Manifest.read(folder)
-        if embedder:
-            old.require_embedder(folder, embedder, Checkpoint.find(embedder, "embedder").digest())
+        old.require_embedder(folder, embedder)
         shutil.copytree(folder / old.build, build, dirs_exist_ok=True)
         return _fill(build, old, figures, sources, images or old.images > 0, memory, device, ray)
 
@@ -124,7 +123,7 @@ def _fill(
     device: str,
     ray: str | None,
 ) -> Manifest:
-    checkpoint = Checkpoint.read(build / files.EMBEDDER)
+    checkpoint = Checkpoint.read(build / EMBEDDER)
     embedder = Embedder.load(checkpoint, find_device(device))
     image_index = vectors.exact(embedder.width)
     if old and old.images:
@@ -156,12 +155,14 @@ def _fill(
     for path in build.rglob("*.*"):
         flush_to_disk(path)
     names = [*(old.sources if old else []), *(Path(name).name for name in sources.names)]
+    digest = checkpoint.digest()
     manifest = Manifest(
         build=build.name,
         captions=count,
         images=image_index.ntotal,
-        backbone=embedder.settings.backbone,
-        embedder_digest=checkpoint.digest(),
+        backbone=embedder.settings.backbone.name,
+        embedder_digest=digest,
+        shipped_embedder=old.shipped_embedder if old else _shipped_name(digest),
         index_type=built.index_type,
         probes=built.probes,
         recall=built.recall,
@@ -170,6 +171,11 @@ def _fill(
     )
     manifest.write(build.parent)
     return manifest
+
+
+def _shipped_name(digest: str) -> str:
+    is_shipped = digest == Checkpoint.shipped(SHIPPED_EMBEDDER).digest()
+    return SHIPPED_EMBEDDER if is_shipped else ""
 
 
 @contextmanager
@@ -186,7 +192,10 @@ def _on_cluster(
     if embedder.backbone is None:
         raise WitcapError("--ray: a vse embedder has no backbone to run there; leave it out")
     with connected(address, device) as cluster:
-        yield cluster.ahead_of(figures, embedder.backbone, loader)
+        # Features are cached by their precision, which is then the workers'.
+        backbone = cluster.counterpart(embedder.backbone)
+        embedder.image_encoder = embedder.backbone = backbone
+        yield cluster.ahead_of(figures, backbone, loader)
 
 
 def _page_url(figure: Figure) -> str:
@@ -247,16 +256,16 @@ def _index_captions(
             spool.append(embedder.captions(batch))
             advance(len(batch))
 
-    queries, gpu = embedder.sample_images(), embedder.device.type == "cuda"
+    queries = embedder.sample_images()
     if image_index.ntotal > len(queries):
         queries = image_index.reconstruct_n(0, min(image_index.ntotal, _QUERIES))
     if stand_ins := not len(queries):
         queries = spool.sample(_QUERIES)
     if old and old.probes is not None:
-        approximate.extend(index, spool, queries, gpu)
+        approximate.extend(index, spool, queries, embedder.device)
         built = Built(index, old.index_type, old.probes, old.recall)
     else:
-        built = approximate.build(spool, queries, memory, gpu)
+        built = approximate.build(spool, queries, memory, embedder.device)
         if stand_ins and built.probes:
             notes.warning("Tuned with captions as queries, which overstates recall; try --images.")
     spool.path.unlink(missing_ok=True)

@@ -16,21 +16,26 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import torch
 
-from witcap.corpus.features import feature_cache
-from witcap.embed.devices import find_device
-from witcap.embed.encoders import Backbone, find_backbone
-from witcap.embed.features import (
+from witcap.errors import WitcapError
+from witcap.figure import Figure
+from witcap.frozen.cache import feature_cache
+from witcap.frozen.description import FrozenModel
+from witcap.frozen.devices import find_device
+from witcap.frozen.encoder import Backbone
+from witcap.frozen.features import (
     cache_name,
     image_features,
-    readable_images,
+    image_view,
     text_digests,
     text_features,
 )
-from witcap.errors import WitcapError
-from witcap.figure import Figure
-from witcap.images.loader import ImageFile, ImageLoader
+from witcap.frozen.load import find_backbone
+from witcap.frozen.read_ahead import readable_images
+from witcap.images.file import ImageFile
 from witcap.progress import batched, progress
+from witcap.wiki.loader import ImageLoader
 
 # Rows that the driver holds at once, and items that a worker takes at once.
 _CAPTION_ROWS, _IMAGE_ROWS = 200_000, 10_000
@@ -40,8 +45,8 @@ _MAX_CPU_WORKERS_PER_NODE = 4
 
 
 class Worker:
-    def __init__(self, backbone: str, device: str) -> None:
-        self.backbone = find_backbone(backbone, find_device(device))
+    def __init__(self, backbone: FrozenModel, device: str, precision: str) -> None:
+        self.backbone = find_backbone(backbone, find_device(device), precision)
 
     def __call__(self, batch: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         if "text" in batch:
@@ -64,6 +69,13 @@ class Cluster:
         self.workers = gpus or min(cpus, _MAX_CPU_WORKERS_PER_NODE * nodes)
         self.needs = {"num_gpus": 1} if gpus else {"num_cpus": cpus // self.workers}
 
+    def counterpart(self, backbone: Backbone) -> Backbone:
+        """The same model here, in the precision that the workers are to use."""
+        if self.device == backbone.device.type:
+            return backbone
+        precision = backbone.choose_precision(torch.device(self.device))
+        return find_backbone(backbone.description, torch.device("cpu"), precision)
+
     def ahead_of(
         self, figures: Iterable[Figure], backbone: Backbone, loader: ImageLoader | None
     ) -> Iterator[Figure]:
@@ -77,8 +89,9 @@ class Cluster:
                 self._fill(backbone, "image", images)
             yield from rows
 
-    def _fill(self, backbone: Backbone, view: str, items: dict[str, Any]) -> None:
-        cache, name = feature_cache(), cache_name(backbone, view)
+    def _fill(self, backbone: Backbone, column: str, items: dict[str, Any]) -> None:
+        cache = feature_cache()
+        name = cache_name(backbone, image_view() if column == "image" else "text")
         missing = [digest for digest in items if not cache.get(name, [digest])]
         if not missing:
             return
@@ -86,12 +99,12 @@ class Cluster:
 
         size = min(_WORKER_BATCH, -(-len(missing) // self.workers))
         tables = [
-            pyarrow.table({"digest": digests, view: [items[digest] for digest in digests]})
+            pyarrow.table({"digest": digests, column: [items[digest] for digest in digests]})
             for digests in batched(missing, size)
         ]
         results = self.ray.data.from_arrow(tables).map_batches(
             Worker,
-            fn_constructor_args=(backbone.name, self.device),
+            fn_constructor_args=(backbone.description, self.device, backbone.precision),
             batch_size=size,
             compute=self.ray.data.ActorPoolStrategy(size=min(self.workers, len(tables))),
             **self.needs,

@@ -1,26 +1,24 @@
 """An index's manifest: it names the build in use, and lets damage be found."""
 
-import hashlib
 import json
 import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from witcap.checkpoint import CONFIG, TENSORS
 from witcap.errors import WitcapError
-from witcap.storage import cache_folder, replacing
+from witcap.store import upgrade
+from witcap.store.checkpoint import CONFIG, EMBEDDER, TENSORS, Checkpoint
+from witcap.store.files import cache_folder, fingerprint, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_MEMORY = 8 * 10**9
 MANIFEST = "manifest.json"
 VECTORS = "captions.faiss"
 IMAGE_VECTORS = "images.faiss"
 DATABASE = "index.db"
-EMBEDDER = "embedder"
 BUILD_PATTERN = "build-" + "[0-9a-f]" * 12
 _FILES = (VECTORS, IMAGE_VECTORS, DATABASE, f"{EMBEDDER}/{CONFIG}", f"{EMBEDDER}/{TENSORS}")
-# Small files are hashed whole. Large ones are sampled, so that opening an index stays quick.
-_BLOCKS, _BLOCK_BYTES = 64, 1 << 16
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,7 @@ class Manifest:
     images: int
     backbone: str
     embedder_digest: str
+    shipped_embedder: str  # its name, if it was the shipped one of its day
     index_type: str
     probes: int | None  # None for exact search
     recall: float  # of the 10 nearest, against exact search
@@ -59,7 +58,7 @@ class Manifest:
                     f"{folder}: a newer witcap wrote this index (format {version}); upgrade, "
                     f"or replace it with `{build_command(folder)}`"
                 )
-            return cls(**values)
+            return cls(**upgrade.manifest(values))
         except (ValueError, KeyError, TypeError) as error:
             raise damaged(folder, f"{MANIFEST} can't be read") from error
 
@@ -67,8 +66,16 @@ class Manifest:
         with replacing(folder / MANIFEST) as partial:
             partial.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
 
-    def require_embedder(self, folder: Path, name: str | Path, digest: str) -> None:
-        if digest != self.embedder_digest:
+    @property
+    def contents(self) -> str:
+        """Equal for two builds of the same captions, even if their vectors were rounded apart."""
+        return f"{self.embedder_digest[:16]}/{self.index_type}/{self.fingerprints[DATABASE]}"
+
+    def require_embedder(self, folder: Path, name: str | Path | None) -> None:
+        """A shipped name also stands for the weights that had that name when this was built."""
+        if not name or name == self.shipped_embedder:
+            return
+        if Checkpoint.find(name, "embedder").digest() != self.embedder_digest:
             raise WitcapError(
                 f"{folder}: another embedder than {name} built this index; leave out --embedder, "
                 f"or run `{build_command(folder)} --embedder {name}`"
@@ -111,14 +118,6 @@ def no_images(folder: Path) -> WitcapError:
 def fingerprints(build: Path) -> dict[str, str]:
     found = {}
     for name in _FILES:
-        try:
-            with (build / name).open("rb") as file:
-                size = file.seek(0, os.SEEK_END)
-                digest = hashlib.sha256()
-                for offset in range(0, size, max(_BLOCK_BYTES, size // _BLOCKS)):
-                    file.seek(offset)
-                    digest.update(file.read(_BLOCK_BYTES))
-                found[name] = f"{size}:{digest.hexdigest()[:16]}"
-        except FileNotFoundError:
-            continue
+        with suppress(FileNotFoundError):
+            found[name] = fingerprint(build / name)
     return found

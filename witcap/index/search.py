@@ -1,22 +1,25 @@
 """An open index: the Wikipedia captions nearest to an image, and its images nearest to a text."""
 
 import sqlite3
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from witcap.checkpoint import Checkpoint
-from witcap.embed.devices import find_device
 from witcap.embed.embedder import Embedder
 from witcap.embed.image_search import FoundImage
-from witcap.images.loader import ImageFile
+from witcap.figure import article_key
+from witcap.frozen.devices import find_device
+from witcap.images.file import ImageFile
 from witcap.index import manifest as files
 from witcap.index import vectors
 from witcap.index.manifest import Manifest
+from witcap.store.checkpoint import EMBEDDER, Checkpoint
+from witcap.text.words import gist
 
-# How many more to fetch when one article's captions are to be left out.
-_ARTICLE_MARGIN = 40
+# How many more to fetch at first when some captions are to be left out.
+_MARGIN = 40
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,9 @@ class Index:
         """`embedder` only asserts which one built the index: queries use the copy that it holds."""
         self.folder = folder
         self.manifest = manifest = Manifest.read(folder)
-        if embedder:
-            manifest.require_embedder(
-                folder, embedder, Checkpoint.find(embedder, "embedder").digest()
-            )
+        manifest.require_embedder(folder, embedder)
         build = folder / manifest.build
-        self.embedder = Embedder.load(Checkpoint.read(build / files.EMBEDDER), find_device(device))
-        self._may_use_gpu = device != "cpu"
+        self.embedder = Embedder.load(Checkpoint.read(build / EMBEDDER), find_device(device))
         try:
             uri = f"{(build / files.DATABASE).absolute().as_uri()}?immutable=1"
             self._db = sqlite3.connect(uri, uri=True, check_same_thread=False)
@@ -56,18 +55,27 @@ class Index:
 
     @cached_property
     def _captions(self) -> Any:
-        return vectors.to_gpu(self._mapped) if self._may_use_gpu else self._mapped
+        return vectors.to_gpu(self._mapped, self.embedder.device)
 
-    def neighbours(self, image: ImageFile, count: int = 5, not_from: str = "") -> list[Neighbour]:
-        """The nearest captions, leaving out those of the article titled `not_from`."""
-        depth = count + _ARTICLE_MARGIN * bool(not_from)
-        (hits,) = vectors.nearest(self._captions, self.embedder.images([image]), depth)
-        found = []
-        for number, score in hits:
-            text, title, url = self._row("text, page_title, page_url from captions", number)
-            if not not_from or title.casefold() != not_from.casefold():
-                found.append(Neighbour(text, round(score, 4), title, url))
-        return found[:count]
+    def neighbours(
+        self, image: ImageFile, count: int = 5, not_from: str = "", unlike: Collection[str] = ()
+    ) -> list[Neighbour]:
+        """The nearest captions, less those of the article `not_from` and any that repeat `unlike`.
+
+        A caption is stored with the first page that had it, so a page's own can be under another.
+        """
+        article, repeats = article_key(not_from), {gist(text) for text in unlike if text}
+        query, depth = self.embedder.images([image]), count + _MARGIN * bool(article or repeats)
+        while True:
+            (hits,) = vectors.nearest(self._captions, query, depth, self.embedder.device)
+            found = []
+            for number, score in hits:
+                text, title, url = self._row("text, page_title, page_url from captions", number)
+                if gist(text) not in repeats and not (article and article_key(title) == article):
+                    found.append(Neighbour(text, round(score, 4), title, url))
+            if len(found) >= count or len(hits) < depth:
+                return found[:count]
+            depth *= 4
 
     def images(self, text: str, count: int = 5) -> list[FoundImage]:
         if self._images is None:

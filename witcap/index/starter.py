@@ -4,8 +4,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from witcap.errors import WitcapError
-from witcap.index.manifest import chosen_folder, is_index, starter_folder
+from witcap.index.manifest import Manifest, chosen_folder, is_index, starter_folder
 from witcap.progress import notes
+from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 
 _DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 LARGER = "For a larger one, run `witcap index build wit:1percent`."
@@ -29,9 +30,26 @@ def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
     if folder := chosen_folder(given):
         return folder
     notes.info("Using the starter index, a small sample of English Wikipedia. %s", LARGER)
-    if not is_index(folder := starter_folder()):
+    folder = starter_folder()
+    if _needs_building(folder):
+        from filelock import FileLock
+
         from witcap.index.build import build_index
         from witcap.sources.read import Sources
 
-        build_index(Sources([starter_dump()]), folder, device=device)
+        # The processes of one launcher get here together. One builds, and the others wait.
+        with FileLock(folder.with_suffix(".lock")):
+            if _needs_building(folder):
+                build_index(Sources([starter_dump()]), folder, device=device)
     return folder
+
+
+def _needs_building(folder: Path) -> bool:
+    """It is a cache, so it follows the shipped embedder, unless its user has added to it."""
+    if not is_index(folder):
+        return True
+    manifest = Manifest.read(folder)
+    is_untouched = manifest.sources == [_DUMP] and manifest.shipped_embedder == SHIPPED_EMBEDDER
+    return (
+        is_untouched and manifest.embedder_digest != Checkpoint.shipped(SHIPPED_EMBEDDER).digest()
+    )

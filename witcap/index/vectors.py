@@ -2,10 +2,14 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+
+from witcap.progress import notes
 
 if sys.platform != "linux":
     # There torch and FAISS each bring an OpenMP runtime, and the second to load aborts otherwise.
@@ -17,17 +21,29 @@ if sys.platform != "linux":
     faiss.omp_set_num_threads(1)
 
 GPU_LIMIT = 2048  # on results and on probes
+_CPU = torch.device("cpu")
 
 
 def exact(width: int) -> Any:
     return faiss.IndexFlatIP(width)
 
 
-def to_gpu(index: Any) -> Any:
-    """The same index on the first GPU, or itself when FAISS sees none."""
-    if faiss.get_num_gpus() == 0:  # moving it anyway would silently give an empty index
+def to_gpu(index: Any, device: torch.device) -> Any:
+    """The same index on this process's GPU, or itself when `device` isn't one that FAISS has."""
+    if not _has_gpu(device):  # moving it anyway would silently give an empty index
         return index
-    return faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), 0, index)
+    number = torch.cuda.current_device() if device.index is None else device.index
+    return faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), number, index)
+
+
+@cache
+def _has_gpu(device: torch.device) -> bool:
+    # On a broken driver FAISS aborts the process when asked, so it is asked only after torch.
+    if device.type != "cuda":
+        return False
+    if not (count := faiss.get_num_gpus()):
+        notes.warning("This FAISS finds no GPU, so the index stays on the CPU; try faiss-gpu.")
+    return count > 0
 
 
 def read(path: Path, writable: bool = False) -> Any:
@@ -42,12 +58,17 @@ def write(index: Any, path: Path) -> None:
         faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
 
 
-def nearest(index: Any, queries: np.ndarray, count: int) -> list[list[tuple[int, float]]]:
-    """For each query, ids and scores, best first, without FAISS's -1 padding."""
+def nearest(
+    index: Any, queries: np.ndarray, count: int, device: torch.device = _CPU
+) -> list[list[tuple[int, float]]]:
+    """For each query, ids and scores, best first, without FAISS's -1 padding.
+
+    `device` is the one that `to_gpu` was given.
+    """
     count = min(count, index.ntotal)
     if count == 0:
         return [[] for _ in queries]
-    if faiss.get_num_gpus():
+    if _has_gpu(device):
         count = min(count, GPU_LIMIT)
     scores, ids = index.search(np.ascontiguousarray(queries, np.float32), count)
     return [

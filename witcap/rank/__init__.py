@@ -1,1 +1,1 @@
-"""Ordering captions: the reranker, the context match and the checks on names."""
+"""Ordering captions: the reranker and the matcher."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from witcap.words import FUNCTION_WORDS, words
+from witcap.text.words import FUNCTION_WORDS, words
 
 _ORDERS = 4
 _LENGTH_SIGMA = 6.0

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from witcap.embed.bert import Bert
-from witcap.embed.features import sentence_features
 from witcap.figure import Context
-from witcap.names import name_words
+from witcap.frozen.bert import Bert
+from witcap.frozen.features import sentence_features
 from witcap.rank.agreement import share
-from witcap.words import content_words, file_phrase, fold, sentences, words
+from witcap.text import rules
+from witcap.text.file_names import file_phrase
+from witcap.text.names import name_words
+from witcap.text.sentences import sentences
+from witcap.text.words import content_words, fold, words
 
 SIGNALS = (
     "meaning of the file name",
@@ -32,8 +34,17 @@ SIGNALS = (
     "names in the context",
     "names not in the context",
 )
-# Each of file name, titles and text is there or not. Situation 0 has none.
-SITUATIONS = 8
+# Each of the three `parts` is there or not.
+SITUATIONS = (
+    "no context",
+    "file name",
+    "titles",
+    "file name and titles",
+    "text",
+    "file name and text",
+    "titles and text",
+    "file name, titles and text",
+)
 # More than BERT's window holds.
 _TEXT_CHARACTERS = 1000
 _SENTENCES, _SENTENCE_CHARACTERS = 10, 300
@@ -75,7 +86,7 @@ def measure(
     """(captions, signals), each from about 0 to 1."""
     named = (file_phrase(context.file_name), context.page_title, context.section_title)
     file, page, section = (_words(name, bert) for name in named)
-    text = _words.__wrapped__(context.text, bert)
+    text = _read_words(context.text, bert)
     known = file.stems | text.stems | page.stems | section.stems
     in_section = section.stems | {*map(_stem, content_words(context.section_text))}
     rows = [
@@ -107,8 +118,7 @@ def _stem(word: str) -> str:
     return word.removesuffix("s")[:_STEM]
 
 
-@lru_cache(maxsize=1 << 13)
-def _words(text: str, bert: Bert) -> _Words:
+def _read_words(text: str, bert: Bert) -> _Words:
     content = content_words(text)
     stems = [_stem(word) for word in content]
     letters = "".join(words(text[:_TEXT_CHARACTERS]))
@@ -120,3 +130,6 @@ def _words(text: str, bert: Bert) -> _Words:
         {letters[start : start + 4] for start in range(len(letters) - 3)},
         {_stem(fold(name[0])) for name in names},
     )
+
+
+_words = rules.cached(1 << 13)(_read_words)

@@ -3,20 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from witcap.checkpoint import Checkpoint
-from witcap.embed.bert import Bert, find_bert
 from witcap.embed.embedder import Embedder
-from witcap.embed.features import sentence_features
 from witcap.figure import Context
+from witcap.frozen.bert import Bert
+from witcap.frozen.features import sentence_features
+from witcap.frozen.load import find_bert
 from witcap.progress import notes
 from witcap.rank import context_match
-from witcap.rank.weights import SignalWeights, embedder_of
+from witcap.rank.settings import MatcherSettings
+from witcap.rank.weights import SignalWeights, embedder_of, load_by_name
+from witcap.store.checkpoint import Checkpoint
+from witcap.text import rules
 
 # Text matches run from 0 to 1, and the embedder's scores over about a tenth of that.
 TEXT_SCALE = 0.05
@@ -27,7 +31,7 @@ class MatchModel(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        situations = context_match.SITUATIONS
+        situations = len(context_match.SITUATIONS)
         self.weights = SignalWeights([0.0] * len(context_match.SIGNALS), situations)
         self.log_sharpness = nn.Parameter(torch.zeros(()))  # of training's softmax
         # For each situation, the slope and intercept from a score to the log-odds of a match.
@@ -42,17 +46,18 @@ class MatchModel(nn.Module):
 @dataclass(frozen=True)
 class Matcher:
     embedder: Embedder
-    text_encoder: str
+    settings: MatcherSettings
     model: MatchModel | None  # None with an embedder that the weights weren't trained for
 
     @classmethod
     def load(cls, name: str | Path, embedder: str | Path | None, device: torch.device) -> "Matcher":
         checkpoint = Checkpoint.find(name, "matcher")
-        own = embedder_of(checkpoint)
-        chosen = Checkpoint.find(embedder, "embedder") if embedder else own
+        settings = checkpoint.parsed(MatcherSettings.parse)
+        chosen = Checkpoint.find(embedder, "embedder") if embedder else embedder_of(checkpoint)
         model = None
-        if chosen.digest() == own.digest():
-            checkpoint.load_into(model := MatchModel())
+        if not embedder or chosen.digest() == settings.embedder_digest:
+            model = MatchModel()
+            load_by_name(checkpoint, model, context_match.SIGNALS, context_match.SITUATIONS)
         else:
             notes.warning(
                 "Ranking by %s alone. To use the context and get probabilities, train a "
@@ -60,23 +65,26 @@ class Matcher:
                 embedder,
                 embedder,
             )
-        return cls(Embedder.load(chosen, device), checkpoint.settings["text_encoder"], model)
+        return cls(Embedder.load(chosen, device), settings, model)
 
-    @property
+    @cached_property
     def bert(self) -> Bert:
-        return find_bert(self.text_encoder, self.embedder.device)
+        return find_bert(self.settings.text_encoder, self.embedder.device)
 
+    @rules.own
     def reads(self, context: Context) -> bool:
         return self.model is not None and context_match.situation(context) > 0
 
     def caption_vectors(self, captions: Sequence[str]) -> np.ndarray:
         return sentence_features(self.bert, captions)
 
+    @rules.own
     def context_query(self, context: Context) -> np.ndarray:
         """(1, width), for finding captions that are close to the context in meaning."""
         texts = [text for text in context_match.parts(context) if text]
         return sentence_features(self.bert, texts).sum(axis=0, keepdims=True)
 
+    @rules.own
     @torch.inference_mode()
     def scores(
         self,
@@ -96,6 +104,7 @@ class Matcher:
         situation = torch.tensor([context_match.situation(context)])
         return self.model(torch.from_numpy(image_scores)[None], signals[None], situation)[0].numpy()
 
+    @rules.own
     def probabilities(
         self, scores: np.ndarray, context: Context, candidates: int
     ) -> np.ndarray | None:

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 
-from witcap.checkpoint import Checkpoint
 from witcap.embed.embedder import Embedder
-from witcap.images.loader import ImageFile
+from witcap.images.file import ImageFile
 from witcap.rank.agreement import agreement
-from witcap.rank.signals import IMAGE, SIGNALS, SITUATIONS
-from witcap.rank.weights import SignalWeights, embedder_of
-from witcap.words import words
+from witcap.rank.settings import RerankerSettings
+from witcap.rank.signals import IMAGE, NAMES, SIGNALS, SITUATIONS
+from witcap.rank.weights import SignalWeights, embedder_of, load_by_name
+from witcap.store.checkpoint import Checkpoint
+from witcap.text.words import words
 
 # The backbone takes longer over one caption than the rest of reranking takes over all of them,
 # so only this many more than were asked for are compared with the image.
@@ -35,15 +35,16 @@ class Scored:
 
 
 class Reranker:
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder, settings: RerankerSettings) -> None:
+        self.settings = settings
         self.embedder = embedder
         self.model = SignalWeights([signal.prior for signal in SIGNALS], len(SITUATIONS))
 
     @classmethod
-    def load(cls, name: str | Path, device: torch.device) -> "Reranker":
-        checkpoint = Checkpoint.find(name, "reranker")
-        reranker = cls(Embedder.load(embedder_of(checkpoint), device))
-        checkpoint.load_into(reranker.model)
+    def load(cls, checkpoint: Checkpoint, device: torch.device) -> "Reranker":
+        settings = checkpoint.parsed(RerankerSettings.parse)
+        reranker = cls(Embedder.load(embedder_of(checkpoint), device), settings)
+        load_by_name(checkpoint, reranker.model, NAMES, SITUATIONS)
         return reranker
 
     def rerank(

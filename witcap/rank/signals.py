@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from witcap.figure import Context
-from witcap.file_wording import file_wording
 from witcap.generate.interface import Proposal
-from witcap.generate.tokens import split
-from witcap.names import Support
 from witcap.rank.agreement import agreement, share
-from witcap.words import FUNCTION_WORDS, content_words, words
+from witcap.text.file_wording import file_wording
+from witcap.text.names import Support
+from witcap.text.tokens import split
+from witcap.text.words import FUNCTION_WORDS, content_words, words
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ SIGNALS = (
     Signal("unsupported names", "unsupported", -2.0),
     Signal("match with the image", "image", 0.5),
 )
+NAMES = [signal.name for signal in SIGNALS]
 IMAGE = len(SIGNALS) - 1
 SITUATIONS = ("file name", "article only", "no context")
 # Below 1, so that long captions, which are each unlikely, still count in the consensus.

@@ -1,13 +1,12 @@
 """The rankers' trained part: a weight for each signal, which depends on the inputs at hand."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from witcap.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.errors import WitcapError
+from witcap.store.checkpoint import CONFIG, EMBEDDER, SHIPPED_EMBEDDER, Checkpoint
 
 
 class SignalWeights(nn.Module):
@@ -26,12 +25,43 @@ class SignalWeights(nn.Module):
         return self.prior + self.shared + self.own[situation]
 
 
-def embedder_of(checkpoint: Checkpoint) -> Checkpoint:
-    """A trained ranker holds a copy of its embedder. The shipped ones share the shipped copy."""
-    own = checkpoint.folder / "embedder"
-    embedder = Checkpoint.find(Path(own) if own.is_dir() else SHIPPED_EMBEDDER, "embedder")
-    if embedder.digest() != checkpoint.settings["embedder_digest"]:
+def load_by_name(
+    checkpoint: Checkpoint, model: nn.Module, signals: Sequence[str], situations: Sequence[str]
+) -> None:
+    """Give each weight to the signal of its name. One that the checkpoint lacks gets none."""
+    stored = checkpoint.settings
+    unknown = {*stored["signals"]} - {*signals} | {*situations} - {*stored["situations"]}
+    if unknown:
         raise WitcapError(
-            f"{checkpoint.folder}: its embedder is missing or changed; copy the whole folder again"
+            f"{checkpoint.folder}: it and this witcap differ in the signal or situation "
+            f"{min(unknown)!r}; upgrade, or run `witcap train reranker`"
         )
-    return embedder
+    rows = [stored["situations"].index(name) for name in situations]
+    columns = torch.tensor([signals.index(name) for name in stored["signals"]])
+
+    def arranged(name: str, tensor: Tensor) -> Tensor:
+        if name.endswith(("own", "calibration")):
+            tensor = tensor[rows]
+        if name.endswith(("prior", "shared", "own")):
+            return tensor.new_zeros(*tensor.shape[:-1], len(signals)).index_copy(
+                -1, columns, tensor
+            )
+        return tensor
+
+    checkpoint.load_into(model, arranged)
+
+
+def embedder_of(checkpoint: Checkpoint) -> Checkpoint:
+    """A trained ranker holds a copy of its embedder. The shipped ones share one beside them."""
+    for folder in (
+        checkpoint.folder / EMBEDDER,
+        checkpoint.folder.parent / SHIPPED_EMBEDDER,
+        Checkpoint.shipped(SHIPPED_EMBEDDER).folder,
+    ):
+        if (folder / CONFIG).is_file():
+            embedder = Checkpoint.read(folder)
+            if embedder.digest() == checkpoint.settings["embedder_digest"]:
+                return embedder
+    raise WitcapError(
+        f"{checkpoint.folder}: its embedder is missing or changed; copy the whole folder again"
+    )

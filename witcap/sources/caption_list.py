@@ -9,7 +9,8 @@ from witcap.errors import WitcapError
 from witcap.figure import Figure
 from witcap.sources.records import CAPTION, SEPARATOR, TITLE_AND_CAPTION
 from witcap.sources.tables import find_header, read_records
-from witcap.sources.text import as_text, one_line, open_text
+from witcap.store.reading import as_text, open_text
+from witcap.text.words import one_line
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Any
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, Row
 from witcap.sources.records import captioned, image_ref
-from witcap.sources.text import open_text
+from witcap.store.reading import open_text
 
 TOKEN_LINE = re.compile(r"(?P<name>\S+\.jpe?g)(?:\.\d+)?#\d+\s+(?P<caption>.*)", re.I)
 _FLICKR_LISTS = {"train": "train", "val": "dev", "test": "test"}

@@ -11,9 +11,9 @@ from typing import Any
 
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, Figure, ImageRef, Row
-from witcap.images.wikimedia import file_name
 from witcap.sources.records import CAPTION, image_ref, wit_figure
-from witcap.sources.text import as_text
+from witcap.store.reading import as_text
+from witcap.wiki.addresses import file_name
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".avif")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, Figure, Row
 from witcap.sources.records import captioned, image_ref
-from witcap.sources.text import open_text
+from witcap.store.reading import open_text
 
 PIXEL_LINE = re.compile(r"(https?://\S+)?\t[A-Za-z0-9+/]{32}")
 

@@ -11,7 +11,7 @@ from witcap.figure import BadRow, Figure, Row
 from witcap.progress import notes
 from witcap.sources import coco_flickr, img2dataset, kaggle, tables, wit_base
 from witcap.sources.caption_list import read_caption_list
-from witcap.sources.text import first_line, inner_suffix, open_bytes
+from witcap.store.reading import first_line, inner_suffix, open_bytes
 
 SPLITS = ("train", "val", "test")
 ALL_LANGUAGES = "all"
@@ -88,9 +88,9 @@ def read_path(path: Path, split: str = "") -> Iterator[Row]:
         start = file.read(512)
     suffix = inner_suffix(path)
     if start.startswith(b"SQLite format 3\0"):
-        from witcap.corpus.figures import Corpus
+        from witcap.sources.corpus_file import read_corpus
 
-        return Corpus.open(path).figures()
+        return read_corpus(path)
     if start.startswith(b"PAR1") or suffix == ".parquet":
         from witcap.sources.parquet import read_parquet
 
@@ -100,7 +100,7 @@ def read_path(path: Path, split: str = "") -> Iterator[Row]:
     if suffix in img2dataset.IMAGE_SUFFIXES:
         return img2dataset.read_image_file(path)
     if suffix == ".xml" or b"<mediawiki" in start:
-        from witcap.sources.mediawiki import read_dump
+        from witcap.sources.dump import read_dump
 
         return read_dump(path)
     return _read_text(path, suffix, split)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from witcap.figure import Context, Figure, ImageRef
-from witcap.images.wikimedia import file_name, is_url
-from witcap.sources.text import one_line
+from witcap.text.words import one_line
+from witcap.wiki.addresses import file_name, is_url
 
 CAPTION = "caption_reference_description"
 TITLE_AND_CAPTION = "caption_title_and_reference_description"

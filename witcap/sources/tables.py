@@ -9,7 +9,7 @@ from pathlib import Path
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, Row
 from witcap.sources.records import CAPTION, TITLE_AND_CAPTION, image_ref, wit_figure
-from witcap.sources.text import open_text
+from witcap.store.reading import open_text
 
 KEY_COLUMNS = frozenset({"image_url", CAPTION, TITLE_AND_CAPTION})
 # A spreadsheet may put a title, or Excel's `sep=;`, above the header.

@@ -8,7 +8,7 @@ from typing import Any
 
 from witcap.figure import BadRow, Figure, Row
 from witcap.sources.records import image_ref, wit_figure
-from witcap.sources.text import open_text
+from witcap.store.reading import open_text
 
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError)
 

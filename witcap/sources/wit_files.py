@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from witcap.errors import FetchError, UsageError, WitcapError
-from witcap.images.fetch import Fetcher
 from witcap.progress import progress
-from witcap.storage import cache_folder, sole_writer
+from witcap.store.files import cache_folder, sole_writer
+from witcap.wiki.fetch import Fetcher
 
 BASE_URL = "https://storage.googleapis.com/gresearch/wit"
 FILES = {

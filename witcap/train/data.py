@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from witcap.corpus.set_aside import is_set_aside
-from witcap.embed.encoders import ImageEncoder
-from witcap.embed.features import image_features, readable_images
 from witcap.errors import ImageError, WitcapError
 from witcap.figure import Figure, ImageRef
-from witcap.images.loader import ImageFile, ImageLoader
-from witcap.images.wikimedia import is_url
+from witcap.frozen.encoder import ImageEncoder
+from witcap.frozen.features import image_features
+from witcap.frozen.read_ahead import readable_images
+from witcap.images.crop import Crop
+from witcap.images.file import ImageFile
 from witcap.progress import batched, notes, track
-from witcap.sources.read import Failures, Sources
+from witcap.sources.read import ALL_LANGUAGES, Sources
+from witcap.wiki.addresses import is_url
+from witcap.wiki.loader import ImageLoader
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,9 @@ class TrainingData:
     def training_figures(self, set_aside: bool = False) -> Iterable[Figure]:
         """Rows with a caption: those set aside for rankers, or all the others."""
         held_out = [self.val, *([self.exclude] if self.exclude else [])]
-        banned = {key for sources in held_out for f in _quietly(sources) for key in _identities(f)}
+        banned = {
+            key for sources in held_out for f in _every_figure(sources) for key in _identities(f)
+        }
         return (
             figure
             for figure in self.train.figures()
@@ -42,18 +47,20 @@ class TrainingData:
     def validation_figures(self) -> Iterable[Figure]:
         return (figure for figure in self.val.figures() if figure.caption)
 
-    def record(self, rows: Sequence["Row"]) -> dict[str, Any]:
-        """What a checkpoint says of its training. It names files without their folders."""
-        digest = hashlib.sha256()
-        for row in rows:
-            digest.update(f"{row.digest}{row.figure.caption}{row.figure.context}".encode())
+    def record(self, rows: Sequence["Row"], val: Sequence["Row"], **inputs: Any) -> dict[str, Any]:
+        """What a checkpoint says of its training. It names files without their folders.
+
+        `inputs` identify whatever else the run reads. A run resumes only if `data` is the same.
+        """
         data = {
             "sources": [Path(name).name for name in self.train.names],
             "val": [Path(name).name for name in self.val.names],
             "rows": len(rows),
             "rows_with_image": sum(bool(row.digest) for row in rows),
             "all_articles": self.all_articles,
-            "digest": digest.hexdigest()[:16],
+            "digest": _digest(rows),
+            "val_digest": _digest(val),
+            **inputs,
         }
         return {"command": self.command, "data": data}
 
@@ -71,7 +78,7 @@ def cache_images(
     figures: Iterable[Figure],
     data: TrainingData,
     encoder: ImageEncoder,
-    crops: Sequence[int | None] = (None,),
+    crops: Sequence[Crop | None] = (None,),
     retrieve: Callable[[Figure, ImageFile], tuple[str, ...]] = lambda figure, file: (),
     keep_pixels: bool = False,
 ) -> list[Row]:
@@ -107,15 +114,22 @@ def require(rows: Sequence[Row], sources: Sources, what: str, minimum: int = 1) 
         )
 
 
-def _quietly(sources: Sources) -> Iterable[Figure]:
-    """Bad rows are reported when the source is read for its own sake."""
-    return (row for row in replace(sources, failures=Failures()).rows() if isinstance(row, Figure))
+def _digest(rows: Sequence[Row]) -> str:
+    digest = hashlib.sha256()
+    for row in rows:
+        digest.update(f"{row.digest}{row.figure.caption}{row.figure.context}".encode())
+    return digest.hexdigest()[:16]
+
+
+def _every_figure(sources: Sources) -> Iterable[Figure]:
+    """In any language. Bad rows are reported when the source is read for its own sake."""
+    whole = replace(sources, language=ALL_LANGUAGES, limit=None)
+    return (row for row in whole.rows() if isinstance(row, Figure))
 
 
 def _identities(figure: Figure) -> list[tuple[str, str]]:
-    """A Wikipedia file keeps its name across data sets. Other images are known by their place."""
+    """A Wikipedia file keeps its name across data sets. Any image is known by its place."""
+    keys = [("place", figure.image.location if figure.image else "")]
     if figure.article:
-        keys = [("article", figure.article), ("file", figure.context.file_name)]
-    else:
-        keys = [("place", figure.image.location if figure.image else "")]
+        keys += [("article", figure.article), ("file", figure.context.file_name)]
     return [key for key in keys if key[1]]

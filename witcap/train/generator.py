@@ -10,29 +10,36 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from witcap.checkpoint import Checkpoint
 from witcap.corpus.set_aside import is_set_aside
-from witcap.embed.bert import find_bert
-from witcap.embed.encoders import Backbone, find_image_encoder
-from witcap.embed.features import known_image_features, text_features, word_features
-from witcap.embed.hub import portable_name
 from witcap.figure import Context, Figure
+from witcap.frozen.encoder import Backbone
+from witcap.frozen.features import known_image_features, text_features, word_features
+from witcap.frozen.load import find_bert, find_image_encoder, find_t5
 from witcap.generate.base import BaseGenerator, Example
-from witcap.generate.copy_generator import CopyGenerator
-from witcap.generate.load import build_generator, stored_settings
+from witcap.generate.load import build_generator
+from witcap.generate.lstm.generator import LstmGenerator
+from witcap.generate.settings import (
+    GeneratorSettings,
+    LstmSettings,
+    PublishedSettings,
+    SightedSettings,
+    T5Settings,
+)
 from witcap.generate.sight import SightedModel
-from witcap.generate.t5_generator import T5Generator
-from witcap.generate.tokens import split_caption
+from witcap.generate.t5.generator import T5Generator
 from witcap.generate.vocabulary import Vocabulary
-from witcap.generate.wording import gist
-from witcap.images.loader import ImageFile
+from witcap.images.crop import Crop
+from witcap.images.file import ImageFile
 from witcap.index.search import Index
-from witcap.presets import GeneratorSettings, Schedule
 from witcap.progress import batched, track
 from witcap.sources.records import SEPARATOR
+from witcap.store.checkpoint import Checkpoint
+from witcap.text.sentences import sentences
+from witcap.text.tokens import split_caption
+from witcap.text.words import FUNCTION_WORDS
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
-from witcap.words import FUNCTION_WORDS, sentences
+from witcap.train.schedule import Schedule
 
 # How often training hides each input from `lstm` and `t5`, so that any may be missing later.
 _MASKING = {"file-name": 0.22, "title": 0.15, "text": 0.2, "context": 0.12, "image": 0.05}
@@ -64,7 +71,7 @@ class GeneratorTask:
         self.schedule = schedule
         self.val = val
         self.train = train
-        self.masks = generator.settings.architecture != "plain"
+        self.masks = isinstance(generator.settings, SightedSettings)
         if self.masks and sum(bool(row.digest) for row in train) < len(train) / 3:
             self.train = train + [row for row in train if row.digest]  # rare, so shown twice
 
@@ -79,12 +86,12 @@ class GeneratorTask:
         return batches
 
     def loss(self, batch: list[_Draw]) -> Tensor:
-        crops = self.generator.settings.crops
-        crop = int(torch.randint(1, crops + 1, ())) if crops else None
+        crops = self.generator.settings.training_crops()
+        crop = crops[int(torch.randint(len(crops), ()))] if crops[0] else None
         return self.generator.loss(self.examples(batch, crop))
 
     def validate(self) -> float:
-        crop = 0 if self.generator.settings.crops else None
+        crop = self.generator.settings.crop(0)
         total = tokens = 0.0
         for rows in batched(self.val, self.schedule.batch_size):
             examples = self.examples([_whole(row) for row in rows], crop)
@@ -92,7 +99,7 @@ class GeneratorTask:
             total, tokens = total + count * self.generator.loss(examples).item(), tokens + count
         return -total / tokens
 
-    def examples(self, draws: Sequence[_Draw], crop: int | None) -> list[Example]:
+    def examples(self, draws: Sequence[_Draw], crop: Crop | None) -> list[Example]:
         digests = [draw.row.digest for draw in draws if draw.shows_image]
         images = iter(known_image_features(self.generator.image_encoder, digests, crop))
         settings = self.generator.settings
@@ -138,14 +145,13 @@ def train_generator(
     figures, val_figures = data.training_figures(), data.validation_figures()
     with output_folder(output):
         encoder = find_image_encoder(settings.image_encoder, device)
-        crop = 0 if settings.crops else None
-        train_crops: Sequence[int | None] = range(1, settings.crops + 1) or [None]
+        train_crops = settings.training_crops()
         retrieve = partial(_neighbours, index, data.all_articles)
         train = cache_images(figures, data, encoder, train_crops, retrieve)
-        val = cache_images(val_figures, data, encoder, [crop], retrieve)
+        val = cache_images(val_figures, data, encoder, [settings.crop(0)], retrieve)
         pictured = [row for row in train if row.digest]
         require(pictured, data.train, "a caption and an image")
-        copies = settings.architecture != "plain"
+        copies = isinstance(settings, SightedSettings)
         if not copies:
             train, val = pictured, [row for row in val if row.digest]
         require(val, data.val, "a caption and an image")
@@ -159,30 +165,38 @@ def train_generator(
             names=not copies,
             prose={row.figure.context.section_text for row in train[:_STATISTICS_ROWS]},
         )
-        tags = _tag_ids(vocabulary, settings.max_tags) if isinstance(encoder, Backbone) else []
-        text_encoder = settings.text_encoder and portable_name(settings.text_encoder)
-        reads_bert = text_encoder and settings.architecture != "t5"
+        tags = []
+        if isinstance(settings, SightedSettings) and isinstance(encoder, Backbone):
+            tags = _tag_ids(vocabulary, settings.max_tags)
+            settings = replace(settings, tag_count=len(tags))
         settings = replace(
-            settings,
-            image_encoder=encoder.name,
-            text_encoder=text_encoder,
+            _with_text_encoder(settings, device),
+            image_encoder=encoder.description,
             image_width=images.shape[1],
-            text_width=find_bert(text_encoder, device).width if reads_bert else 0,
-            tag_count=len(tags),
+            vocabulary=" ".join(vocabulary.tokens),
         )
         torch.manual_seed(schedule.seed)
-        generator = build_generator(output.name, settings, vocabulary, device)
+        generator = build_generator(output.name, settings, device)
         if isinstance(generator.model, SightedModel):
             _start_sight(generator, generator.model, images, tags)
-        if isinstance(generator, CopyGenerator):
+        if isinstance(generator, LstmGenerator):
             _start_words(generator)
         if isinstance(generator, T5Generator):
             generator.choose_common_pieces(_target(row.figure, settings) for row in train)
         task = GeneratorTask(generator, train, val, schedule)
         for rows in batched(track(train, "Context features"), 256):
             generator.cache_inputs(task.examples([_whole(row) for row in rows], train_crops[0]))
-        checkpoint = Checkpoint(output, "generator", stored_settings(generator), data.record(train))
-        return fit(task, schedule, checkpoint)
+        training = data.record(train, val, **({"index": index.manifest.contents} if index else {}))
+        return fit(task, schedule, Checkpoint(output, "generator", settings.stored(), training))
+
+
+def _with_text_encoder(settings: GeneratorSettings, device: torch.device) -> GeneratorSettings:
+    if isinstance(settings, T5Settings):
+        return replace(settings, text_encoder=find_t5(settings.text_encoder, device).description)
+    if isinstance(settings, LstmSettings | PublishedSettings) and settings.text_encoder:
+        bert = find_bert(settings.text_encoder, device)
+        return replace(settings, text_encoder=bert.description, text_width=bert.width)
+    return settings
 
 
 def _whole(row: Row) -> _Draw:
@@ -193,19 +207,20 @@ def _neighbours(
     index: Index | None, all_articles: bool, figure: Figure, image: ImageFile
 ) -> tuple[str, ...]:
     """Never from the row's own article or one set aside, and never its own caption."""
-    found = index.neighbours(image, _RETRIEVED, figure.context.page_title) if index else []
+    if not index:
+        return ()
+    found = index.neighbours(image, _RETRIEVED, figure.context.page_title, [figure.caption])
     return tuple(
         neighbour.text
         for neighbour in found
-        if gist(neighbour.text) != gist(figure.caption)
-        and (all_articles or not is_set_aside(Figure(context=Context(neighbour.page_title))))
+        if all_articles or not is_set_aside(Figure(context=Context(neighbour.page_title)))
     )
 
 
 def _target(figure: Figure, settings: GeneratorSettings) -> tuple[str, ...]:
     """The tokens to write. `lstm` and `t5` learn first sentences, which is what editors want."""
     caption = figure.caption
-    if settings.architecture != "plain":
+    if isinstance(settings, SightedSettings):
         caption = next(iter(sentences(caption)), caption)
     if settings.target == "title-and-caption":
         caption = f"{figure.context.page_title} {SEPARATOR} {caption}"
@@ -226,10 +241,10 @@ def _tag_ids(vocabulary: Vocabulary, count: int) -> list[int]:
 
 
 @torch.no_grad()
-def _start_words(generator: CopyGenerator) -> None:
+def _start_words(generator: LstmGenerator) -> None:
     """Give the model what BERT already knows about its words."""
     model, tokens = generator.model, generator.vocabulary.tokens
-    states = word_features(generator.bert, [(token,) for token in tokens])
+    states = word_features(generator.text_encoder, [(token,) for token in tokens])
     centred = torch.from_numpy(np.concatenate(states)).float()
     centred -= centred.mean(dim=0)
     directions = torch.linalg.svd(centred, full_matrices=False).Vh[: model.words.embedding_dim]

@@ -1,34 +1,32 @@
 """The training loop of every model: it validates, keeps the best checkpoint and resumes."""
 
-import hashlib
-import json
 import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from witcap.checkpoint import CONFIG, TENSORS, Checkpoint
-from witcap.embed.precision import wide_range_precision
 from witcap.errors import WitcapError
-from witcap.presets import Schedule
+from witcap.frozen.precision import wide_range_precision
 from witcap.progress import notes, progress
-from witcap.storage import own_folder, replacing
-from witcap.train import team
+from witcap.store.checkpoint import CONFIG, EMBEDDER, TENSORS, Checkpoint
+from witcap.store.files import own_folder
+from witcap.train import resume, team
+from witcap.train.resume import RESUME
+from witcap.train.schedule import Schedule
 
 Batch = TypeVar("Batch")
 
-RESUME = "resume.safetensors"
 SAVE_SECONDS = 120
 _WARM_UP = 0.04
 _MAX_GRADIENT_NORM = 2.0
+_DIVERGED = "training diverged; start again in a new folder with a lower --learning-rate"
 
 
 class Task(Protocol[Batch]):
@@ -46,16 +44,6 @@ class Task(Protocol[Batch]):
         """Higher is better."""
 
 
-@dataclass
-class Position:
-    run: str  # a digest of everything that must stay the same for a run to resume
-    epoch: int = 0
-    step: int = 0  # batches of this epoch that are done
-    best: float = -math.inf
-    best_epoch: int = 0
-    averaged_at: int = 0  # the last epoch whose weights were tried in a mean with the best
-
-
 @contextmanager
 def output_folder(folder: Path) -> Iterator[None]:
     """Claim a folder for training. A checkpoint that no run of ours left there is kept safe."""
@@ -63,28 +51,37 @@ def output_folder(folder: Path) -> Iterator[None]:
         team.meet()  # in `fit`, once the leader has downloaded the images and cached the features
         yield
         return
-    with own_folder(folder, (CONFIG, TENSORS, RESUME, "embedder")):
+    with own_folder(folder, (CONFIG, TENSORS, RESUME, EMBEDDER)):
         if not (folder / RESUME).exists() and any((folder / n).exists() for n in (CONFIG, TENSORS)):
             raise WitcapError(f"{folder}: it already holds a model; give a new or empty folder")
         yield
 
 
 def fit(
-    task: Task[Batch], schedule: Schedule, checkpoint: Checkpoint, half: bool = True
+    task: Task[Batch],
+    schedule: Schedule,
+    checkpoint: Checkpoint,
+    half: bool = True,
+    embedder: Checkpoint | None = None,
 ) -> Checkpoint:
     """Train until the schedule ends. The folder always holds the best model so far.
 
     With several processes, each step averages one batch from each, and the first one writes.
+    A ranker's `embedder` is copied beside it, once the folder is known to be this run's.
     """
     model, folder = task.model, checkpoint.folder
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(parameters, weight_decay=schedule.weight_decay, fused=True)
-    position = _start(folder / RESUME, model, optimizer, _run_digest(schedule, checkpoint))
+    position = resume.start(model, optimizer, schedule, checkpoint)
+    if embedder:
+        embedder.copy_to(folder / EMBEDDER)
 
     def validate(**facts: int) -> float:
         model.eval()
         with torch.no_grad():
             score = task.validate()
+        if not math.isfinite(score):
+            raise WitcapError(_DIVERGED)
         if score > position.best:
             # A run that pauses partway through an epoch counts that epoch, as its log does.
             position.best, position.best_epoch = score, position.epoch + bool(position.step)
@@ -118,14 +115,14 @@ def fit(
                 if is_late():
                     break
                 if time.monotonic() - saved > SAVE_SECONDS and team.leads():
-                    _save(folder / RESUME, model, optimizer, position)
+                    resume.save(folder, model, optimizer, position)
                     saved = time.monotonic()
         if position.step == len(batches):
             position.epoch, position.step = number, 0
         if team.leads():
             loss = sum(losses) / max(len(losses), 1)
             notes.info("Epoch %d: loss %.4f, val %s %.4f", number, loss, task.metric, validate())
-            _save(folder / RESUME, model, optimizer, position)
+            resume.save(folder, model, optimizer, position)
     is_done = position.epoch == schedule.epochs > position.averaged_at
     if schedule.averages and is_done and 0 < position.best_epoch < position.epoch and team.leads():
         last, best = (
@@ -138,25 +135,8 @@ def fit(
         notes.info("The mean of the best and the last weights: val %s %.4f", task.metric, score)
         model.load_state_dict(last)
         position.averaged_at = position.epoch
-        _save(folder / RESUME, model, optimizer, position)
+        resume.save(folder, model, optimizer, position)
     return team.leaders(Checkpoint.read(folder) if team.leads() else checkpoint)
-
-
-def _start(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, run: str) -> Position:
-    """Resume if the leader has a saved run, and give every process the same weights."""
-    resumes = path.exists()
-    if team.leads():
-        if not resumes:
-            _save(path, model, optimizer, Position(run))
-        team.meet()
-    resumes, leaders_run = team.leaders((resumes, run))
-    if run != leaders_run:
-        raise WitcapError("the processes read different rows; give each the same files and images")
-    position = _resume(path, model, optimizer, run) if resumes else Position(run)
-    if resumes:
-        notes.info("Resuming after %d epochs and %d batches.", position.epoch, position.step)
-    team.copy_leaders_weights(model)
-    return position
 
 
 def _step(task: Task[Batch], batch: Batch, optimizer: torch.optim.Optimizer, rate: float) -> float:
@@ -169,9 +149,7 @@ def _step(task: Task[Batch], batch: Batch, optimizer: torch.optim.Optimizer, rat
     optimizer.zero_grad()
     loss.backward()
     if not math.isfinite(mean_loss := team.average(loss, group["params"])):
-        raise WitcapError(
-            "training diverged; start again in a new folder with a lower --learning-rate"
-        )
+        raise WitcapError(_DIVERGED)
     nn.utils.clip_grad_norm_(group["params"], _MAX_GRADIENT_NORM)
     optimizer.step()
     return mean_loss
@@ -180,47 +158,3 @@ def _step(task: Task[Batch], batch: Batch, optimizer: torch.optim.Optimizer, rat
 def _learning_rate(schedule: Schedule, done: float) -> float:
     share = min(done / _WARM_UP, (1.02 - done) / (1.02 - _WARM_UP)) if schedule.decays else 1.0
     return schedule.learning_rate * share
-
-
-def _run_digest(schedule: Schedule, checkpoint: Checkpoint) -> str:
-    """More epochs or minutes continue a run; any other change makes it a different one."""
-    fixed = asdict(replace(schedule, epochs=0, minutes=None))
-    del fixed["averages"]
-    facts = [checkpoint.kind, checkpoint.settings, checkpoint.training["data"], fixed]
-    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
-
-
-def _save(
-    path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, position: Position
-) -> None:
-    tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
-    for number, state in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer/{number}/{name}": tensor for name, tensor in state.items()}
-    # Cloned because a GPU keeps an LSTM's weights in one buffer, which safetensors refuses.
-    tensors = {name: tensor.cpu().clone().contiguous() for name, tensor in tensors.items()}
-    with replacing(path) as partial:
-        partial.write_bytes(save(tensors, {"position": json.dumps(asdict(position))}))
-
-
-def _resume(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, run: str) -> Position:
-    try:
-        with safe_open(path, "pt") as file:
-            position = Position(**json.loads(file.metadata()["position"]))
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise WitcapError(f"{path}: it is damaged; train into a new folder") from error
-    if position.run != run:
-        raise WitcapError(
-            f"{path.parent}: it holds a run with other data or settings; "
-            "repeat that run's command to resume it, or give a new folder"
-        )
-    weights, states = {}, dict[int, dict[str, Any]]()
-    for name, tensor in load_file(path).items():
-        owner, _, rest = name.partition("/")
-        if owner == "model":
-            weights[rest] = tensor
-        else:
-            number, _, part = rest.partition("/")
-            states.setdefault(int(number), {})[part] = tensor.clone()
-    model.load_state_dict(weights)
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
-    return position

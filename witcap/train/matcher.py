@@ -12,17 +12,18 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from torch import Tensor
 
-from witcap.checkpoint import Checkpoint
 from witcap.embed.embedder import Embedder
-from witcap.embed.features import known_image_features
-from witcap.embed.hub import portable_name
 from witcap.evaluate.retrieval import Pairs
-from witcap.presets import Schedule
+from witcap.frozen.features import known_image_features
+from witcap.frozen.load import find_bert
 from witcap.progress import batched, track
 from witcap.rank import context_match
 from witcap.rank.matcher import Matcher, MatchModel
+from witcap.rank.settings import MatcherSettings
+from witcap.store.checkpoint import Checkpoint
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
+from witcap.train.schedule import Schedule
 
 _PARTS = ("file-name", "title", "text")
 _WITHHELD = [parts for size in range(len(_PARTS) + 1) for parts in combinations(_PARTS, size)]
@@ -83,7 +84,7 @@ class MatcherTask:
     def validate(self) -> float:
         """Also calibrates, so that whichever epoch is kept has its own probabilities."""
         scores = self.val.scores(self.model)
-        for situation in range(context_match.SITUATIONS):
+        for situation in range(len(context_match.SITUATIONS)):
             rows = self.val.situations == situation
             rows = rows if rows.any() else torch.ones_like(rows)
             self.model.calibration[situation] = _calibrate(scores[rows], self.val.is_own[rows])
@@ -101,7 +102,13 @@ def train_matcher(
     figures = (figure for figure in data.training_figures(set_aside=True) if figure.image)
     val_figures = data.validation_figures()
     with output_folder(output):
-        matcher = Matcher(Embedder.load(embedder, device), portable_name(text_encoder), None)
+        settings = MatcherSettings(
+            signals=context_match.SIGNALS,
+            situations=context_match.SITUATIONS,
+            embedder_digest=embedder.digest(),
+            text_encoder=find_bert(text_encoder, device).description,
+        )
+        matcher = Matcher(Embedder.load(embedder, device), settings, None)
         encoder = matcher.embedder.image_encoder
         train = [row for row in cache_images(figures, data, encoder) if row.digest]
         require(train, data.train, "a caption and an image, from articles that are set aside", 2)
@@ -111,15 +118,8 @@ def train_matcher(
         train.sort(key=lambda row: row.figure.article)
         groups = [_lists(group, matcher) for group in batched(train, _GROUP)]
         task = MatcherTask(groups, _lists(val[: 2 * _GROUP], matcher), schedule)
-        embedder.copy_to(output / "embedder")
-        settings = {
-            "signals": list(context_match.SIGNALS),
-            "text_encoder": matcher.text_encoder,
-            "embedder_digest": embedder.digest(),
-        }
-        return fit(
-            task, schedule, Checkpoint(output, "matcher", settings, data.record(train)), half=False
-        )
+        checkpoint = Checkpoint(output, "matcher", settings.stored(), data.record(train, val))
+        return fit(task, schedule, checkpoint, half=False, embedder=embedder)
 
 
 @torch.no_grad()

@@ -10,21 +10,24 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from witcap.captioner import NEIGHBOURS, Pool
-from witcap.checkpoint import Checkpoint
+from witcap.api.captioner import NEIGHBOURS
+from witcap.api.pool import Pool
 from witcap.embed.embedder import Embedder
 from witcap.evaluate.caption_metrics import Cider
 from witcap.figure import Context
 from witcap.generate.interface import Generator
+from witcap.generate.load import load_generator
 from witcap.index.search import Index
-from witcap.presets import Schedule
 from witcap.progress import batched, track
 from witcap.rank import signals
 from witcap.rank.agreement import share
 from witcap.rank.reranker import Reranker
+from witcap.rank.settings import RerankerSettings
+from witcap.store.checkpoint import Checkpoint
+from witcap.text.words import content_words
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
-from witcap.words import content_words
+from witcap.train.schedule import Schedule
 
 # Rows take turns at these lists of what to withhold, so that the weights suit every mix of inputs.
 _WITHHELD = (
@@ -87,7 +90,7 @@ class RerankerTask:
 
 def train_reranker(
     data: TrainingData,
-    generators: Sequence[Generator],
+    writers: Sequence[Checkpoint],
     embedder: Checkpoint,
     index: Index,
     schedule: Schedule,
@@ -96,7 +99,14 @@ def train_reranker(
 ) -> Checkpoint:
     figures, val_figures = data.training_figures(set_aside=True), data.validation_figures()
     with output_folder(output):
-        reranker = Reranker(Embedder.load(embedder, device))
+        generators = [load_generator(writer, device) for writer in writers]
+        settings = RerankerSettings(
+            signals=signals.NAMES,
+            situations=signals.SITUATIONS,
+            embedder_digest=embedder.digest(),
+            generators=[generator.name for generator in generators],
+        )
+        reranker = Reranker(Embedder.load(embedder, device), settings)
         encoder = reranker.embedder.image_encoder
         train = cache_images(figures, data, encoder, keep_pixels=True)
         require(train, data.train, "a caption, from articles that are set aside")
@@ -115,16 +125,10 @@ def train_reranker(
         task = RerankerTask(
             reranker, choices(train, "Candidates"), choices(val, "Candidates for val"), schedule
         )
-        embedder.copy_to(output / "embedder")
-        settings = {
-            "signals": [signal.name for signal in signals.SIGNALS],
-            "situations": list(signals.SITUATIONS),
-            "generators": [generator.name for generator in generators],
-            "embedder_digest": embedder.digest(),
-        }
-        return fit(
-            task, schedule, Checkpoint(output, "reranker", settings, data.record(train)), half=False
-        )
+        digests = [writer.digest()[:16] for writer in writers]
+        training = data.record(train, val, index=index.manifest.contents, generators=digests)
+        checkpoint = Checkpoint(output, "reranker", settings.stored(), training)
+        return fit(task, schedule, checkpoint, half=False, embedder=embedder)
 
 
 def _contexts(row: Row, number: int) -> list[Context]:
@@ -144,7 +148,8 @@ def _choices(
     """Both of reranking's choices: among all the candidates, and among the shortlist."""
     figure = row.figure
     image = data.loader.load(figure.image) if row.digest else None
-    neighbours = index.neighbours(image, NEIGHBOURS, figure.context.page_title) if image else []
+    title = figure.context.page_title
+    neighbours = index.neighbours(image, NEIGHBOURS, title, [figure.caption]) if image else []
     pool = Pool.of(generators, context, image, neighbours)
     if not pool.candidates:
         return []

@@ -34,10 +34,16 @@ def joined(device: torch.device) -> Iterator[None]:
     if not leads():
         notes.setLevel(logging.ERROR)
         show_with(silent)
+    _use_cores(1 if leads() else _local_size())  # the others wait while it encodes the images
     try:
         yield
     finally:
         distributed.destroy_process_group()
+
+
+def share_cores() -> None:
+    if _is_joined():
+        _use_cores(_local_size())
 
 
 def size() -> int:
@@ -86,3 +92,16 @@ def average(loss: Tensor, parameters: Sequence[Tensor]) -> float:
 
 def _is_joined() -> bool:
     return distributed.is_available() and distributed.is_initialized()
+
+
+def _local_size() -> int:
+    return int(os.environ.get("LOCAL_WORLD_SIZE", size()))
+
+
+def _use_cores(sharers: int) -> None:
+    """torchrun sets `$OMP_NUM_THREADS` to 1 unless its user has set it. Other values stand."""
+    if os.environ.get("OMP_NUM_THREADS") == "1" and "TORCHELASTIC_RUN_ID" in os.environ:
+        cores = torch.cpu.get_capabilities().get("num_physical_cores") or os.cpu_count() or 1
+        if hasattr(os, "sched_getaffinity"):
+            cores = min(cores, len(os.sched_getaffinity(0)))
+        torch.set_num_threads(max(1, cores // sharers))

@@ -9,8 +9,8 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from witcap import __version__
 from witcap.errors import FetchError, WitcapError
+from witcap.version import __version__
 from witcap.web import schemas
 from witcap.web.guard import Guard, refusal
 from witcap.web.service import Service

@@ -5,7 +5,7 @@ import io
 
 from witcap.errors import ImageError
 from witcap.figure import ImageRef
-from witcap.images.loader import ImageLoader
+from witcap.wiki.loader import ImageLoader
 
 
 def preview(image: ImageRef | None, loader: ImageLoader, side: int = 320) -> str | None:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import jinja2
 
 from witcap.figure import ImageRef
-from witcap.images.loader import ImageLoader
-from witcap.names import split_at
+from witcap.text.names import split_at
 from witcap.web.previews import preview
+from witcap.wiki.loader import ImageLoader
 
 if TYPE_CHECKING:
-    from witcap.captioner import Caption
+    from witcap.api.captioner import Caption
+    from witcap.api.review import ArticleReview
     from witcap.evaluate.captions import CaptionScorer, Estimate
-    from witcap.review import ArticleReview
 
 
 def article_report(review: "ArticleReview", loader: ImageLoader) -> str:

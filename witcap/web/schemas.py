@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
-from witcap.captioner import Caption
+from witcap.api.captioner import Caption
+from witcap.api.ranker import Ranking
+from witcap.api.review import ArticleReview, FigureReview
 from witcap.embed.image_search import FoundImage
 from witcap.figure import Context
 from witcap.index.search import Neighbour
-from witcap.names import split_at
-from witcap.ranker import Ranking
-from witcap.review import ArticleReview, FigureReview
-from witcap.wikitext import image_link
+from witcap.text.names import split_at
+from witcap.wiki.wikitext import image_link
 
 Count = Annotated[int, Field(ge=1, le=20)]
 Line = Annotated[str, Field(max_length=10_000)]

@@ -11,18 +11,19 @@ from uuid import uuid4
 import httpx
 from PIL import Image
 
-from witcap.captioner import Captioner
+from witcap.api.captioner import Captioner
+from witcap.api.ranker import Ranker
+from witcap.api.review import FigureReview, review_article
 from witcap.errors import UsageError
 from witcap.figure import Context, Figure, ImageRef
-from witcap.images.fetch import Fetcher
-from witcap.images.loader import ImageLoader
-from witcap.images.wikimedia import is_wikimedia
-from witcap.ranker import Ranker
-from witcap.review import FigureReview, review_article
 from witcap.sources.caption_list import caption_lines
-from witcap.sources.links import figure_for, read_article
+from witcap.text.language import is_english
 from witcap.web import schemas
 from witcap.web.previews import preview
+from witcap.wiki.addresses import is_wikimedia
+from witcap.wiki.fetch import Fetcher
+from witcap.wiki.links import figure_for, read_article
+from witcap.wiki.loader import ImageLoader
 
 _NOT_ENGLISH = "The context isn't English. The models are, so expect poor results."
 
@@ -63,7 +64,7 @@ class Service:
             [schemas.CaptionWithWikitext.of(c, figure.context.file_name) for c in result.captions],
             result.neighbours,
             figure.context,
-            [] if figure.is_english else [_NOT_ENGLISH],
+            [] if is_english(figure) else [_NOT_ENGLISH],
             preview(figure.image, self._loader, 640),
         )
 

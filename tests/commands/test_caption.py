@@ -1,0 +1,263 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import toy
+
+from witcap import Captioner, Context
+from witcap.api import batch
+from witcap.rank import signals
+from witcap.rank.reranker import Reranker, choose
+from witcap.sources.read import Sources
+from witcap.store.checkpoint import Checkpoint
+from witcap.text.words import gist
+
+
+@pytest.fixture
+def caption(witcap, tiny):
+    Path("Kalo_tower.png").write_bytes(toy.image_bytes("blue"))
+    return lambda *more, image="Kalo_tower.png": witcap(
+        "caption", image, *tiny.caption_options, *more
+    )
+
+
+def texts(result):
+    return [suggestion["text"] for suggestion in result["captions"]]
+
+
+def test_gives_five_distinct_captions_whose_signals_add_up(caption):
+    result = caption("--title", "Kalo", "--json").json
+    assert texts(result)[0] in ("A blue tower in Kalo", "The old blue tower of Kalo")
+    assert len(set(map(gist, texts(result)))) == 5
+    scores = [suggestion["score"] for suggestion in result["captions"]]
+    assert scores == sorted(scores, reverse=True)
+    for suggestion in result["captions"]:
+        assert {"likelihood", "image", "neighbours"} <= suggestion["signals"].keys()
+        assert sum(suggestion["signals"].values()) == pytest.approx(suggestion["score"], abs=1e-3)
+    assert all(
+        " blue " in n["text"] and n["page_url"].endswith(n["page_title"])
+        for n in result["neighbours"]
+    )
+    assert result == caption("--title", "Kalo", "--json").json
+
+
+def test_prints_suggestions_with_the_neighbours_below(caption):
+    result = caption("-n", 2, "--json").json
+    lines = caption("-n", 2).out.splitlines()
+    assert lines[1:5] == [
+        f"  1. {texts(result)[0]}",
+        f"  2. {texts(result)[1]}",
+        "",
+        "Nearest Wikipedia captions:",
+    ]
+    assert lines[5].endswith(result["neighbours"][0]["text"])
+    assert caption("-n", 2, "--wikitext").out.splitlines() == [
+        f"[[File:Kalo tower.png|thumb|{t}]]" for t in texts(result)
+    ]
+
+
+def test_another_index_changes_the_order(witcap, tiny, caption):
+    orders = {}
+    for thing in toy.THINGS:
+        Path("list.txt").write_text("\n".join(f"The old blue {thing} {n}" for n in range(5)))
+        witcap("index", "build", "list.txt", "--embedder", tiny.embedder, "--index", thing)
+        orders[thing] = texts(caption("--without", "context", "--index", thing, "--json").json)
+    assert len(set(map(tuple, orders.values()))) > 1
+
+    def place(thing, order):
+        return next((n for n, text in enumerate(order) if thing in text), len(order))
+
+    with_its_own = sum(place(thing, order) for thing, order in orders.items())
+    with_any = sum(place(thing, order) for thing in orders for order in orders.values())
+    assert with_its_own < with_any / len(orders)
+
+
+def test_withheld_inputs_have_no_effect(caption):
+    given = [
+        "--title",
+        "Rome",
+        "--section",
+        "Oslo",
+        "--context",
+        "Bern is a town with a bridge.",
+        "--json",
+    ]
+    for withheld, gone in {
+        "title": ["Rome", "Oslo"],
+        "text": ["Bern"],
+        "file-name": ["Kalo"],
+    }.items():
+        suggested = " ".join(texts(caption(*given, "-n", 20, "--without", withheld).json))
+        assert not any(name in suggested for name in gone)
+    assert (
+        caption(*given, "--without", "context").json
+        == caption("--without", "file-name", "--json").json
+    )
+    blind = caption(*given, "--without", "image").json
+    Path("Kalo_tower.png").write_bytes(toy.image_bytes("red"))
+    assert blind == caption(*given, "--without", "image").json and blind["neighbours"] == []
+
+
+def test_retrieval_and_reranking_can_be_left_out(caption):
+    alone = caption("--without", "retrieval", "--json").json
+    assert alone["neighbours"] == [] and all(
+        c["signals"]["neighbours"] == 0 for c in alone["captions"]
+    )
+    own_order = caption("--without", "rerank", "--json").json["captions"]
+    assert all(c["signals"] == {"likelihood": c["score"]} for c in own_order)
+    assert [c["score"] for c in own_order] == sorted((c["score"] for c in own_order), reverse=True)
+
+
+def test_unsupported_names_are_marked_and_count_against_a_caption(caption, monkeypatch):
+    written = ["A tower in Vienna, 1912", "A tower in Kalo"]
+    proposal = toy.proposal(*written)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    good, bad = caption("--json").json["captions"]
+    assert (good["unsupported"], bad["unsupported"]) == ([], ["Vienna", "1912"])
+    assert bad["signals"]["unsupported"] < 0 == good["signals"]["unsupported"]
+    assert "2. A tower in Vienna [?], 1912 [?]" in caption().out
+
+
+def test_generators_candidates_are_pooled(tiny, caption, monkeypatch):
+    def propose(generator, *_):
+        return toy.proposal(f"A tower from {generator.name}", generator=generator.name)
+
+    shutil.copytree(tiny.generator, "second")
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", propose)
+    assert {
+        c["generator"] for c in caption("--generator", "second", "--json").json["captions"]
+    } == {"generator", "second"}
+
+
+def test_the_chosen_captions_include_a_short_and_a_fuller_one():
+    pool = [
+        "Old stone tower",
+        "Old stone towers",
+        "Old brick tower",
+        "Tower",
+        "Old stone tower on a hill at dusk",
+    ]
+    assert choose(pool, np.array([0.0, -0.1, -0.2, -3, -3]), 3) == [0, 4, 3]
+
+
+def test_inflated_weights_choose_the_same_alternatives(tiny):
+    reranker = Reranker.load(Checkpoint.read(tiny.reranker), torch.device("cpu"))
+    pool = ["Old stone tower", "Old stone tower gate", "Red brick church"]
+    table = np.zeros((3, len(signals.SIGNALS)), np.float32)
+    table[:, 0] = np.array([0, -0.1, -1]) / reranker.model(0)[0].item()
+    for _ in range(2):
+        assert [scored.number for scored in reranker.rerank(pool, table, 0, None, 2)] == [0, 2]
+        reranker.model.shared.data += 9 * reranker.model(0).detach()
+
+
+def test_a_url_is_fetched_and_its_file_name_used(caption, wiki):
+    url = wiki.upload("Sōryū_bridge.png", toy.image_bytes("red"))
+    wiki.route("/wiki/Special:Redirect/file/Sōryū_bridge.png?width=500", toy.image_bytes("red"))
+    for address in (url, f"{wiki.url}/wiki/File:S%C5%8Dry%C5%AB_bridge.png"):
+        assert "Sōryū" in texts(caption("--json", image=address).json)[0]
+
+
+def test_the_python_api_gives_what_the_command_gives(tiny, caption):
+    captioner = Captioner(tiny.index, [tiny.generator], tiny.reranker)
+    result = captioner.caption(Path("Kalo_tower.png"), Context(page_title="Kalo"))
+    assert [c.text for c in result.captions] == texts(caption("--title", "Kalo", "--json").json)
+
+
+def test_a_batch_keeps_rows_aligned_and_retries_only_failures(witcap, tiny, tmp_path, monkeypatch):
+    rows = toy.write_figures(tmp_path / "rows.tsv", 4, seed=5)
+    figures = list(Sources([rows]).figures())
+    rows.write_text(rows.read_text() + "en\ttoo short\n")
+    second = Path(figures[1].image.location)
+    second.rename("away.png")
+    command = ["caption", "--batch", rows, "--output", "out.jsonl", *tiny.caption_options]
+    result = witcap(*command)
+    lines = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    assert result.status == 1 and "2 rows failed" in result.err
+    assert [line["image"] for line in lines] == [*(figure.image.name for figure in figures), ""]
+    assert [set(line) == {"image", "error"} for line in lines] == [False, True, False, False, True]
+    assert figures[2].context.page_title in texts(lines[2])[0]
+
+    Path("away.png").rename(second)
+    captioned, real = [], Captioner.caption_figure
+    monkeypatch.setattr(
+        Captioner, "caption_figure", lambda s, f, **k: captioned.append(f) or real(s, f, **k)
+    )
+    witcap(*command)
+    again = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    assert captioned == [figures[1]] and again[0] == lines[0] and "captions" in again[1]
+
+
+def test_an_interrupted_batch_keeps_the_old_output_and_resumes(witcap, tiny, monkeypatch):
+    Path("out.jsonl").write_text("old")
+    command = ["caption", "--batch", tiny.val, "--output", "out.jsonl", *tiny.caption_options]
+    captioned, real = [], Captioner.caption_figure
+
+    def interrupt_once(captioner, figure, **options):
+        captioned.append(figure)
+        if len(captioned) == 10:
+            raise KeyboardInterrupt
+        return real(captioner, figure, **options)
+
+    monkeypatch.setattr(Captioner, "caption_figure", interrupt_once)
+    assert witcap(*command).status == 130 and Path("out.jsonl").read_text() == "old"
+    assert witcap(*command).status == 0
+    assert (len(captioned), len(Path("out.jsonl").read_text().splitlines())) == (17, 16)
+    assert [path.name for path in Path().iterdir()] == ["out.jsonl"]
+
+
+def test_a_rows_own_caption_is_never_an_input(witcap, tiny, tmp_path):
+    targets = [
+        "caption_reference_description",
+        "caption_alt_text_description",
+        "caption_attribution_description",
+    ]
+    row = {"image_url": str(tiny.image), "page_title": "Kalo"}
+    rows = toy.write_wit(
+        tmp_path / "rows.tsv", [row, row | dict.fromkeys(targets, "A bridge in Vienna")]
+    )
+    witcap("caption", "--batch", rows, "--output", "out.jsonl", *tiny.caption_options)
+    without, with_targets = Path("out.jsonl").read_text().splitlines()
+    assert without == with_targets and "captions" in without
+
+
+def test_an_indexed_articles_own_captions_are_never_its_neighbours(witcap, tiny, caption):
+    def rows(title, *captions):
+        return [{"page_title": title, "caption_reference_description": c} for c in captions]
+
+    own = rows("Old Kalo", *(f"The old blue tower {n}" for n in range(60)))
+    others = rows("Vesu", "A blue tower", "A red house")
+    indexed = toy.write_wit(Path("indexed.tsv"), own + others)
+    assert witcap("index", "build", indexed, "--embedder", tiny.embedder).status == 0
+    for withheld in ([], ["--without", "title"]):
+        result = caption("--title", "old_Kalo", "--index", "index", "--json", *withheld).json
+        assert [n["text"] for n in result["neighbours"]] == ["A blue tower", "A red house"]
+
+    # The index has this row's caption under another article.
+    (row,) = rows("Old Kalo", "The blue tower.")
+    toy.write_wit(Path("row.tsv"), [row | {"image_url": "Kalo_tower.png"}])
+    witcap("caption", "--batch", "row.tsv", "--output", "out", *tiny.caption_options[:4])
+    assert [n["text"] for n in json.loads(Path("out").read_text())["neighbours"]] == ["A red house"]
+
+
+@pytest.mark.parametrize("change", ["nothing", "precision", "code", "name"])
+def test_a_batchs_journal_is_reused_only_for_the_same_computation(tiny, monkeypatch, change):
+    figures = list(Sources([tiny.val]).figures())[:1]
+
+    def run(generator):
+        captioner = Captioner(tiny.index, [generator], tiny.reranker)
+        list(batch.caption_rows(figures, captioner, Path("journal")))
+
+    run(tiny.generator)
+    again, real = [], Captioner.caption_figure
+    monkeypatch.setattr(
+        Captioner, "caption_figure", lambda s, f, **k: again.append(f) or real(s, f, **k)
+    )
+    if change == "precision":
+        monkeypatch.setenv("WITCAP_PRECISION", "bfloat16")
+    if change == "code":
+        monkeypatch.setattr(batch, "code_digest", lambda: "another checkout")
+    run(shutil.copytree(tiny.generator, "renamed") if change == "name" else tiny.generator)
+    assert again == ([] if change == "nothing" else figures)

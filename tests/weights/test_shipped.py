@@ -1,0 +1,69 @@
+"""The shipped models, end to end. Their backbones download on first use."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from witcap.frozen import catalogue
+from witcap.frozen.features import image_features, text_features
+from witcap.frozen.load import find_backbone, find_bert
+from witcap.images.file import ImageFile
+from witcap.text.words import gist
+
+pytestmark = pytest.mark.shipped
+
+EXAMPLES = Path(__file__).parents[2] / "data/examples"
+PHOTO = EXAMPLES / "astronaut.jpg"
+CONTEXT = ["--title", "Eileen Collins", "--context-file", EXAMPLES / "context.txt"]
+CPU = torch.device("cpu")
+
+
+def test_index_build_then_caption_from_a_url(witcap, wiki):
+    assert witcap("index", "build", EXAMPLES / "captions.txt").status == 0
+    blind = witcap("caption", PHOTO, "--without", "context", "--json").json
+    assert not any(
+        name in caption["text"] for caption in blind["captions"] for name in ("Collins", "Ride")
+    )
+
+    # That run downloaded any missing model, so this one has nothing to say on stderr.
+    url = wiki.upload("Commander_Eileen_Collins_001.jpg", PHOTO.read_bytes())
+    command = [sys.executable, "-m", "witcap", "caption", url, *map(str, CONTEXT), "--json"]
+    process = subprocess.run(command, capture_output=True, text=True)
+    assert (process.returncode, process.stderr) == (0, "")
+    result = json.loads(process.stdout)
+    texts = [caption["text"] for caption in result["captions"]]
+    assert len(set(map(gist, texts))) == 5 and "Eileen Collins" in texts[0]
+    assert not any("001" in text for text in texts)
+    assert not any(caption["unsupported"] for caption in result["captions"])
+    assert "Space Shuttle" in result["neighbours"][0]["text"]
+
+
+def test_rank_prefers_the_true_captions_and_knows_when_none_fits(witcap):
+    result = witcap("rank", PHOTO, EXAMPLES / "captions.txt", *CONTEXT, "--json").json
+    assert {line["line"] for line in result["ranking"][:2]} == {3, 5} and result["fits"]
+    Path("others.txt").write_text("A tabby cat asleep on a windowsill\nMap of Portugal\n")
+    assert witcap("rank", PHOTO, "others.txt", "--json").json["fits"] is False
+
+
+@torch.no_grad()
+def test_the_real_encoders_give_what_transformers_gives():
+    from transformers import AutoModel, AutoProcessor, AutoTokenizer
+
+    file, texts = ImageFile("photo", PHOTO.read_bytes()), ["Dvořák's NASA / JPL photo (3.5 <b>)"]
+    inputs = AutoProcessor.from_pretrained(catalogue.SIGLIP)(
+        text=texts, images=file.picture(), padding="max_length", return_tensors="pt"
+    )
+    expected = AutoModel.from_pretrained(catalogue.SIGLIP)(inputs.input_ids, inputs.pixel_values)
+    backbone = find_backbone(catalogue.SIGLIP, CPU)
+    np.testing.assert_allclose(image_features(backbone, [file]), expected.image_embeds, atol=2e-3)
+    np.testing.assert_allclose(text_features(backbone, texts), expected.text_embeds, atol=5e-4)
+
+    tokens = AutoTokenizer.from_pretrained(catalogue.MINILM)(texts, return_tensors="pt")
+    mean = AutoModel.from_pretrained(catalogue.MINILM)(**tokens).last_hidden_state.mean(dim=1)
+    ours = find_bert(catalogue.MINILM, CPU).sentence_vectors(texts)
+    np.testing.assert_allclose(ours, mean / mean.norm(), atol=1e-5)

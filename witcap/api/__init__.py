@@ -1,0 +1,1 @@
+"""What commands and the server call: captioning, ranking, batches and article review."""

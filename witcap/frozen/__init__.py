@@ -1,0 +1,1 @@
+"""Pretrained models: pinned downloads, preprocessing, precision and cached features."""

@@ -1,0 +1,102 @@
+"""A pretrained model's files at one revision, from a local folder or from Hugging Face."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from witcap.errors import WitcapError
+from witcap.frozen.catalogue import REVISIONS
+from witcap.progress import notes
+from witcap.store.files import fingerprint
+
+WEIGHTS = "model.safetensors"
+CONFIG = "config.json"
+# What a local model's output depends on. Notes and logs may come and go beside these.
+_MODEL_FILES = (
+    "*.safetensors",
+    "*.bin",
+    "*.pth",
+    CONFIG,
+    "open_clip_config.json",
+    "tokenizer.json",
+)
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    place: str  # an absolute path, or a repository on Hugging Face
+    revision: str
+
+    @classmethod
+    def find(cls, place: str, revision: str = "", marker: str = CONFIG) -> "ModelFiles":
+        """With no `revision`: the pinned one, or else the main branch's, which has `marker`."""
+        if not Path(place).is_absolute():
+            known = revision or REVISIONS.get(place)
+            return cls(place, known or cls(place, "main").path(marker).parent.name)
+        if not Path(place).exists():
+            raise WitcapError(f"{place}: there is no such model; check the path, or put it back")
+        files = [(path.name, fingerprint(path)) for path in _local_files(Path(place))]
+        found = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
+        if revision and found != revision:
+            raise WitcapError(
+                f"{place}: this model has changed since the checkpoint was trained on it; "
+                "put the old files back, or train again"
+            )
+        return cls(place, found)
+
+    def path(self, name: str) -> Path:
+        """A cached file is used as it is, with no network call."""
+        if (folder := Path(self.place)).is_absolute():
+            if not (folder / name).is_file():
+                raise WitcapError(
+                    f"{folder}: it has no {name}; give a folder saved by transformers"
+                )
+            return folder / name
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        with loading(self.place):
+            cached = try_to_load_from_cache(self.place, name, revision=self.revision)
+            if isinstance(cached, str):
+                return Path(cached)
+            if name == WEIGHTS:
+                notes.info("Downloading %s from Hugging Face. This happens once.", self.place)
+            return Path(hf_hub_download(self.place, name, revision=self.revision))
+
+    def config(self) -> dict[str, Any]:
+        return json.loads(self.path(CONFIG).read_text(encoding="utf-8"))
+
+
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """Hub clients raise many kinds of error for a wrong name or a missing network."""
+    try:
+        yield
+    except WitcapError:
+        raise
+    except Exception as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise WitcapError(
+            f"{model}: the model can't be loaded ({cause}); check its name and the network"
+        ) from error
+
+
+def portable_name(model: str) -> str:
+    """A name that means the same model from any working folder."""
+    prefix, marker, rest = model.rpartition("local-dir:")
+    return f"{prefix}{marker}{Path(rest).absolute()}" if marker or Path(rest).is_dir() else model
+
+
+def last_written(model: str) -> list[int]:
+    """When a local model's files were. Its revision samples large files, and can miss a change."""
+    place = Path(model.rpartition("local-dir:")[2])
+    return [path.stat().st_mtime_ns for path in _local_files(place)] if place.is_absolute() else []
+
+
+def _local_files(place: Path) -> list[Path]:
+    if place.is_file():
+        return [place]
+    return sorted(path for pattern in _MODEL_FILES for path in place.glob(pattern))

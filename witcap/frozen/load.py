@@ -1,0 +1,52 @@
+"""Finding a frozen model, with its preprocessing, by its name or a checkpoint's description."""
+
+from dataclasses import replace
+from typing import TypeVar, cast
+
+import torch
+
+from witcap.frozen.bert import Bert
+from witcap.frozen.description import FrozenModel
+from witcap.frozen.encoder import Backbone, Encoder, ImageEncoder
+from witcap.frozen.hub import portable_name
+from witcap.frozen.open_clip_backbone import OpenClipBackbone
+from witcap.frozen.siglip import SiglipBackbone
+from witcap.frozen.t5 import FrozenT5
+from witcap.frozen.timm_encoder import TimmEncoder
+
+Found = TypeVar("Found", bound=Encoder)
+
+# The index, the generators and the rankers share one copy of each model in memory.
+_loaded: dict[tuple[str, torch.device], Encoder] = {}
+
+
+def find_backbone(model: FrozenModel | str, device: torch.device, precision: str = "") -> Backbone:
+    model = _described(model)
+    is_open_clip = model.name.startswith(("open_clip:", "hf-hub:", "local-dir:"))
+    return _shared((OpenClipBackbone if is_open_clip else SiglipBackbone)(model, device, precision))
+
+
+def find_image_encoder(model: FrozenModel | str, device: torch.device) -> ImageEncoder:
+    """`timm:MODEL` or a bare timm name, or anything that names a backbone."""
+    name = model if isinstance(model, str) else model.name
+    if name.startswith(("timm:", "timm/")) or not any(mark in name for mark in ":/\\"):
+        return _shared(TimmEncoder(_described(model), device))
+    return find_backbone(model, device)
+
+
+def find_bert(model: FrozenModel | str, device: torch.device, layers: int | None = None) -> Bert:
+    return _shared(Bert(_described(model), device, layers))
+
+
+def find_t5(model: FrozenModel | str, device: torch.device) -> FrozenT5:
+    return _shared(FrozenT5(_described(model), device))
+
+
+def _described(model: FrozenModel | str) -> FrozenModel:
+    """A name that has a revision is settled, whatever folders lie in the working one."""
+    model = FrozenModel(model) if isinstance(model, str) else model
+    return model if model.revision else replace(model, name=portable_name(model.name))
+
+
+def _shared(encoder: Found) -> Found:
+    return cast(Found, _loaded.setdefault((encoder.key, encoder.device), encoder))

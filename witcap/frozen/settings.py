@@ -1,0 +1,25 @@
+"""A trained model's settings, which name its frozen models, to and from JSON."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from witcap.frozen.description import FrozenModel
+from witcap.text import rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    text_rules: int = rules.CURRENT
+
+    @classmethod
+    def parse(cls, stored: dict[str, Any]) -> Self:
+        """From a checkpoint or a preset, in which every table describes a frozen model."""
+        values: dict[str, Any] = {
+            name: FrozenModel.parse(value) if isinstance(value, dict) else value
+            for name, value in stored.items()
+        }
+        return cls(**values)
+
+    def stored(self) -> dict[str, Any]:
+        return json.loads(json.dumps(asdict(self)))

@@ -1,0 +1,41 @@
+"""A frozen flan-t5's files. The `t5` generator runs its layers, with adapters on them."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from witcap.errors import WitcapError
+from witcap.frozen.catalogue import T5
+from witcap.frozen.description import FrozenModel, TextPreprocessing
+from witcap.frozen.encoder import Encoder
+from witcap.frozen.hub import WEIGHTS, ModelFiles
+from witcap.frozen.precision import wide_range_precision
+
+_OWN_TEXT = TextPreprocessing(length=190)
+
+
+class FrozenT5(Encoder):
+    def describe(self, given: FrozenModel) -> FrozenModel:
+        self._files = ModelFiles.find(given.name, given.revision)
+        return replace(given, revision=self._files.revision, text=given.text or _OWN_TEXT)
+
+    def choose_precision(self, device: torch.device) -> str:
+        return wide_range_precision(device)
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        config = self._files.config()
+        if config.get("model_type") != "t5" or config.get("feed_forward_proj") != "gated-gelu":
+            raise WitcapError(f"{self.name}: this isn't a flan-t5 or T5 1.1 model; try {T5}")
+        return config
+
+    def tensors(self) -> dict[str, Tensor]:
+        return load_file(self._files.path(WEIGHTS))
+
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer.from_file(str(self._files.path("tokenizer.json")))

@@ -1,0 +1,1 @@
+"""An LSTM with attention, which copies from the context."""

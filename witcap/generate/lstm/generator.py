@@ -1,0 +1,156 @@
+"""The `lstm` preset: figures in and out of the copying model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from witcap.figure import Context
+from witcap.frozen.bert import Bert
+from witcap.frozen.features import word_features
+from witcap.frozen.load import find_bert
+from witcap.generate.base import BaseGenerator, Decoder, Example
+from witcap.generate.decoding import Hypothesis, State, padded
+from witcap.generate.lstm.model import CopyLstm, Source
+from witcap.generate.settings import LstmSettings
+from witcap.generate.spans import TRAIT_SIZES, Field, Span, context_spans, token_traits
+from witcap.generate.spelling import NO_CASE, case_of, spell, written_forms
+from witcap.generate.vocabulary import END, PAD, START, UNKNOWN
+from witcap.text.words import fold
+
+TAGS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class _Batch:
+    source: Source
+    extra_ids: list[dict[str, int]]  # for each figure, its source words outside the vocabulary
+
+
+class LstmGenerator(BaseGenerator):
+    model: CopyLstm
+    settings: LstmSettings
+    text_encoder: Bert
+
+    def __init__(self, name: str, settings: LstmSettings, device: torch.device) -> None:
+        super().__init__(name, settings, device)
+        self.model = CopyLstm(settings, len(self.vocabulary)).to(device)
+        self.text_encoder = find_bert(settings.text_encoder, device, settings.text_layers)
+
+    def cache_inputs(self, examples: Sequence[Example]) -> None:
+        self._word_features(self._spans(examples))
+
+    def input_length(self, example: Example) -> int:
+        return sum(len(span.tokens) + 1 for span in context_spans(example.context, ()))
+
+    def loss(self, examples: Sequence[Example]) -> Tensor:
+        batch = self._batch(examples)
+        known = self.vocabulary.ids
+        ids = self.target_ids(
+            [
+                [known.get(key) or extra.get(key, UNKNOWN) for key in map(fold, example.target)]
+                for example, extra in zip(examples, batch.extra_ids, strict=True)
+            ]
+        )
+        predicted = self.model(self.model.encode(batch.source), ids[:, :-1])
+        targets = ids[:, 1:]
+        likelihood = self.model.target_log_probabilities(
+            predicted.log_probabilities, batch.source.ids, targets
+        )
+        # A first word's capital says nothing about the word.
+        cases = padded(
+            [[NO_CASE] * 2 + [*map(case_of, e.target[1:]), NO_CASE] for e in examples], NO_CASE
+        )
+        cases = cases[:, : targets.shape[1]].to(self.device)
+        case_loss = functional.cross_entropy(
+            predicted.cases.flatten(0, 1), cases.flatten(), reduction="sum"
+        )
+        counted = targets != PAD
+        return (case_loss - likelihood[counted].sum()) / counted.sum()
+
+    def read(self, example: Example) -> Decoder:
+        return _LstmDecoder(self, self._batch([example]), example.context)
+
+    def _spans(self, examples: Sequence[Example]) -> list[list[Span]]:
+        tags = self.tags(examples, TAGS_SHOWN)
+        return [context_spans(e.context, seen) for e, seen in zip(examples, tags, strict=True)]
+
+    def _word_features(
+        self, figures: Sequence[Sequence[Span]]
+    ) -> dict[tuple[str, ...], np.ndarray]:
+        pieces = list({piece: None for spans in figures for s in spans for piece in _pieces(s)})
+        return dict(zip(pieces, word_features(self.text_encoder, pieces), strict=True))
+
+    def _batch(self, examples: Sequence[Example]) -> _Batch:
+        figures = self._spans(examples)
+        features = self._word_features(figures)
+        length = 1 + max(sum(len(span.tokens) + 1 for span in spans) for spans in figures)
+        words = np.zeros((len(examples), length, self.settings.text_width), np.float16)
+        traits = np.zeros((len(examples), length, len(TRAIT_SIZES)), np.int64)
+        known, rows, extra_ids = self.vocabulary.ids, [], []
+        for number, (example, spans) in enumerate(zip(examples, figures, strict=True)):
+            row: list[int] = [START]
+            extra: dict[str, int] = {}
+            for span in spans:
+                states = np.concatenate([features[piece] for piece in _pieces(span)])
+                words[number, len(row) : len(row) + len(states)] = states
+                for key in map(fold, span.tokens):
+                    row.append(
+                        known.get(key) or extra.setdefault(key, len(self.vocabulary) + len(extra))
+                    )
+                row.append(END)  # copying the mark after a span's last word ends the caption
+            if spans:
+                traits[number, 1 : len(row)] = token_traits(spans, example.context)
+            rows.append(row)
+            extra_ids.append(extra)
+        source = Source(
+            padded(rows, PAD).to(self.device),
+            torch.from_numpy(words).to(self.device).float(),
+            torch.from_numpy(traits).to(self.device),
+            self.image_batch(examples),
+        )
+        return _Batch(source, extra_ids)
+
+
+class _LstmDecoder(Decoder):
+    def __init__(self, generator: LstmGenerator, batch: _Batch, context: Context) -> None:
+        self.device, self.model = generator.device, generator.model
+        self.memory = self.model.encode(batch.source)
+        self.forms = written_forms(context)
+        (extra,) = batch.extra_ids
+        self.known = generator.vocabulary.ids | extra
+        self.spellings = [
+            *generator.vocabulary.tokens,
+            *(self.forms.get(key, [key])[0] for key in extra),
+        ]
+
+    def step(self, prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
+        predicted = self.model(self.memory, prefixes, state)
+        scores = predicted.log_probabilities[:, -1]
+        by_id = self.model.next_log_probabilities(scores, self.memory.ids, len(self.spellings))
+        return by_id, predicted.state
+
+    def ids(self, words: Sequence[str]) -> list[int]:
+        return [self.known.get(fold(word), UNKNOWN) for word in words]
+
+    def words(self, ids: Sequence[int]) -> list[str]:
+        return [self.spellings[number] for number in ids]
+
+    def respell(self, hypotheses: Sequence[Hypothesis]) -> list[list[str]]:
+        prefixes = padded([[START, *h.ids] for h in hypotheses], PAD).to(self.device)
+        cases = self.model(self.memory, prefixes).cases.argmax(dim=-1)[:, 1:].tolist()
+        return [
+            [
+                spell(word, self.forms, case if place else None)
+                for place, (word, case) in enumerate(zip(self.words(h.ids), row, strict=False))
+            ]
+            for h, row in zip(hypotheses, cases, strict=True)
+        ]
+
+
+def _pieces(span: Span) -> list[tuple[str, ...]]:
+    """What BERT reads at once. Tags aren't a sentence, so each is read alone."""
+    return [(tag,) for tag in span.tokens] if span.field == Field.TAG else [span.tokens]

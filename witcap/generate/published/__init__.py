@@ -1,0 +1,1 @@
+"""The two generators of Aras et al., as published."""

@@ -1,0 +1,1 @@
+"""A frozen flan-t5 with trained adapters."""

@@ -1,0 +1,174 @@
+"""The `t5` preset: figures and their neighbours in and out of an adapted flan-t5."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from witcap.frozen.load import find_t5
+from witcap.frozen.precision import DTYPES
+from witcap.frozen.t5 import FrozenT5
+from witcap.generate.base import BaseGenerator, Decoder, Example
+from witcap.generate.decoding import padded
+from witcap.generate.settings import T5Settings
+from witcap.generate.spans import TRAIT_SIZES, Field, Span, context_spans, token_traits
+from witcap.generate.t5.decoder import T5Decoder
+from witcap.generate.t5.model import (
+    IMAGE_TOKENS,
+    NEVER,
+    T5_END,
+    T5_PAD,
+    T5_UNKNOWN,
+    AdaptedT5,
+    Source,
+)
+from witcap.generate.t5.pieces import Pieces
+from witcap.text.names import Support
+from witcap.text.tokens import join, split, split_once
+
+TAGS_SHOWN = 8
+NEIGHBOURS_SHOWN, _NEIGHBOUR_WORDS = 2, 10
+_COMMON_PIECES = 6000
+# oneDNN compiles a kernel for each shape, so sizes are rounded up to these.
+_LENGTHS, _CHOICES = 8, 512
+_LABELS = {
+    Field.FILE_NAME: "file",
+    Field.PAGE_TITLE: "title",
+    Field.SECTION_TITLE: "section",
+    Field.TAG: "shows",
+    Field.DESCRIPTION: "about",
+    Field.SECTION_TEXT: "text",
+    Field.NEIGHBOUR: "like",
+}
+# A letter that neither T5 nor a caption has, so it becomes T5_UNKNOWN.
+_HIDDEN = "ꙮ"
+
+
+class T5Generator(BaseGenerator):
+    model: AdaptedT5
+    text_encoder: FrozenT5
+    beam_width = 8
+    samples = 32
+
+    def __init__(self, name: str, settings: T5Settings, device: torch.device) -> None:
+        super().__init__(name, settings, device)
+        self.text_encoder = find_t5(settings.text_encoder, device)
+        self.precision = self.text_encoder.precision
+        self.model = AdaptedT5(settings, self.text_encoder).to(device)
+        self.pieces = Pieces(self.text_encoder.tokenizer())
+
+    def choose_common_pieces(self, targets: Iterable[Sequence[str]]) -> None:
+        """Scoring all of T5's pieces would take nearly as long as running its decoder."""
+        counts = Counter(
+            piece
+            for target in targets
+            for word in target
+            if self.is_common(word)
+            for piece in self.pieces.of(word)
+        )
+        chosen = [piece for piece, _ in counts.most_common(_COMMON_PIECES)]
+        self.model.common_pieces[
+            [*chosen, *(p for c in ",.:;()\"'-–—" for p in self.pieces.of(c))]
+        ] = True
+        self.model.common_pieces[list(self.pieces.of("'s"))] = True
+
+    def input_length(self, example: Example) -> int:
+        spans = context_spans(example.context, ())
+        known = sum(len(self.pieces.of(word)) for span in spans for word in span.tokens)
+        nearby = sum(
+            len(split(text)[:_NEIGHBOUR_WORDS]) for text in example.neighbours[:NEIGHBOURS_SHOWN]
+        )
+        return known + 2 * len(spans) + nearby
+
+    def loss(self, examples: Sequence[Example]) -> Tensor:
+        supports = [Support(example.context, self.is_common) for example in examples]
+        source, allowed = self._source(examples, supports)
+        rows = []
+        for example, support, may_use in zip(
+            examples, supports, allowed.cpu().numpy(), strict=True
+        ):
+            by_word = map(self.pieces.of, _hide_names(join(example.target), support))
+            row = [p for w in by_word for p in (w if may_use[list(w)].all() else [T5_UNKNOWN])]
+            rows.append([T5_PAD, *row, T5_END][: self.settings.max_words + 1])
+        longest = max(map(len, rows)) - 1
+        ids = padded(rows, T5_PAD, 1 + longest + -longest % 4).to(self.device)
+        places = torch.arange(ids.shape[1] - 1, device=self.device)
+        states = self.model.decode(self.model.encode(source), ids[:, :-1], places[:, None] - places)
+
+        choices = _filled_up(allowed.any(dim=0))
+        vectors = self.model.output_vectors(choices).to(DTYPES[self.precision])
+        logits = (states.to(vectors.dtype) @ vectors.T).float() + ~allowed[:, None, choices] * NEVER
+        targets = torch.searchsorted(choices, ids[:, 1:].contiguous())
+        targets = targets.masked_fill(ids[:, 1:] == T5_PAD, -100)
+        total = functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="sum")
+        return total / sum(len(example.target) + 1 for example in examples)
+
+    def read(self, example: Example) -> Decoder:
+        source, (allowed,) = self._source([example], [Support(example.context, self.is_common)])
+        allowed[[T5_END, T5_UNKNOWN]] = False
+        marks = torch.tensor([T5_PAD, T5_PAD, T5_END, T5_UNKNOWN], device=self.device)
+        choices = torch.cat([marks, allowed.nonzero()[:, 0]])
+        memory = self.model.encode(source)
+        return T5Decoder(self.model, memory, choices, self.pieces, example.context, self.precision)
+
+    def _source(
+        self, examples: Sequence[Example], supports: Sequence[Support]
+    ) -> tuple[Source, Tensor]:
+        """What the encoder reads, and (batch, pieces): which pieces each caption may use."""
+        allowed = self.model.common_pieces.cpu().repeat(len(examples), 1)
+        allowed[:, [T5_END, T5_UNKNOWN]] = True
+        rows, row_traits = [], []
+        tags = self.tags(examples, TAGS_SHOWN)
+        for number, (example, support) in enumerate(zip(examples, supports, strict=True)):
+            spans = context_spans(example.context, tags[number])
+            for text in example.neighbours[:NEIGHBOURS_SHOWN]:
+                spans.append(Span(Field.NEIGHBOUR, _hide_names(text, support)[:_NEIGHBOUR_WORDS]))
+            ids, traits = self._prompt(spans, token_traits(spans, example.context))
+            rows.append(ids)
+            row_traits.append(traits)
+            forms = {f for s in spans for w in s.tokens for f in (w, w.lower(), w.capitalize())}
+            allowed[number, [piece for form in forms for piece in self.pieces.of(form)]] = True
+        length = max(map(len, rows))
+        length += -(length + IMAGE_TOKENS) % _LENGTHS
+        table = np.zeros((len(rows), length, len(TRAIT_SIZES)), np.int64)
+        for number, traits in enumerate(row_traits):
+            table[number, : len(traits)] = traits
+        source = Source(
+            padded(rows, T5_PAD, length).to(self.device),
+            torch.from_numpy(table).to(self.device),
+            self.image_batch(examples),
+        )
+        return source, allowed.to(self.device)
+
+    def _prompt(
+        self, spans: Sequence[Span], word_traits: Iterable[tuple[int, ...]]
+    ) -> tuple[list[int], list[tuple[int, ...]]]:
+        """Each span after its label, as pieces that carry their words' traits."""
+        ids: list[int] = []
+        traits: list[tuple[int, ...]] = []
+        remaining = iter(word_traits)
+        for span in spans:
+            *own, of_span = (next(remaining) for _ in range(len(span.tokens) + 1))
+            words = (_LABELS[span.field], ":", *span.tokens)
+            for word, facts in zip(words, (of_span, of_span, *own), strict=True):
+                ids += self.pieces.of(word)
+                traits += [facts] * len(self.pieces.of(word))
+        room = self.text_encoder.text.length - 1
+        return [*ids[:room], T5_END], [*traits[:room], (0,) * len(TRAIT_SIZES)]
+
+
+def _hide_names(text: str, support: Support) -> tuple[str, ...]:
+    """A model that never sees or writes a name from outside the context learns not to guess."""
+    for start, end in reversed(support.spans(text)):
+        text = f"{text[:start]} {_HIDDEN} {text[end:]}"
+    return split_once(re.sub(rf"{_HIDDEN}(\s+{_HIDDEN})+", _HIDDEN, text))
+
+
+def _filled_up(used: Tensor) -> Tensor:
+    """The pieces in use, in order, with enough others to make a round number."""
+    spare = (~used).cumsum(dim=0) <= -int(used.sum()) % _CHOICES
+    return (used | spare).nonzero()[:, 0]

@@ -1,0 +1,129 @@
+"""A frozen T5's layers with low-rank adapters (LoRA) on every matrix.
+
+Like SigLIP's, the forward pass is here to spare every command the import of transformers.
+The tests compare it with `transformers.T5ForConditionalGeneration`.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from witcap.frozen.precision import DTYPES, Linear, frozen_linear
+
+KeysValues = tuple[Tensor, Tensor]  # each (batch, heads, tokens, head width)
+
+# T5's matrices differ tenfold in scale, so each adapter's steps are relative to its matrix.
+_ADAPTER_GAIN = 6.0
+
+
+class AdaptedLinear(nn.Module):
+    """Frozen matrices side by side, plus a trained low-rank change that starts at zero."""
+
+    weight: Tensor
+    scale: Tensor
+
+    def __init__(self, matrices: Sequence[Tensor], rank: int, precision: str) -> None:
+        super().__init__()
+        self.precision = precision
+        weight = torch.cat([matrix.to(DTYPES[precision]) for matrix in matrices])
+        scales = [(_ADAPTER_GAIN * m[:32].float().std()).expand(len(m), 1) for m in matrices]
+        self.register_buffer("weight", weight, persistent=False)
+        self.register_buffer("scale", torch.cat(scales), persistent=False)
+        outputs, inputs = weight.shape
+        self.down = nn.Parameter(torch.randn(rank, inputs) / math.sqrt(inputs))
+        self.up = nn.Parameter(torch.zeros(outputs, rank))
+        self._merged: Linear | None = None
+
+    def train(self, mode: bool = True) -> "AdaptedLinear":
+        self._merged = None
+        return super().train(mode)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        inputs = inputs.to(self.weight.dtype)
+        if self.training:
+            rows, up = inputs.flatten(0, -2), (self.up * self.scale).to(inputs.dtype)
+            outputs = (rows @ self.weight.T).addmm_(rows @ self.down.T.to(inputs.dtype), up.T)
+            return outputs.unflatten(0, inputs.shape[:-1])
+        if self._merged is None:
+            merged = self.weight + (self.up * self.scale) @ self.down
+            self._merged = frozen_linear(merged, None, self.precision)
+        return self._merged(inputs)
+
+
+class Block(nn.Module):
+    """One layer of the encoder or the decoder. Its states stay in float32."""
+
+    norms: Tensor
+
+    def __init__(
+        self, tensors: Mapping[str, Tensor], config: Mapping[str, Any], rank: int, precision: str
+    ) -> None:
+        """`tensors` are named as under `block.N.layer.`."""
+        super().__init__()
+        self.heads, self.epsilon = config["num_heads"], config["layer_norm_epsilon"]
+
+        def linear(owner: str, *names: str) -> AdaptedLinear:
+            return AdaptedLinear([tensors[f"{owner}.{n}.weight"] for n in names], rank, precision)
+
+        self.attention = linear("0.SelfAttention", "q", "k", "v")
+        self.attention_out = linear("0.SelfAttention", "o")
+        last = 2 if "1.EncDecAttention.q.weight" in tensors else 1
+        if last == 2:
+            self.query = linear("1.EncDecAttention", "q")
+            self.source = linear("1.EncDecAttention", "k", "v")
+            self.source_out = linear("1.EncDecAttention", "o")
+        self.gate = linear(f"{last}.DenseReluDense", "wi_0")
+        self.hidden = linear(f"{last}.DenseReluDense", "wi_1")
+        self.hidden_out = linear(f"{last}.DenseReluDense", "wo")
+        norms = [tensors[f"{number}.layer_norm.weight"] for number in range(last + 1)]
+        self.register_buffer("norms", torch.stack(norms).float(), persistent=False)
+
+    def attend_to_self(
+        self, states: Tensor, bias: Tensor, cache: KeysValues | None = None, first: int = 0
+    ) -> Tensor:
+        """A `cache` holds earlier tokens' keys and values, and takes these from `first` on."""
+        queries, keys, values = self._heads(self.attention(self._norm(states, 0)), 3)
+        if cache:
+            places = slice(first, first + states.shape[1])
+            cache[0][:, :, places], cache[1][:, :, places] = keys, values
+            keys, values = cache
+        return states + self.attention_out(_attend(queries, keys, values, bias))
+
+    def read_source(self, encoded: Tensor) -> KeysValues:
+        keys, values = self._heads(self.source(encoded), 2)
+        return keys.contiguous(), values.contiguous()
+
+    def attend_to_source(self, states: Tensor, source: KeysValues, bias: Tensor) -> Tensor:
+        (queries,) = self._heads(self.query(self._norm(states, 1)), 1)
+        return states + self.source_out(_attend(queries, *source, bias))
+
+    def feed_forward(self, states: Tensor) -> Tensor:
+        normed = self._norm(states, -1).to(self.gate.weight.dtype)
+        gate = functional.gelu(self.gate(normed), approximate="tanh")
+        return states + self.hidden_out(gate * self.hidden(normed))
+
+    def _norm(self, states: Tensor, number: int) -> Tensor:
+        return functional.rms_norm(states, states.shape[-1:], self.norms[number], self.epsilon)
+
+    def _heads(self, joined: Tensor, parts: int) -> tuple[Tensor, ...]:
+        return joined.unflatten(-1, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+
+
+def position_buckets(offsets: Tensor, config: Mapping[str, Any], both_ways: bool) -> Tensor:
+    """T5's classes of distance, for `offsets` of key less query: exact nearby, then logarithmic."""
+    count = config["relative_attention_num_buckets"] // (1 + both_ways)
+    distances = offsets.abs() if both_ways else (-offsets).clamp(min=0)
+    exact = count // 2
+    reach = math.log(config.get("relative_attention_max_distance", 128) / exact)
+    far = exact + ((distances.clamp(min=1) / exact).log() / reach * (count - exact)).long()
+    buckets = distances.where(distances < exact, far.clamp(max=count - 1))
+    return buckets + count * (offsets > 0) * both_ways
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    weights = (queries @ keys.mT + bias.to(queries.dtype)).softmax(dim=-1)  # T5 doesn't scale
+    return (weights @ values).transpose(1, 2).flatten(2)

@@ -1,0 +1,136 @@
+"""A frozen flan-t5 with a trained adapter, which also reads an image and facts about each word."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from witcap.frozen.t5 import FrozenT5
+from witcap.generate.settings import T5Settings
+from witcap.generate.sight import SightedModel
+from witcap.generate.spans import TRAIT_SIZES
+from witcap.generate.t5.layers import Block, KeysValues, position_buckets
+
+T5_PAD, T5_END, T5_UNKNOWN = range(3)  # the decoder starts from T5_PAD
+IMAGE_TOKENS = 2
+NEVER = -1e9
+
+
+@dataclass(frozen=True)
+class Source:
+    ids: Tensor  # (batch, pieces)
+    traits: Tensor  # (batch, pieces, traits)
+    images: Tensor  # (batch, image width), zero where there is none
+
+
+@dataclass(frozen=True)
+class Memory:
+    layers: list[KeysValues]
+    bias: Tensor  # (batch, 1, 1, positions), which hides the padding
+
+
+class AdaptedT5(SightedModel):
+    """Only what is trained is in the state dict."""
+
+    inputs: Tensor
+    outputs: Tensor
+    final_norms: Tensor
+    positions: Tensor
+    trait_offsets: Tensor
+    common_pieces: Tensor
+
+    def __init__(self, settings: T5Settings, frozen_t5: FrozenT5) -> None:
+        super().__init__(settings)
+        self.config = config = frozen_t5.config
+        tensors, precision = frozen_t5.tensors(), frozen_t5.precision
+
+        def blocks(stack: str, count: int) -> list[Block]:
+            prefixes = (f"{stack}.block.{number}.layer." for number in range(count))
+            parts = (
+                {n.removeprefix(prefix): t for n, t in tensors.items() if n.startswith(prefix)}
+                for prefix in prefixes
+            )
+            return [Block(part, config, settings.adapter_rank, precision) for part in parts]
+
+        def of_both_stacks(name: str) -> Tensor:
+            return torch.stack([tensors[f"{s}.{name}"] for s in ("encoder", "decoder")]).float()
+
+        self.encoder_blocks = blocks("encoder", config["num_layers"])
+        self.decoder_blocks = blocks("decoder", config["num_decoder_layers"])
+        self.blocks = nn.ModuleList([*self.encoder_blocks, *self.decoder_blocks])
+        frozen = {
+            "inputs": tensors["shared.weight"],
+            "outputs": tensors.get("lm_head.weight", tensors["shared.weight"]),
+            "final_norms": of_both_stacks("final_layer_norm.weight"),
+            "positions": of_both_stacks(
+                "block.0.layer.0.SelfAttention.relative_attention_bias.weight"
+            ),
+            "trait_offsets": torch.tensor([0, *accumulate(TRAIT_SIZES)][:-1]),
+        }
+        for name, tensor in frozen.items():
+            self.register_buffer(name, tensor, persistent=False)
+        # The pieces that any caption may use. Those of a figure's own context are added to them.
+        self.register_buffer("common_pieces", torch.zeros(len(self.inputs), dtype=torch.bool))
+
+        width = config["d_model"]
+        self.input_scale = self.inputs[:2000].float().std().item()
+        self.output_scale = self.outputs[:2000].float().std().item()
+        self.image = nn.Sequential(
+            nn.Dropout(settings.dropout), nn.Linear(settings.image_width, IMAGE_TOKENS * width)
+        )
+        self.traits = nn.EmbeddingBag(sum(TRAIT_SIZES), width, mode="sum")
+        nn.init.zeros_(self.traits.weight)
+        # T5_UNKNOWN stands for a name that the context lacks: its vector as input and as output.
+        self.unknown = nn.Parameter(torch.zeros(2, width))
+
+    def encode(self, source: Source) -> Memory:
+        image = self.image(self.centred(source.images)).unflatten(1, (IMAGE_TOKENS, -1))
+        traits = self.traits((source.traits + self.trait_offsets).flatten(0, 1))
+        words = self._embed(source.ids) + self.input_scale * traits.view(*source.ids.shape, -1)
+        states = torch.cat([self.input_scale * image.float(), words], dim=1)
+        absent = functional.pad(source.ids == T5_PAD, (IMAGE_TOKENS, 0))[:, None, None] * NEVER
+        return self.encode_states(states, absent)
+
+    def encode_states(self, states: Tensor, absent: Tensor) -> Memory:
+        places = torch.arange(states.shape[1], device=states.device)
+        buckets = position_buckets(places - places[:, None], self.config, both_ways=True)
+        bias = self.positions[0][buckets].permute(2, 0, 1) + absent
+        bias = bias.to(self.encoder_blocks[0].gate.weight.dtype)
+        for block in self.encoder_blocks:
+            states = block.feed_forward(block.attend_to_self(states, bias))
+        encoded = self._final_norm(states, 0).to(bias.dtype)
+        return Memory([block.read_source(encoded) for block in self.decoder_blocks], absent)
+
+    def decode(
+        self,
+        memory: Memory,
+        ids: Tensor,
+        distances: Tensor,
+        cache: list[KeysValues] | None = None,
+        first: int = 0,
+    ) -> Tensor:
+        """(batch, tokens, width). `distances` (tokens, keys) is negative for a key out of sight."""
+        buckets = position_buckets(-distances, self.config, both_ways=False)
+        bias = self.positions[1][buckets].permute(2, 0, 1) + (distances < 0) * NEVER
+        bias = bias.to(memory.layers[0][0].dtype)
+        states = self._embed(ids)
+        for number, block in enumerate(self.decoder_blocks):
+            states = block.attend_to_self(states, bias, cache[number] if cache else None, first)
+            states = block.attend_to_source(states, memory.layers[number], memory.bias)
+            states = block.feed_forward(states)
+        return self._final_norm(states, 1)
+
+    def output_vectors(self, pieces: Tensor) -> Tensor:
+        """(pieces, width), whose products with the decoder's states are those pieces' logits."""
+        is_unknown = (pieces == T5_UNKNOWN)[:, None]
+        return torch.where(is_unknown, self.output_scale * self.unknown[1], self.outputs[pieces])
+
+    def _embed(self, ids: Tensor) -> Tensor:
+        is_unknown = (ids == T5_UNKNOWN)[..., None]
+        return torch.where(is_unknown, self.input_scale * self.unknown[0], self.inputs[ids])
+
+    def _final_norm(self, states: Tensor, stack: int) -> Tensor:
+        epsilon = self.config["layer_norm_epsilon"]
+        return functional.rms_norm(states, states.shape[-1:], self.final_norms[stack], epsilon)

@@ -1,0 +1,24 @@
+"""What the rankers' checkpoints record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from witcap.frozen.description import FrozenModel
+from witcap.frozen.settings import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankerSettings(Settings):
+    signals: Sequence[str]  # the weights' columns
+    situations: Sequence[str]  # and their rows
+    embedder_digest: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RerankerSettings(RankerSettings):
+    generators: Sequence[str]  # whose candidates it learnt from, for people to read
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatcherSettings(RankerSettings):
+    text_encoder: FrozenModel

@@ -1,0 +1,50 @@
+"""witcap's own corpus database, as a source. `witcap.corpus` writes it."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+import sqlite_utils
+
+from witcap.errors import WitcapError
+from witcap.figure import Context, Figure, ImageRef
+
+FORMAT_VERSION = 1
+APPLICATION_ID = 0x57495443  # "WITC"
+CONTEXT_COLUMNS = ("page_title", "section_title", "page_description", "section_text", "file_name")
+
+
+def connect(path: Path) -> sqlite_utils.Database:
+    return sqlite_utils.Database(sqlite3.connect(path, timeout=60, check_same_thread=False))
+
+
+def check_format(path: Path, db: sqlite_utils.Database) -> None:
+    try:
+        application, version = (
+            db.execute(f"pragma {name}").fetchone()[0]
+            for name in ("application_id", "user_version")
+        )
+    except sqlite3.DatabaseError:
+        application = version = None
+    if application != APPLICATION_ID:
+        raise WitcapError(f"{path}: this isn't a witcap corpus; give another path")
+    if version > FORMAT_VERSION:
+        raise WitcapError(f"{path}: a newer witcap wrote it (format {version}); upgrade witcap")
+
+
+def read_corpus(path: Path) -> Iterator[Figure]:
+    check_format(path, db := connect(path))
+    return _figures(db)
+
+
+def _figures(db: sqlite_utils.Database) -> Iterator[Figure]:
+    """In the order of import, read by the page so that writers aren't blocked."""
+    query = """select figures.*, data from figures left join pixels using (location)
+               where id > ? order by id limit 200"""
+    last = 0
+    while records := list(db.query(query, [last])):
+        last = records[-1]["id"]
+        for r in records:
+            image = ImageRef(r["image"], r["location"], r["data"]) if r["image"] else None
+            context = Context(**{name: r[name] for name in CONTEXT_COLUMNS})
+            yield Figure(image, r["caption"], context, r["page_url"], r["language"], r["row_id"])

@@ -1,0 +1,1 @@
+"""Files on disk: atomic writes, locks, checkpoints, and upgrades from older formats."""
