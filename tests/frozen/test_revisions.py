@@ -55,6 +55,7 @@ def small_vit(monkeypatch):
         ("some/siglip", "some/siglip", toy.save_siglip),
         ("test_resnet", "timm/test_resnet.r160_in1k", save_resnet),
         ("timm:hf-hub:some/resnet", "some/resnet", save_resnet),
+        ("timm:hf-hub:some/resnet@main", "some/resnet", save_resnet),
         ("open_clip:hf-hub:some/clip", "some/clip", save_clip),
         ("open_clip:ViT-B-32/openai", "timm/vit_base_patch32_clip_224.openai", save_clip),
     ],

@@ -36,7 +36,7 @@ class ModelFiles:
         """With no `revision`: the pinned one, or else the main branch's, which has `marker`."""
         if not Path(place).is_absolute():
             known = revision or REVISIONS.get(place)
-            return cls(place, known or cls(place, "main").path(marker).parent.name)
+            return cls(place, known or cls(place, "main").commit(marker))
         if not Path(place).exists():
             raise WitcapError(f"{place}: there is no such model; check the path, or put it back")
         files = [(path.name, fingerprint(path)) for path in _local_files(Path(place))]
@@ -65,6 +65,10 @@ class ModelFiles:
             if name == WEIGHTS:
                 notes.info("Downloading %s from Hugging Face. This happens once.", self.place)
             return Path(hf_hub_download(self.place, name, revision=self.revision))
+
+    def commit(self, marker: str = CONFIG) -> str:
+        """The one that a branch points to. The hub's cache names each folder by its commit."""
+        return self.path(marker).parent.name
 
     def config(self) -> dict[str, Any]:
         return json.loads(self.path(CONFIG).read_text(encoding="utf-8"))

@@ -18,13 +18,16 @@ class TimmEncoder(ImageEncoder):
         self._name = given.name.removeprefix("timm:").removeprefix("timm/")
         self._revision = given.revision
         source, _, place = self._name.partition(":")
-        if place:  # local-dir:FOLDER or hf-hub:REPOSITORY@REVISION
-            place, _, typed = (place, "", "") if source == "local-dir" else place.partition("@")
-            self._revision = ModelFiles.find(place, given.revision or typed).revision
-            if source != "local-dir":
-                self._name = f"{source}:{place}@{self._revision}"
-        elif not given.revision and (repository := self._repository):
-            self._revision = ModelFiles.find(repository).revision
+        if source == "local-dir":
+            self._revision = ModelFiles.find(place, given.revision).revision
+        elif place:  # hf-hub:REPOSITORY, perhaps with @BRANCH
+            repository, _, branch = place.partition("@")
+            if branch and not given.revision:
+                self._revision = ModelFiles(repository, branch).commit()
+            self._revision = ModelFiles.find(repository, self._revision).revision
+            self._name = f"{source}:{repository}@{self._revision}"
+        elif not given.revision and self._repository:
+            self._revision = ModelFiles.find(self._repository).revision
         image = given.image or ImagePreprocessing()
         if not image.is_whole:
             config = self._model.pretrained_cfg
