@@ -39,6 +39,13 @@ for arguments in (["--help"], ["caption"], ["rank", "a", "b"], ["index", "info",
     assert statuses == [f"status {status} False" for status in (0, 2, 1, 0)]
 
 
+def test_starting_the_command_imports_no_numerical_library():
+    script = (
+        "import sys, witcap.commands.main; print(*{'numpy', 'PIL', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
+
+
 def test_every_public_name_loads():
     assert [getattr(witcap, name).__name__ for name in witcap.__all__] == witcap.__all__
 

@@ -2,10 +2,13 @@
 
 import random
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from PIL import Image
+# The presets name crops, and `--help` reads the presets: it shouldn't wait for Pillow and NumPy.
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
-from witcap.images.file import ImageFile
+    from witcap.images.file import ImageFile
 
 
 @dataclass(frozen=True)
@@ -14,9 +17,11 @@ class Crop:
     side: int
     of: int  # the side of the resized picture
 
-    def out_of(self, file: ImageFile) -> Image.Image:
+    def out_of(self, file: "ImageFile") -> "Image":
+        from PIL.Image import Resampling
+
         slack = self.of - self.side
         draws = random.Random(f"{file.digest}/{self.number}")
         left, top = (draws.randint(0, slack) if self.number else slack // 2 for _ in range(2))
-        resized = file.picture().resize((self.of, self.of), Image.Resampling.BILINEAR)
+        resized = file.picture().resize((self.of, self.of), Resampling.BILINEAR)
         return resized.crop((left, top, left + self.side, top + self.side))
