@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
-from transformers import SiglipModel, SiglipProcessor
+from transformers import AutoProcessor, SiglipModel
 
 from witcap.frozen.catalogue import SIGLIP
 from witcap.frozen.features import image_features, text_features
@@ -28,7 +28,7 @@ BATCH = 32
 
 def main(rows: str) -> None:
     figures = [figure for figure in Sources([rows]).figures() if figure.image and figure.caption]
-    model, processor = SiglipModel.from_pretrained(SIGLIP), SiglipProcessor.from_pretrained(SIGLIP)
+    model, processor = SiglipModel.from_pretrained(SIGLIP), AutoProcessor.from_pretrained(SIGLIP)
     backbone = find_backbone(SIGLIP, torch.device("cpu"))
 
     def plain_images(images: Sequence[Any]) -> np.ndarray:
@@ -37,7 +37,8 @@ def main(rows: str) -> None:
         return model.get_image_features(**inputs).pooler_output.numpy()
 
     def plain_captions(texts: Sequence[str]) -> np.ndarray:
-        inputs = processor(text=texts, padding="max_length", truncation=True, return_tensors="pt")
+        padding = {"padding": "max_length", "max_length": 64, "truncation": True}
+        inputs = processor(text=[text.lower() for text in texts], return_tensors="pt", **padding)
         return model.get_text_features(inputs.input_ids).pooler_output.numpy()
 
     def our_images(images: Sequence[Any]) -> np.ndarray:

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import httpx
-from measure import WITCAP, measure
+from measure import WITCAP, Cost, measure
 from PIL import Image
 
 EXAMPLES = Path(__file__).parent.parent / "data/examples"
@@ -21,10 +21,11 @@ RUNS = 3
 BASELINE = """
 import sys, torch
 from PIL import Image
-from transformers import SiglipModel, SiglipProcessor
-name, lines = "google/siglip-base-patch16-224", open(sys.argv[2]).read().splitlines()
-inputs = SiglipProcessor.from_pretrained(name)(
-    text=lines, images=Image.open(sys.argv[1]), padding="max_length", return_tensors="pt")
+from transformers import AutoProcessor, SiglipModel
+name, lines = "google/siglip2-base-patch16-224", open(sys.argv[2]).read().lower().splitlines()
+inputs = AutoProcessor.from_pretrained(name)(
+    text=lines, images=Image.open(sys.argv[1]), padding="max_length", max_length=64,
+    return_tensors="pt")
 with torch.no_grad():
     scores = SiglipModel.from_pretrained(name)(**inputs).logits_per_image[0]
 print(sorted(zip(scores.tolist(), lines), reverse=True))
@@ -38,7 +39,7 @@ def report(label: str, folder: Path, *command: object) -> float:
     return seconds
 
 
-def warm_requests(folder: Path, index: Path) -> list[float]:
+def warm_requests(folder: Path, index: Path) -> Cost:
     """Each has a new image and a new name, so the feature cache helps little."""
     command = [*WITCAP, "serve", "--port", "0", "--index", str(index)]
     environment = os.environ | {"WITCAP_HOME": str(folder / "serve")}
@@ -57,9 +58,10 @@ def warm_requests(folder: Path, index: Path) -> list[float]:
                 started = time.perf_counter()
                 httpx.post(f"{url}api/caption", json=body, timeout=60).raise_for_status()
                 times.append(time.perf_counter() - started)
+            (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())
         finally:
             server.terminate()
-    return times
+    return Cost(statistics.median(times), int(peak) * 1024 / 1e9)
 
 
 def main() -> None:
@@ -78,7 +80,8 @@ def main() -> None:
         print(f"rank takes {ours / plain:.2f}× the script's time")
         context = ("--title", "Eileen Collins", "--context-file", CONTEXT)
         report("caption", folder, *WITCAP, "caption", PHOTO, *context, "--index", index)
-        print(f"warm caption request: {statistics.median(warm_requests(folder, index)):.2f} s")
+        warm = warm_requests(folder, index)
+        print(f"warm caption request: {warm.seconds:.2f} s, {warm.gigabytes:.2f} GB")
 
 
 if __name__ == "__main__":

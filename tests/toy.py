@@ -65,14 +65,15 @@ def write_figures(path, count, seed):
     return write_wit(path, rows)
 
 
-def save_siglip(folder, seed=0):
+def save_siglip(folder, seed=0, second=False):
     import torch
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
     from transformers import SiglipConfig, SiglipModel
 
     tokens = ["<pad>", "</s>", "<unk>", *WORDS]
     tokenizer = Tokenizer(models.WordLevel({t: n for n, t in enumerate(tokens)}, "<unk>"))
-    tokenizer.normalizer = normalizers.Lowercase()
+    if not second:
+        tokenizer.normalizer = normalizers.Lowercase()
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenizer.post_processor = processors.TemplateProcessing(
         "$A </s>", special_tokens=[("</s>", 1)]
@@ -85,7 +86,8 @@ def save_siglip(folder, seed=0):
     }
     torch.manual_seed(seed)
     config = SiglipConfig(
-        text_config=size | {"vocab_size": len(tokens), "max_position_embeddings": 12},
+        text_config=size
+        | {"vocab_size": 256_000 if second else len(tokens), "max_position_embeddings": 12},
         vision_config=size | {"image_size": 16, "patch_size": 8},
     )
     SiglipModel(config).save_pretrained(folder)

@@ -1,5 +1,6 @@
 """A loopback server that behaves as Wikimedia's do, refusals included."""
 
+import json
 import re
 import select
 import socket
@@ -9,8 +10,9 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
+API = "/w/api.php"
 ALLOWED_WIDTHS = {20, 40, 60, 120, 250, 330, 500, 960, 1280, 1920, 3840}
 
 
@@ -27,7 +29,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        reply = self.server.reply_to(unquote(self.path), self.headers)
+        reply = self.server.reply_to(self.path, self.headers)
         self.close_connection = bool(reply.fault)
         if reply.fault == "stall":
             select.select([self.connection], [], [], 10)  # until the client hangs up
@@ -51,6 +53,7 @@ class WikiServer(ThreadingHTTPServer):
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}"
         self.replies = {}
+        self.files = {}  # by title, what the API says of each
         self.requests = defaultdict(list)  # for each path, when it was asked for
         self.agents = set()
         self.most_connections = 0
@@ -72,8 +75,30 @@ class WikiServer(ThreadingHTTPServer):
         )
         return f"{self.url}/wikipedia/commons/a/ab/{name}"
 
-    def reply_to(self, path, headers):
-        path = path.partition("?utm_")[0]
+    def describe(self, name, uses=(), **metadata):
+        """Give a file a record, and the titles of the articles that use it."""
+        values = {key: {"value": v, "source": "commons-desc-page"} for key, v in metadata.items()}
+        self.files[f"File:{name.replace('_', ' ')}"] = {
+            "imageinfo": [{"extmetadata": values}],
+            "fileusage": [{"ns": 0, "title": title} for title in uses],
+        }
+
+    def api(self, query):
+        asked = {name: value for name, (value,) in parse_qs(query).items()}
+        titles = {title: title.replace("_", " ") for title in asked["titles"].split("|")}
+        pages = [
+            {"title": title, "missing": True}
+            | {k: v for k, v in self.files.get(title, {}).items() if k in asked["prop"].split("|")}
+            for title in titles.values()
+        ]
+        changes = [
+            {"from": given, "to": title} for given, title in titles.items() if given != title
+        ]
+        return Reply(json.dumps({"query": {"normalized": changes, "pages": pages}}).encode())
+
+    def reply_to(self, address, headers):
+        route, _, query = address.partition("?")
+        path = route if route == API else unquote(address).partition("?utm_")[0]
         self.requests[path].append(time.monotonic())
         self.agents.add(agent := headers.get("User-Agent", ""))
         if not re.fullmatch(r"\S*bot\S*/\S+ \(.+\) \S+/\S+", agent):
@@ -82,6 +107,8 @@ class WikiServer(ThreadingHTTPServer):
             width[1]
         ) not in ALLOWED_WIDTHS:
             return Reply(b"Use the thumbnail sizes listed on https://w.wiki/GHai", 400)
+        if path == API and API not in self.replies:
+            return self.api(query)
         replies = self.replies.get(path, [Reply(b"Not found", 404)])
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
         if (

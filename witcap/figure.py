@@ -11,6 +11,7 @@ _FIELDS = {
     "title": ("page_title", "section_title"),
     "text": ("page_description", "section_text"),
     "file-name": ("file_name",),
+    "description": ("file_description", "file_date", "file_creator"),
 }
 INPUTS = (*_FIELDS, "context", "image")
 CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank")
@@ -18,13 +19,16 @@ CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank")
 
 @dataclass(frozen=True)
 class Context:
-    """What the article says around an image. Every part is optional."""
+    """What the article says around an image, and the file's record. Every part is optional."""
 
     page_title: str = ""
     section_title: str = ""
     page_description: str = ""
     section_text: str = ""
     file_name: str = ""
+    file_description: str = ""  # as its source has it, in any number of languages
+    file_date: str = ""  # of what is shown, never of an upload or a scan
+    file_creator: str = ""
 
     @property
     def title(self) -> str:
@@ -33,6 +37,11 @@ class Context:
     @property
     def text(self) -> str:
         return "\n".join(filter(None, (self.section_text, self.page_description)))
+
+    @property
+    def is_described(self) -> bool:
+        """Whether the file's record holds more than its name."""
+        return bool(self.file_description or self.file_date or self.file_creator)
 
     def without(self, withheld: Collection[str]) -> "Context":
         """Blank the parts that `--without` names."""
@@ -63,6 +72,16 @@ class ImageRef:
 
 
 @dataclass(frozen=True)
+class ExistingCaption:
+    """A person's caption of the same picture on another page."""
+
+    text: str
+    page_title: str
+    page_url: str
+    language: str
+
+
+@dataclass(frozen=True)
 class Figure:
     """An image with its context. Its own caption is a target, never an input."""
 
@@ -72,6 +91,8 @@ class Figure:
     page_url: str = ""
     language: str = ""  # empty when the source doesn't say
     row_id: str = ""  # Kaggle's `id`
+    existing: tuple[ExistingCaption, ...] = ()  # what the file's wiki gave for a link
+    notes: tuple[str, ...] = ()  # what couldn't be fetched for a link
 
     @property
     def image_name(self) -> str:

@@ -10,7 +10,8 @@ import toy
 from witcap import Captioner, Context
 from witcap.api import batch
 from witcap.rank import signals
-from witcap.rank.reranker import Reranker, choose
+from witcap.rank.choice import choose
+from witcap.rank.reranker import Reranker
 from witcap.sources.read import Sources
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.words import gist
@@ -132,15 +133,26 @@ def test_generators_candidates_are_pooled(tiny, caption, monkeypatch):
     } == {"generator", "second"}
 
 
-def test_the_chosen_captions_include_a_short_and_a_fuller_one():
+def test_the_chosen_captions_include_a_wanted_one_and_differ():
     pool = [
         "Old stone tower",
-        "Old stone towers",
+        "The old stone tower",
         "Old brick tower",
-        "Tower",
+        "Church",
         "Old stone tower on a hill at dusk",
     ]
-    assert choose(pool, np.array([0.0, -0.1, -0.2, -3, -3]), 3) == [0, 4, 3]
+    scores = np.array([0.0, -0.1, -0.2, -0.3, -9])
+    assert choose(pool, scores, 3) == [0, 3, 2]
+    assert choose(pool, scores, 3, wanted=[4]) == [0, 4, 3]
+
+
+def test_one_suggestion_ties_the_best_to_its_article(caption):
+    given = ["--title", "Kalo", "--context", "Kalo is a small market town in the hills of Vesu."]
+    best, *others = caption(*given, "--json").json["captions"]
+    (tied,) = (other for other in others if other["generator"] == "article")
+    assert tied["text"] == f"{best['text']}, a small market town in the hills of Vesu"
+    assert len(others) == 4 and sum(tied["signals"].values()) == pytest.approx(tied["score"])
+    assert tied["text"] not in texts(caption(*given, "-n", 2, "--json").json)
 
 
 def test_inflated_weights_choose_the_same_alternatives(tiny):
@@ -209,11 +221,7 @@ def test_an_interrupted_batch_keeps_the_old_output_and_resumes(witcap, tiny, mon
 
 
 def test_a_rows_own_caption_is_never_an_input(witcap, tiny, tmp_path):
-    targets = [
-        "caption_reference_description",
-        "caption_alt_text_description",
-        "caption_attribution_description",
-    ]
+    targets = ["caption_reference_description", "caption_alt_text_description"]
     row = {"image_url": str(tiny.image), "page_title": "Kalo"}
     rows = toy.write_wit(
         tmp_path / "rows.tsv", [row, row | dict.fromkeys(targets, "A bridge in Vienna")]

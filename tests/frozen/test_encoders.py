@@ -37,6 +37,19 @@ def test_siglips_towers_equal_transformers(stand_ins):
 
 
 @torch.no_grad()
+def test_siglip_2_reads_lower_case_and_pads_with_its_own_token(tmp_path):
+    from transformers import SiglipModel
+
+    folder = toy.save_siglip(tmp_path / "siglip2", second=True)
+    red, house = (3 + toy.WORDS.index(word) for word in ("red", "house"))
+    ids = torch.tensor([[red, 2, house, 1] + [0] * 8])  # the comma stays, as an unknown word
+    expected = SiglipModel.from_pretrained(folder)(ids, torch.zeros(1, 3, 16, 16)).text_embeds
+    backbone = find_backbone(str(folder), CPU)
+    torch.testing.assert_close(backbone.encode_texts(["Red, House"]), expected)
+    assert backbone.is_multilingual and backbone.image.interpolation == "bilinear"
+
+
+@torch.no_grad()
 def test_bert_equals_transformers(stand_ins):
     from transformers import BertModel, BertTokenizer
 

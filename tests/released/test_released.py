@@ -84,6 +84,22 @@ def test_a_corpus_keeps_its_rows_and_pixels_and_knows_them_again(witcap):
     assert "Added 1 of 1" in witcap("data", "import", "downloads.db", "--corpus", "val.db").err
 
 
+def test_a_corpus_gains_room_for_records_when_rows_are_added(witcap):
+    before = list(Sources(["val.db"]).figures())
+    Path("more.csv").write_text("image_url,caption_attribution_description\na.png,A red house\n")
+    assert witcap("data", "import", "more.csv", "--corpus", "val.db").status == 0
+    *old, new = Sources(["val.db"]).figures()
+    assert old == before and new.context.file_description == "A red house"
+    assert witcap("data", "info", "--corpus", "val.db", "--json").json["format_version"] == 2
+
+
+@pytest.mark.parametrize("name", ["lstm", "t5"])
+def test_a_generator_goes_on_training_from_its_weights(witcap, name):
+    command = "train generator train.db --val val.db --image-encoder stand-in/siglip --epochs 1"
+    more = ["--preset", name, "--start-from", f"models/{name}", "--output", "more"]
+    assert witcap(*command.split(), *more).status == 0 and changed_files() == []
+
+
 def test_a_paused_run_resumes_with_its_own_settings_alone(witcap):
     command = [*questions.PAUSED_RUN.split(), 21]
     witcap(*command, "--margin", 0.3).assert_error("other data or settings")

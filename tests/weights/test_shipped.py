@@ -54,16 +54,24 @@ def test_rank_prefers_the_true_captions_and_knows_when_none_fits(witcap):
 def test_the_real_encoders_give_what_transformers_gives():
     from transformers import AutoModel, AutoProcessor, AutoTokenizer
 
-    file, texts = ImageFile("photo", PHOTO.read_bytes()), ["Dvořák's NASA / JPL photo (3.5 <b>)"]
+    file, texts = (
+        ImageFile("photo", PHOTO.read_bytes()),
+        ["Dvořák's NASA / JPL photo (3.5 <b>)", "東京タワー"],
+    )
+    # SigLIP 2's model card says to lower the case and pad to 64, which its processor may not do.
     inputs = AutoProcessor.from_pretrained(catalogue.SIGLIP)(
-        text=texts, images=file.picture(), padding="max_length", return_tensors="pt"
+        text=[text.lower() for text in texts],
+        images=file.picture(),
+        padding="max_length",
+        max_length=64,
+        return_tensors="pt",
     )
     expected = AutoModel.from_pretrained(catalogue.SIGLIP)(inputs.input_ids, inputs.pixel_values)
     backbone = find_backbone(catalogue.SIGLIP, CPU)
     np.testing.assert_allclose(image_features(backbone, [file]), expected.image_embeds, atol=2e-3)
     np.testing.assert_allclose(text_features(backbone, texts), expected.text_embeds, atol=5e-4)
 
-    tokens = AutoTokenizer.from_pretrained(catalogue.MINILM)(texts, return_tensors="pt")
+    tokens = AutoTokenizer.from_pretrained(catalogue.MINILM)(texts[:1], return_tensors="pt")
     mean = AutoModel.from_pretrained(catalogue.MINILM)(**tokens).last_hidden_state.mean(dim=1)
-    ours = find_bert(catalogue.MINILM, CPU).sentence_vectors(texts)
+    ours = find_bert(catalogue.MINILM, CPU).sentence_vectors(texts[:1])
     np.testing.assert_allclose(ours, mean / mean.norm(), atol=1e-5)

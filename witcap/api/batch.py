@@ -10,11 +10,12 @@ from pathlib import Path
 
 from witcap.api.captioner import Caption, Captioner, Suggestions
 from witcap.errors import WitcapError
-from witcap.figure import BadRow, Figure, Row
+from witcap.figure import BadRow, ExistingCaption, Figure, Row
 from witcap.index.search import Neighbour
 from witcap.progress import notes
 from witcap.text.language import is_english
 from witcap.version import code_digest
+from witcap.wiki.links import with_embedded_record
 
 
 def caption_rows(
@@ -38,11 +39,12 @@ def caption_rows(
                 yield row
                 continue
             if not is_english(row) and not has_warned:
-                notes.warning("Some rows aren't English. The models are, and write English.")
+                notes.warning("Some rows aren't English; each has a note on what that means.")
                 has_warned = True
             try:
                 known = sorted((references or {}).get(row, ()))
-                yield _caption_once(db, run, row, captioner, count, without, known)
+                figure = with_embedded_record(row, captioner.loader)
+                yield _caption_once(db, run, figure, captioner, count, without, known)
             except WitcapError as error:
                 yield BadRow(row.image_name, str(error))
 
@@ -53,7 +55,7 @@ def _run_key(captioner: Captioner, count: int, without: Collection[str]) -> str:
     encoders = [e for g in generators for e in (g.image_encoder, g.text_encoder) if e]
     encoders.append(captioner.reranker.embedder.image_encoder)
     index = None
-    if not {"image", "retrieval"} & set(without):
+    if "retrieval" not in without:
         # Opening the index here makes a damaged one stop the run, not fail each row.
         index = captioner.index.manifest.fingerprints
         encoders.append(captioner.index.embedder.image_encoder)
@@ -75,7 +77,9 @@ def _caption_once(
     if found := db.execute("select result from results where key = ?", [key]).fetchone():
         saved = json.loads(found[0])
         captions = [Caption(**caption) for caption in saved["captions"]]
-        return Suggestions(saved["image"], captions, [Neighbour(**n) for n in saved["neighbours"]])
+        neighbours = [Neighbour(**neighbour) for neighbour in saved["neighbours"]]
+        existing = [ExistingCaption(**caption) for caption in saved["existing"]]
+        return Suggestions(saved["image"], captions, neighbours, existing, saved["notes"])
     result = captioner.caption_figure(figure, count=count, without=without, references=references)
     with db:
         db.execute("insert into results values (?, ?)", [key, json.dumps(asdict(result))])

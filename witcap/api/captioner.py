@@ -1,26 +1,34 @@
 """Suggesting captions: generate widely, retrieve neighbours, rerank."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from witcap.api import other_languages
 from witcap.api.pool import CANDIDATES, CANDIDATES_PER_CAPTION, Pool
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import Context, Figure, ImageRef
+from witcap.figure import Context, ExistingCaption, Figure, ImageRef, article_key
 from witcap.frozen.devices import find_device
+from witcap.generate.cuts import DESCRIPTION
 from witcap.generate.load import load_generator
+from witcap.generate.ties import ARTICLE, tie
 from witcap.images.file import ImageFile
 from witcap.index.search import Index, Neighbour
 from witcap.index.starter import find_index
-from witcap.rank import signals
 from witcap.rank.reranker import Reranker
 from witcap.store.checkpoint import SHIPPED_GENERATORS, Checkpoint
 from witcap.text import rules
+from witcap.text.language import ENGLISH, figure_language, plain_code
+from witcap.text.words import gist
 from witcap.wiki.links import figure_for
 from witcap.wiki.loader import ImageLoader
 
 NEIGHBOURS = 5
+_EXISTING = 10
+_FEWEST_WITH_A_TIE = 3
+# No model judges what a tie quotes. It has the score of the caption that it extends, less this.
+_TIE_COST = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,8 @@ class Suggestions:
     image: str
     captions: list[Caption]
     neighbours: list[Neighbour]
+    existing: list[ExistingCaption] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 class Captioner:
@@ -73,7 +83,7 @@ class Captioner:
         without: Collection[str] = (),
     ) -> Suggestions:
         """Captions for a path or URL, best first."""
-        figure = figure_for(image, context or Context(), self.loader)
+        figure = figure_for(image, context or Context(), self.loader, without)
         return self.caption_figure(figure, count=count, without=without)
 
     def caption_figure(
@@ -93,17 +103,30 @@ class Captioner:
             raise UsageError(f"count is {count}; ask for at least one caption")
         name = figure.image_name or "the row"
         figure.context.check_size(name)
-        context = figure.context.without(without)
+        context, language = figure.context.without(without), figure_language(figure)
         image = None if "image" in without else self.loader.load(figure.image)
-        neighbours = []
-        if image and "retrieval" not in without:
+        neighbours, existing = [], []
+        if "retrieval" not in without:
             own = [figure.caption, *references]
-            neighbours = self.index.neighbours(image, NEIGHBOURS, figure.context.page_title, own)
-        with rules.using(self.reranker.settings.text_rules):
-            captions = self._best(context, image, neighbours, count, "rerank" not in without)
-        if not captions:
+            if image:
+                neighbours = self.index.neighbours(
+                    image, NEIGHBOURS, figure.context.page_title, own
+                )
+            indexed = self.index.existing(replace(figure, context=context), image)
+            existing = _of_other_pages([*figure.existing, *indexed], figure, own, language)
+        notes, quoted = list(figure.notes), []
+        if language != ENGLISH:
+            notes.append(other_languages.note(language))
+            quoted = other_languages.quotes(context, language)[:count]
+            context = other_languages.english_part(context)
+        captions = []
+        if len(quoted) < count and (image or language == ENGLISH or context != Context()):
+            with rules.using(self.reranker.settings.text_rules):
+                wanted = count - len(quoted)
+                captions = self._best(context, image, neighbours, wanted, "rerank" not in without)
+        if not (captions := _after(quoted, captions)):
             raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
-        return Suggestions(figure.image_name, captions, neighbours)
+        return Suggestions(figure.image_name, captions, neighbours, existing, notes)
 
     def _best(
         self,
@@ -126,6 +149,35 @@ class Captioner:
         if not reranks:
             scores = [round(candidate.per_token, 4) for candidate in pool.candidates[:count]]
             return [caption(n, score, {"likelihood": score}) for n, score in enumerate(scores)]
-        situation = signals.situation(context)
-        ranked = self.reranker.rerank(pool.texts, pool.signals, situation, image, count)
-        return [caption(scored.number, scored.score, scored.parts) for scored in ranked]
+        ranked = self.reranker.rerank(
+            pool.texts, pool.signals, pool.situation, image, count, pool.fuller
+        )
+        captions = [caption(scored.number, scored.score, scored.parts) for scored in ranked]
+        best, has_room = captions[0], count >= _FEWEST_WITH_A_TIE
+        tied = tie(best.text, context) if has_room and rules.in_force() >= rules.WITH_RECORD else ""
+        if tied and gist(tied) not in [gist(other.text) for other in captions]:
+            parts = best.signals | {"length": round(best.signals["length"] - _TIE_COST, 4)}
+            score, unsupported = round(sum(parts.values()), 4), pool.support.unsupported(tied)
+            captions[count - 1 :] = [Caption(tied, score, ARTICLE, unsupported, parts)]
+        return sorted(captions, key=lambda caption: -caption.score)
+
+
+def _after(quoted: Sequence[str], captions: list[Caption]) -> list[Caption]:
+    """What is `quoted` in the article's own language comes first, a point apart."""
+    best = captions[0].score if captions else 0.0
+    scores = [round(best + place, 4) for place in range(len(quoted), 0, -1)]
+    first = zip(quoted, scores, strict=True)
+    return [Caption(text, s, DESCRIPTION, [], {"description": s}) for text, s in first] + captions
+
+
+def _of_other_pages(
+    found: Sequence[ExistingCaption], figure: Figure, own: Collection[str], language: str
+) -> list[ExistingCaption]:
+    """Each wording once, those in the article's language first."""
+    seen, kept = {gist(text) for text in own}, []
+    for caption in sorted(found, key=lambda caption: plain_code(caption.language) != language):
+        is_own = figure.article and article_key(caption.page_title) == figure.article
+        if not is_own and gist(caption.text) not in seen:
+            seen.add(gist(caption.text))
+            kept.append(caption)
+    return kept[:_EXISTING]

@@ -7,12 +7,17 @@ from functools import cached_property, partial
 import numpy as np
 
 from witcap.figure import Context
+from witcap.generate.cuts import description_cuts
 from witcap.generate.interface import Candidate, Generator
+from witcap.generate.ties import FULLER_WORDS
 from witcap.generate.wording import distinct, without_echoes
 from witcap.images.file import ImageFile
 from witcap.index.search import Neighbour
 from witcap.rank import signals
+from witcap.text import rules
+from witcap.text.grounds import Grounds
 from witcap.text.names import Support
+from witcap.text.words import words
 
 CANDIDATES = 32
 CANDIDATES_PER_CAPTION = 3
@@ -25,6 +30,8 @@ class Pool:
     candidates: list[Candidate]
     _measure: Callable[[], np.ndarray]
     support: Support
+    situation: int
+    fuller: list[int]  # the long ones whose length isn't from invention
 
     @classmethod
     def of(
@@ -42,9 +49,19 @@ class Pool:
         if len(clean := without_echoes(candidates, context)) >= size // CANDIDATES_PER_CAPTION:
             candidates = clean
         support = Support(context, lambda word: any(g.is_common(word) for g in generators))
+        if rules.in_force() < rules.WITH_RECORD:  # the reranker's, which has no weights for one
+            context = context.without(["description"])
+        # A person's spelling is better than either generator's.
+        candidates = distinct([*description_cuts(context), *candidates])
         texts = [candidate.text for candidate in candidates]
         measure = partial(signals.measure, texts, proposals, context, nearby, support)
-        return cls(candidates, measure, support)
+        grounds = Grounds(context, support.is_common)
+        fuller = [
+            number
+            for number, text in enumerate(texts)
+            if len(words(text)) >= FULLER_WORDS and not grounds.added_words(text)
+        ]
+        return cls(candidates, measure, support, signals.situation(context), fuller)
 
     @cached_property
     def signals(self) -> np.ndarray:

@@ -59,7 +59,7 @@ class Ranker:
         without: Collection[str] = (),
     ) -> Ranking:
         """Every caption, best first."""
-        figure = figure_for(image, context or Context(), self.loader)
+        figure = figure_for(image, context or Context(), self.loader, [*without, "retrieval"])
         return self.rank_figure(figure, captions, without=without)
 
     def rank_figure(
@@ -79,6 +79,12 @@ class Ranker:
             image_scores = self.caption_vectors(texts) @ vector
         scores = self.matcher.scores(image_scores, self.context_of(figure, without), texts)
         return self.ranking(figure, lines, scores, len(set(texts)), without)
+
+    def judges(self, figure: Figure, best: Sequence[str]) -> bool:
+        """A backbone that knows English alone gives scores in other languages, but no verdict."""
+        if self.embedder.is_multilingual:
+            return True
+        return is_english(figure) and looks_english(" ".join(best[:20]))
 
     def caption_vectors(self, texts: Sequence[str]) -> np.ndarray:
         batches = batched(track(texts, "Embedding captions"), 96)
@@ -105,9 +111,8 @@ class Ranker:
         """Sort scored lines, which may be a shortlist from a pool of `candidates`."""
         order = np.argsort(-scores, kind="stable").tolist()
         context = figure.context.without(without)
-        best = " ".join(lines[number].text for number in order[:20])
         chances = None
-        if "image" not in without and is_english(figure) and looks_english(best):
+        if "image" not in without and self.judges(figure, [lines[n].text for n in order]):
             chances = self.matcher.probabilities(scores, context, candidates)
         ranked = [
             Ranked(

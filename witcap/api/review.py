@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 
+from witcap.api import other_languages
 from witcap.api.captioner import Caption, Captioner
 from witcap.api.ranker import Ranker
 from witcap.errors import WitcapError
-from witcap.figure import Figure
+from witcap.figure import Context, Figure
 from witcap.progress import track
-from witcap.text.language import is_english
+from witcap.text.language import ENGLISH, figure_language
+from witcap.wiki.addresses import is_url, origin
+from witcap.wiki.file_page import file_records
+from witcap.wiki.loader import ImageLoader
 from witcap.wiki.parsoid import Article
 
 DOUBTFUL_BELOW = 0.5
@@ -48,23 +52,38 @@ def review_article(
 ) -> ArticleReview:
     """`templates` adds the images that templates lay out, and `part` keeps to some figures."""
     figures = article.figures + (article.in_templates if templates else [])
-    notes = []
-    if not all(is_english(figure) for figure in figures):
-        notes.append(
-            f"This article's language is {article.language or 'not English'} and the models are "
-            "English: there is no verdict on fit, and the suggestions are in English."
-        )
+    chosen, notes = _with_records(figures[part], article, captioner.loader)
+    if languages := {figure_language(figure) for figure in figures} - {ENGLISH}:
+        notes.append(other_languages.note(min(languages)))
+        if not ranker.embedder.is_multilingual:
+            notes.append("This embedder knows English alone, so there is no verdict on fit.")
     if article.in_templates and not templates:
         notes.append(
             f"{len(article.in_templates)} more images are laid out by templates, such as "
             "{{multiple image}}; the templates option lists them too."
         )
+    positions = range(1, len(figures) + 1)[part]
     reviews = [
         _review(figure, position, captioner, ranker, count)
-        for position, figure in track(list(enumerate(figures, 1))[part], "Figures")
+        for position, figure in track(list(zip(positions, chosen, strict=True)), "Figures")
     ]
     reviews.sort(key=lambda r: (_ORDER.index(r.verdict), r.fit if r.verdict == "doubtful" else 0))
     return ArticleReview(article.title, article.url, article.language, notes, len(figures), reviews)
+
+
+def _with_records(
+    figures: list[Figure], article: Article, loader: ImageLoader
+) -> tuple[list[Figure], list[str]]:
+    """The figures with what their files' pages say, or else as they are with a note."""
+    if not is_url(article.url):
+        return figures, []
+    names = [figure.context.file_name for figure in figures]
+    try:
+        records = file_records(origin(article.url), names, loader)
+    except WitcapError as error:
+        return figures, [f"Going on without the files' descriptions. {error}"]
+    contexts = (f.context.over(records.get(f.context.file_name, Context())) for f in figures)
+    return [replace(f, context=c) for f, c in zip(figures, contexts, strict=True)], []
 
 
 def _review(
@@ -84,14 +103,10 @@ def _review(
         captioner.loader.load(figure.image).picture()
     except WitcapError as error:
         return replace(review, error=str(error))
-    if figure.caption and is_english(figure):
+    if figure.caption:
         fit = ranker.rank_figure(figure, [figure.caption]).ranking[0].probability
         if fit is not None:
             review = replace(
                 review, fit=fit, verdict="doubtful" if fit < DOUBTFUL_BELOW else "fits"
             )
-    # Words copied from another language would only garble an English caption.
-    without = () if is_english(figure) else ("title", "text")
-    return replace(
-        review, captions=captioner.caption_figure(figure, count=count, without=without).captions
-    )
+    return replace(review, captions=captioner.caption_figure(figure, count=count).captions)

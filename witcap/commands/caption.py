@@ -9,7 +9,7 @@ import click
 
 from witcap.commands import loading, options, terminal
 from witcap.errors import UsageError
-from witcap.figure import CAPTION_INPUTS, BadRow, Context
+from witcap.figure import CAPTION_INPUTS, INPUTS, BadRow, Context, ExistingCaption
 from witcap.progress import notes, track
 from witcap.text.names import split_at
 from witcap.wiki.wikitext import image_link
@@ -35,10 +35,7 @@ MARK_NOTE = "[?] marks a name or number that the context doesn't contain."
 @options.caption_models
 def caption(
     image: str | None,
-    text: str,
-    context_file: Path | None,
-    title: str,
-    section: str,
+    given: Context,
     count: int,
     as_json: bool,
     wikitext: bool,
@@ -48,12 +45,9 @@ def caption(
     **models: Any,
 ) -> None:
     """Suggest captions for IMAGE: a path, a URL, a File: page or an article's #/media/ link."""
-    given = options.read_context(text, context_file, title, section)
     if as_json and wikitext:
         raise UsageError("--json and --wikitext are different formats; choose one")
-    if {"image", "context"} <= set(without) or {"image", "title", "text", "file-name"} <= set(
-        without
-    ):
+    if "image" in without and ("context" in without or set(without) >= set(INPUTS) - {"context"}):
         raise UsageError("--without leaves no input to caption; withhold less")
     if batch:
         if image or wikitext or given != Context():
@@ -70,6 +64,8 @@ def caption(
 
     figure = loading.checked_figure(image, given, models["offline"], without)
     result = loading.load_captioner(**models).caption_figure(figure, count=count, without=without)
+    for note in result.notes[len(figure.notes) :]:  # the figure's own are out already
+        notes.warning("%s", note)
     if as_json:
         terminal.show_json(asdict(result))
     elif wikitext:
@@ -82,6 +78,10 @@ def caption(
         show_captions(result.captions)
         if any(suggestion.unsupported for suggestion in result.captions):
             terminal.show(MARK_NOTE)
+        if result.existing:
+            terminal.show()
+            terminal.show("This picture's captions on other pages:")
+            _show_existing(result.existing)
         if result.neighbours:
             terminal.show()
             terminal.show("Nearest Wikipedia captions:")
@@ -100,6 +100,13 @@ def show_neighbours(neighbours: list["Neighbour"]) -> None:
     for neighbour in neighbours:
         terminal.show(f"{neighbour.score:7.3f}  {neighbour.text}")
         if source := neighbour.page_url or neighbour.page_title:
+            terminal.show(f"{'':9}{source}")
+
+
+def _show_existing(captions: list[ExistingCaption]) -> None:
+    for existing in captions:
+        terminal.show(f"{existing.language:>7}  {existing.text}")
+        if source := existing.page_url or existing.page_title:
             terminal.show(f"{'':9}{source}")
 
 

@@ -46,10 +46,13 @@ def captions(
     **models: Any,
 ) -> None:
     """Score suggestions for ROWS, beside the trivial baselines, with 95% intervals."""
-    from witcap.evaluate.captions import CaptionScorer, baselines, cases_of
+    from witcap.evaluate.captions import CaptionScorer, baselines, cases_of, inputs_used
+    from witcap.wiki.links import with_embedded_record
+    from witcap.wiki.loader import ImageLoader
 
     sources = loading.checked_rows(rows, models["offline"], language, limit)
-    cases = cases_of([figure for figure in sources.figures() if figure.caption])
+    loader = ImageLoader(offline=True)
+    cases = cases_of([with_embedded_record(f, loader) for f in sources.figures() if f.caption])
     if len(cases) < 2:
         raise WitcapError(f"{rows}: CIDEr needs two captioned images or more; give more rows")
     with loading.output_file(html, rows) if html else nullcontext() as page:
@@ -77,16 +80,26 @@ def captions(
             from witcap.web.reports import gallery
 
             page.write(gallery(Path(rows).name, scorer, suggested, scores, captioner.loader))
+    inputs = inputs_used(cases, without)
     if as_json:
         systems_json = {
             name: {m: asdict(e) for m, e in row.items()} for name, row in scores.items()
         }
-        terminal.show_json({"rows": len(cases), "without": list(without), "systems": systems_json})
+        terminal.show_json(
+            {
+                "rows": len(cases),
+                "without": list(without),
+                "inputs": inputs,
+                "systems": systems_json,
+            }
+        )
     else:
         table = [
             [metric, *(_cell(row[metric]) for row in scores.values())] for metric in scores[_MODEL]
         ]
         terminal.show_table([f"{len(cases)} rows", *scores], table)
+        used = ", ".join(f"{name} {count}" for name, count in inputs.items())
+        terminal.show(f"Rows with each input: {used}. The baselines read every input.")
     terminal.finish("", sources.failures)
 
 

@@ -9,10 +9,8 @@ from typing import IO, TYPE_CHECKING
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
 from witcap.index.manifest import Manifest, chosen_folder
-from witcap.progress import notes
 from witcap.store.checkpoint import Checkpoint
 from witcap.store.files import check_output_file, replacing, sole_writer
-from witcap.text.language import is_english
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Captioner
@@ -28,9 +26,7 @@ def checked_figure(
     from witcap.wiki.loader import ImageLoader
 
     loader = ImageLoader(offline)
-    figure = figure_for(image, given, loader)
-    if not is_english(figure):
-        notes.warning("The context isn't English. The models are, so expect poor results.")
+    figure = figure_for(image, given, loader, without)
     if "image" in without or not figure.image:
         return figure
     file = loader.load(figure.image)

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,13 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
+_CONTEXT_FIELDS = {
+    "title": "page_title",
+    "section": "section_title",
+    "description": "file_description",
+    "date": "file_date",
+    "creator": "file_creator",
+}
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -79,27 +87,48 @@ rank_models = together(
     offline,
     device,
 )
-context = together(
+_context = together(
     click.option(
         "--context", "text", default="", show_default=False, help="The text around the image."
     ),
     click.option("--context-file", type=PATH, help="Read that text from a file."),
     click.option("--title", default="", show_default=False, help="The article's title."),
     click.option("--section", default="", show_default=False, help="The section's title."),
+    click.option(
+        "--description",
+        default="",
+        show_default=False,
+        help="The file's description. Otherwise its own, or its wiki's.",
+    ),
+    click.option("--date", default="", show_default=False, help="The date of what is shown."),
+    click.option("--creator", default="", show_default=False, help="Who made the picture."),
 )
 
 
-def read_context(text: str, context_file: Path | None, title: str, section: str) -> Context:
+def context(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that make up a context, which the command gets as `given`."""
+
+    @wraps(command)
+    def with_context(text: str, context_file: Path | None, **others: Any) -> Any:
+        fields = {name: others.pop(flag) for flag, name in _CONTEXT_FIELDS.items()}
+        for flag, name in _CONTEXT_FIELDS.items():
+            require_text(f"--{flag}", fields[name])
+        given = Context(section_text=_read_text(text, context_file), **fields)
+        given.check_size(str(context_file or "--context"))
+        stripped = {name: value.strip() for name, value in vars(given).items()}
+        return command(given=Context(**stripped), **others)
+
+    return _context(with_context)
+
+
+def _read_text(text: str, context_file: Path | None) -> str:
     if context_file:
         if text:
             raise UsageError("--context and --context-file both give the text; use one")
         with open_text(context_file) as file:
             text = file.read(MAX_CONTEXT_BYTES + 1).replace("\r\n", "\n")
-    for flag, value in (("--context", text), ("--title", title), ("--section", section)):
-        require_text(flag, value)
-    given = Context(title.strip(), section.strip(), section_text=text)
-    given.check_size(str(context_file or "--context"))
-    return Context(given.page_title, given.section_title, section_text=text.strip())
+    require_text("--context", text)
+    return text
 
 
 def require_text(name: str, value: str) -> None:

@@ -1,15 +1,13 @@
 """`witcap rank`."""
 
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import click
 
 from witcap.commands import loading, options, terminal
-from witcap.figure import INPUTS
+from witcap.figure import INPUTS, Context
 from witcap.progress import notes
-from witcap.text.language import looks_english
 
 
 @click.command(epilog='Example: witcap rank photo.jpg captions.txt --title "Eileen Collins"')
@@ -23,10 +21,7 @@ from witcap.text.language import looks_english
 def rank(
     image: str,
     captions: str,
-    text: str,
-    context_file: Path | None,
-    title: str,
-    section: str,
+    given: Context,
     top: int | None,
     as_json: bool,
     without: tuple[str, ...],
@@ -38,12 +33,12 @@ def rank(
     """
     from witcap.sources.caption_list import read_candidates
 
-    given = options.read_context(text, context_file, title, section)
     lines = read_candidates(captions)
-    figure = loading.checked_figure(image, given, models["offline"], without)
-    result = loading.load_ranker(**models).rank_figure(figure, lines, without=without)
-    if not looks_english(" ".join(line.text for line in result.ranking[:20])):
-        notes.warning("The captions aren't English. The models are, and give no verdict on fit.")
+    figure = loading.checked_figure(image, given, models["offline"], [*without, "retrieval"])
+    ranker = loading.load_ranker(**models)
+    result = ranker.rank_figure(figure, lines, without=without)
+    if not ranker.judges(figure, [line.text for line in result.ranking]):
+        notes.warning("This isn't English. The embedder is, and gives no verdict on fit.")
     result = replace(result, ranking=result.ranking[:top])
     if as_json:
         terminal.show_json(asdict(result))

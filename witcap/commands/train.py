@@ -25,7 +25,13 @@ Settings = TypeVar("Settings", Schedule, GeneratorSettings, EmbedderSettings)
 _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 _training = options.together(
     click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
-    click.option("--val", metavar="ROWS", required=True, help="Rows that choose the best epoch."),
+    click.option(
+        "--val",
+        metavar="ROWS",
+        required=True,
+        multiple=True,
+        help="Rows that choose the best epoch. Repeatable.",
+    ),
     click.option(
         "--output", type=options.PATH, metavar="DIR", required=True, help="Where to write."
     ),
@@ -44,6 +50,9 @@ _training = options.together(
     options.row_choice,
     options.offline,
     options.device,
+)
+_per_article = click.option(
+    "--per-article", type=options.POSITIVE, metavar="N", help="Take at most N rows of an article."
 )
 
 
@@ -65,6 +74,8 @@ def train() -> None:
     "--text-encoder", metavar="NAME", help="A BERT model, or a flan-t5. Otherwise the preset's."
 )
 @options.index
+@_per_article
+@options.model("--start-from", None, "Go on from these weights.")
 @click.option("--target", type=click.Choice(["caption", "title-and-caption"]), default="caption")
 def generator(
     preset: str,
@@ -72,6 +83,7 @@ def generator(
     text_encoder: str | None,
     target: str,
     index: Path | None,
+    start_from: str | None,
     output: Path,
     device: str,
     **common: Any,
@@ -80,6 +92,8 @@ def generator(
     settings, schedule = presets.GENERATORS[preset]
     if text_encoder and not settings.text_encoder:
         raise UsageError(f"--text-encoder: the {preset} preset reads no text; leave it out")
+    if text_encoder and start_from:
+        raise UsageError("--text-encoder: --start-from brings its own; leave one out")
     if preset == "t5" and target != "caption":
         raise UsageError("--target: the t5 preset writes captions alone; leave it out")
     image_encoder = catalogue.SIGLIP if image_encoder in ("backbone", "siglip") else image_encoder
@@ -89,17 +103,21 @@ def generator(
         text_encoder=_frozen(text_encoder),
         target=target,
     )
+    start = Checkpoint.find(start_from, "generator") if start_from else None
     data, schedule = _prepare(schedule, **common)
     from witcap.frozen.devices import find_device
+    from witcap.index.manifest import chosen_folder
     from witcap.index.search import Index
-    from witcap.index.starter import find_index
     from witcap.train import team
     from witcap.train.generator import train_generator
+    from witcap.train.warm_start import in_its_shape
 
+    settings = in_its_shape(settings, start) if start else settings
     where = find_device(device)
     with team.joined(where):
-        opened = Index(find_index(index, device), device) if preset == "t5" else None
-        _report(train_generator(data, settings, schedule, output, where, opened), data)
+        folder = chosen_folder(index) if preset == "t5" else None
+        opened = Index(folder, device) if folder else None
+        _report(train_generator(data, settings, schedule, output, where, opened, start), data)
 
 
 @train.command(epilog="Example: witcap train embedder train.tsv --val val.tsv --output runs/heads")
@@ -150,6 +168,7 @@ def embedder(
 @options.generators
 @options.model("--embedder", SHIPPED_EMBEDDER)
 @options.index
+@_per_article
 @click.option(
     "--text-encoder", metavar="NAME", default=catalogue.MINILM, help="A BERT model, for match."
 )
@@ -198,19 +217,20 @@ def _changed(settings: Settings, **values: Any) -> Settings:
 def _prepare(
     schedule: Schedule,
     sources: tuple[str, ...],
-    val: str,
+    val: tuple[str, ...],
     exclude: tuple[str, ...],
     all_articles: bool,
     language: str,
     limit: int | None,
     offline: bool,
+    per_article: int | None = None,
     **overrides: Any,
 ) -> tuple["TrainingData", Schedule]:
     from witcap.sources.read import Sources
     from witcap.wiki.loader import ImageLoader
 
     training = Sources(sources, language, "train", limit, overrides["seed"], offline)
-    validation = replace(training, names=[val], split="val", limit=None)
+    validation = replace(training, names=val, split="val", limit=None)
     tests = replace(validation, names=exclude, split="test")
     for named in (training, validation, tests):
         named.rows()  # refuses a missing file before torch is imported
@@ -219,7 +239,8 @@ def _prepare(
     # A checkpoint may be shared, so it doesn't record the user's folders.
     typed = click.get_current_context().obj or []
     command = shlex.join(["witcap", *(Path(a).name if Path(a).is_absolute() else a for a in typed)])
-    data = TrainingData(training, validation, tests, all_articles, command, ImageLoader(offline))
+    loader = ImageLoader(offline)
+    data = TrainingData(training, validation, tests, all_articles, command, loader, per_article)
     return data, _changed(schedule, **overrides)
 
 

@@ -17,6 +17,7 @@ from witcap.sources.corpus_file import (
     APPLICATION_ID,
     CONTEXT_COLUMNS,
     FORMAT_VERSION,
+    RECORD_COLUMNS,
     check_format,
     connect,
 )
@@ -36,6 +37,16 @@ pragma application_id = {APPLICATION_ID};
 pragma user_version = {FORMAT_VERSION};
 commit;
 """
+_FROM_FORMAT_1 = f"""
+begin;
+{"".join(f"alter table figures add column {name} text default '';" for name in RECORD_COLUMNS)}
+pragma user_version = {FORMAT_VERSION};
+commit;
+"""
+# A figure that was stored without its record gains it when it is imported again.
+_FILL_RECORD = f"""update figures
+set {", ".join(f"{name} = coalesce(nullif(:{name}, ''), {name})" for name in RECORD_COLUMNS)}
+where digest = :digest and {" || ".join(f":{name}" for name in RECORD_COLUMNS)} != ''"""
 
 
 @dataclass(frozen=True)
@@ -66,7 +77,7 @@ class Corpus:
     def __init__(self, path: Path, db: sqlite_utils.Database) -> None:
         self.path = path
         self.db = db
-        check_format(path, db)
+        self.format_version = check_format(path, db)
 
     @classmethod
     def open(cls, path: Path) -> "Corpus":
@@ -93,6 +104,9 @@ class Corpus:
 
     def add(self, figures: Iterable[Figure]) -> Imported:
         """Store the figures that are new. Each batch commits, so a kill keeps them."""
+        if self.format_version == 1:
+            self.db.conn.executescript(_FROM_FORMAT_1)
+            self.format_version = FORMAT_VERSION
         read = added = 0
         for batch in batched(figures, 500):
             read += len(batch)
@@ -106,6 +120,7 @@ class Corpus:
                 )
                 insert = f"insert or ignore into figures ({columns}) values ({values})"
                 added += connection.executemany(insert, records).rowcount
+                connection.executemany(_FILL_RECORD, records)
         return Imported(read, added)
 
     def failed_downloads(self) -> Iterator[FailedDownload]:
@@ -119,7 +134,7 @@ class Corpus:
         ).fetchone()
         languages = "select coalesce(nullif(language, ''), 'unknown'), count(*) from figures"
         return CorpusInfo(
-            FORMAT_VERSION,
+            self.format_version,
             figures,
             with_caption,
             with_image,
@@ -139,4 +154,5 @@ def _record(figure: Figure) -> dict[str, Any]:
         "language": figure.language,
         "row_id": figure.row_id,
     }
-    return {"digest": hashlib.sha256(json.dumps(record).encode()).digest()[:16], **record}
+    identity = {name: value for name, value in record.items() if name not in RECORD_COLUMNS}
+    return {"digest": hashlib.sha256(json.dumps(identity).encode()).digest()[:16], **record}

@@ -52,6 +52,10 @@ class Embedder:
     def width(self) -> int:
         return self.settings.width + isinstance(self.model, Heads)
 
+    @property
+    def is_multilingual(self) -> bool:
+        return bool(self.backbone and self.backbone.is_multilingual)
+
     def images(self, files: Sequence[ImageFile]) -> np.ndarray:
         """(images, width)."""
 

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,8 @@ import numpy as np
 from witcap.evaluate import caption_metrics as metrics
 from witcap.evaluate.common_words import CommonWords
 from witcap.figure import Figure
+from witcap.generate.ties import FULLER_WORDS
+from witcap.text.description import description_sentences
 from witcap.text.file_wording import file_wording
 from witcap.text.names import Support, name_words
 from witcap.text.sentences import sentences
@@ -56,12 +58,30 @@ def baselines(cases: Sequence[Case]) -> dict[str, list[list[str]]]:
         )
         return [other.references[0] for other in others][:SUGGESTIONS]
 
+    described = [description_sentences(context.file_description)[:1] for context in contexts]
+    names = [[file_wording(context)] for context in contexts]
+    # A row with no English description falls back on its file name.
+    descriptions = [list(first) or name for first, name in zip(described, names, strict=True)]
     return {
-        "file name": [[file_wording(context)] for context in contexts],
+        **({"description": descriptions} if any(described) else {}),
+        "file name": names,
         "page title": [[context.page_title] for context in contexts],
         "first sentence": [sentences(context.text)[:1] for context in contexts],
         "unrelated captions": [unrelated(case) for case in cases],
     }
+
+
+def inputs_used(cases: Sequence[Case], without: Collection[str]) -> dict[str, int]:
+    """For each input, how many rows gave the models one."""
+    contexts = [case.figure.context.without(without) for case in cases]
+    has: dict[str, list[object]] = {
+        "image": ["image" not in without and case.figure.image for case in cases],
+        "file-name": [context.file_name for context in contexts],
+        "description": [context.is_described for context in contexts],
+        "title": [context.title for context in contexts],
+        "text": [context.text for context in contexts],
+    }
+    return {name: sum(map(bool, values)) for name, values in has.items()}
 
 
 class CaptionScorer:
@@ -97,6 +117,7 @@ class CaptionScorer:
             "name_precision": _bootstrap(names[:, :2], _percent),
             "name_recall": _bootstrap(names[:, 2:], _percent),
             "unsupported_percent": _mean([100 * flag for flag in flagged]),
+            "with_fuller_percent": _mean([100 * any(map(_is_fuller, texts)) for texts, _ in pairs]),
             "commonest_percent": _mean([100 * (texts[0] == commonest) for texts, _ in pairs]),
         }
         if self.vectors is not None:
@@ -117,6 +138,10 @@ class CaptionScorer:
         ours, theirs = names([caption]), names(references)
         in_references, in_caption = set(words(" ".join(references))), set(words(caption))
         return [len(ours & in_references), len(ours), len(theirs & in_caption), len(theirs)]
+
+
+def _is_fuller(text: str) -> bool:
+    return len(words(text)) >= FULLER_WORDS
 
 
 def _percent(counts: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """The pretrained models that witcap names, and the commits that new runs take them at."""
 
-SIGLIP = "google/siglip-base-patch16-224"
+SIGLIP = "google/siglip2-base-patch16-224"
 BERT = "google-bert/bert-base-uncased"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 T5 = "google/flan-t5-small"
@@ -8,7 +8,8 @@ GLOVE = "glove-wiki-gigaword-100"
 
 # By repository on Hugging Face. A checkpoint keeps the revision that it was trained with.
 REVISIONS = {
-    SIGLIP: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    SIGLIP: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
     MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     T5: "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",

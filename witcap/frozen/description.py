@@ -28,6 +28,7 @@ class TextPreprocessing:
     length: int = 0  # tokens that the model reads at most
     pad: str = ""  # the token that fills every text up to that, for a model that pools its last
     strips_punctuation: bool = False
+    lower_case: bool = False  # for a tokenizer that leaves case alone
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,10 @@ class ImageEncoder(Encoder):
 class Backbone(ImageEncoder):
     """An image-text model. Both of its towers give unit vectors."""
 
+    @property
+    def is_multilingual(self) -> bool:
+        return False
+
     @abstractmethod
     def encode_texts(self, texts: Sequence[str]) -> Tensor:
         """Texts to (batch, width). One longer than the model's window is shortened."""

@@ -1,4 +1,4 @@
-"""SigLIP checkpoints in transformers' layout, as a backbone."""
+"""SigLIP and SigLIP 2 checkpoints in transformers' layout, as a backbone."""
 
 import string
 from collections.abc import Sequence
@@ -27,22 +27,30 @@ _DEFAULTS = {
     "image_size": 224,
     "max_position_embeddings": 64,
 }
-_OWN_IMAGE = ImagePreprocessing((), "squash", "bicubic", mean=(0.5,) * 3, std=(0.5,) * 3)
+_IMAGE = ImagePreprocessing((), "squash", "bicubic", mean=(0.5,) * 3, std=(0.5,) * 3)
 # SigLIP was trained without ASCII punctuation, and its tokenizer.json lets `/<>` through.
-_OWN_TEXT = TextPreprocessing(pad="</s>", strips_punctuation=True)
+_FIRST = _IMAGE, TextPreprocessing(pad="</s>", strips_punctuation=True)
+# SigLIP 2 was trained on lower case, which its tokenizer.json doesn't apply.
+_SECOND = replace(_IMAGE, interpolation="bilinear"), TextPreprocessing(pad="<pad>", lower_case=True)
+_GEMMA_TOKENS = 256_000
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class SiglipBackbone(Backbone):
     def describe(self, given: FrozenModel) -> FrozenModel:
         self._files = ModelFiles.find(given.name, given.revision)
-        image, text = given.image or _OWN_IMAGE, given.text or _OWN_TEXT
+        image, text = given.image or self._own[0], given.text or self._own[1]
         if not image.is_whole:
             side = self._configs["vision"]["image_size"]
-            image = image.over(replace(_OWN_IMAGE, size=(side, side)))
+            image = image.over(replace(self._own[0], size=(side, side)))
         if not text.length:
             text = replace(text, length=self._configs["text"]["max_position_embeddings"])
         return replace(given, revision=self._files.revision, image=image, text=text)
+
+    @property
+    def is_multilingual(self) -> bool:
+        """SigLIP 2 is, if it is fed as it was trained."""
+        return self.text.pad == _SECOND[1].pad
 
     def choose_precision(self, device: torch.device) -> str:
         return find_precision(device)
@@ -52,7 +60,8 @@ class SiglipBackbone(Backbone):
 
     def encode_texts(self, texts: Sequence[str]) -> Tensor:
         dropped = _NO_PUNCTUATION if self.text.strips_punctuation else {}
-        encodings = self._tokenizer.encode_batch([text.translate(dropped) for text in texts])
+        cased = map(str.lower, texts) if self.text.lower_case else texts
+        encodings = self._tokenizer.encode_batch([text.translate(dropped) for text in cased])
         ids = torch.tensor([encoding.ids for encoding in encodings], device=self.device)
         return functional.normalize(self._text.text(ids), dim=-1)
 
@@ -65,6 +74,11 @@ class SiglipBackbone(Backbone):
                 "open_clip:MODEL/PRETRAINED or open_clip:hf-hub:REPOSITORY"
             )
         return {side: _DEFAULTS | config[f"{side}_config"] for side in ("text", "vision")}
+
+    @cached_property
+    def _own(self) -> tuple[ImagePreprocessing, TextPreprocessing]:
+        """The two generations have one `model_type`, and only their tokenizers tell them apart."""
+        return _SECOND if self._configs["text"].get("vocab_size") == _GEMMA_TOKENS else _FIRST
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:

@@ -69,6 +69,7 @@ class BaseGenerator(ABC):
     text_encoder: Encoder | None
     beam_width = 12
     samples = 64
+    is_pretrained = False
 
     def __init__(self, name: str, settings: GeneratorSettings, device: torch.device) -> None:
         self.name = name
@@ -101,6 +102,8 @@ class BaseGenerator(ABC):
     def propose(
         self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
     ) -> Proposal:
+        if self.settings.text_rules < rules.WITH_RECORD:
+            context = context.without(["description"])
         crop = self.settings.crop(0)
         features = image_features(self.image_encoder, [image], crop)[0] if image else None
         decoder = self.read(Example(context, features, neighbours=tuple(neighbours)))
@@ -122,7 +125,7 @@ class BaseGenerator(ABC):
         )
         samples = [tokens.join(decoder.words(draw.ids)) for draw in draws]
         judge = rules.using(self.settings.text_rules)(decoder.judge)
-        return Proposal(distinct(candidates), samples, judge)
+        return Proposal(distinct(candidates), samples, judge, self.is_pretrained)
 
     def target_ids(self, rows: Sequence[Sequence[int]]) -> Tensor:
         """(batch, tokens) from START to END. A caption that is cut short gets no END."""

@@ -26,6 +26,7 @@ class Proposal:
     candidates: list[Candidate]  # best first
     samples: list[str]  # draws that stand for what a person might have written; never shown
     judge: Callable[[Sequence[str]], list[Likelihood]]  # takes other generators' candidates too
+    is_pretrained: bool = False  # whether its decoder knew English before it learnt captions
 
 
 class Generator(Protocol):

@@ -49,6 +49,7 @@ class LstmSettings(SightedSettings):
 @dataclass(frozen=True, kw_only=True)
 class T5Settings(SightedSettings):
     adapter_rank: int
+    neighbours: int = 2  # retrieved captions that it reads
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,12 +7,14 @@ from enum import IntEnum
 from witcap.figure import Context
 from witcap.text import rules
 from witcap.text.file_wording import file_wording
+from witcap.text.record import record_sentences
 from witcap.text.sentences import sentences
 from witcap.text.tokens import split, split_once
 from witcap.text.words import content_words, fold, words
 
 SPAN_TOKENS = 32
 _SENTENCES = 3
+_RECORD_SENTENCES = 2
 
 
 class Field(IntEnum):
@@ -21,9 +23,10 @@ class Field(IntEnum):
     PAGE_TITLE = 2
     SECTION_TITLE = 3
     TAG = 4
-    DESCRIPTION = 5
+    LEAD = 5
     SECTION_TEXT = 6
     NEIGHBOUR = 7
+    RECORD = 8
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,18 @@ class Span:
     tokens: tuple[str, ...]
 
 
-# How many values each of a token's traits can take, in the order that `token_traits` gives them.
-TRAIT_SIZES = (len(Field), SPAN_TOKENS + 1, 9, 7, 3, 2, 2, 5, 2)
+def trait_sizes(text_rules: int) -> tuple[int, ...]:
+    """How many values each of a token's traits can take, in the order of `token_traits`."""
+    first = (SPAN_TOKENS + 1, 9, 7, 3, 2, 2, 5, 2)
+    return (len(Field), *first, 2) if text_rules >= rules.WITH_RECORD else (Field.RECORD, *first)
 
 
 def context_spans(context: Context, tags: Sequence[str]) -> list[Span]:
-    """The file name, titles, words seen in the image, and the sentences most likely about it."""
-    phrase = file_wording(context)
-    description = _sentences(context.page_description)[:1]
-    section = [s for s in _sentences(context.section_text) if s not in description]
-    clues = {*content_words(phrase), *tags} - {*words(context.page_title)}
+    """The file's record, titles, words seen in the image, and the sentences likeliest about it."""
+    phrase, record = file_wording(context), record_sentences(context)[:_RECORD_SENTENCES]
+    lead = _sentences(context.page_description)[:1]
+    section = [s for s in _sentences(context.section_text) if s not in lead]
+    clues = {*content_words(" ".join((phrase, *record[:1]))), *tags} - {*words(context.page_title)}
     if clues:  # the first sentence says what the section is about, so it stays first
         section[1:] = sorted(section[1:], key=lambda s: -len(clues & _words(s)))
     texts = [
@@ -49,8 +54,9 @@ def context_spans(context: Context, tags: Sequence[str]) -> list[Span]:
         (Field.PAGE_TITLE, context.page_title),
         (Field.SECTION_TITLE, context.section_title),
         (Field.TAG, " ".join(tags)),
-        *((Field.DESCRIPTION, sentence) for sentence in description),
-        *((Field.SECTION_TEXT, s) for s in section[: _SENTENCES - len(description)]),
+        *((Field.RECORD, sentence) for sentence in record),
+        *((Field.LEAD, sentence) for sentence in lead),
+        *((Field.SECTION_TEXT, s) for s in section[: _SENTENCES - len(lead)]),
     ]
     spans = [Span(field, _window(split(text), clues)) for field, text in texts]
     return [span for span in spans if span.tokens]
@@ -65,7 +71,8 @@ def token_traits(spans: Sequence[Span], context: Context) -> list[tuple[int, ...
     in_file, in_tags = by_field.get(Field.FILE_NAME, ()), by_field.get(Field.TAG, ())
     run_together = "".join(words(file_wording(context)))
     in_title, in_section = _words(context.page_title), _words(context.section_title)
-    mentions = _mentions(context.text)
+    mentions, in_record = _mentions(context.text), _words(" ".join(record_sentences(context)))
+    count = len(trait_sizes(rules.in_force()))
     traits: list[tuple[int, ...]] = []
     for span in spans:
         for position, token in enumerate((*span.tokens, "")):
@@ -81,7 +88,8 @@ def token_traits(spans: Sequence[Span], context: Context) -> list[tuple[int, ...
                     int(key in in_section),
                     mentions.get(key, 0),
                     int(key in in_tags),
-                )
+                    int(key in in_record),
+                )[:count]
             )
     return traits
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from witcap.figure import Context
 from witcap.text.file_wording import file_wording
+from witcap.text.record import record_sentences
 from witcap.text.tokens import split
 from witcap.text.words import FUNCTION_WORDS, fold
 
@@ -26,7 +27,8 @@ def written_forms(context: Context) -> dict[str, list[str]]:
     """
     in_text = [token for token, _ in Counter(split(context.text)).most_common()]
     forms: dict[str, list[str]] = {}
-    for token in (*split(context.title), *in_text, *split(file_wording(context))):
+    in_file = split(" ".join((*record_sentences(context), file_wording(context))))
+    for token in (*split(context.title), *in_text, *in_file):
         known = forms.setdefault(fold(token), [token])
         if token.lower() == known[0].lower():
             known.append(token)

@@ -18,7 +18,7 @@ from witcap.errors import ImageError, WitcapError
 from witcap.figure import Figure
 from witcap.frozen.devices import find_device
 from witcap.frozen.read_ahead import readable_images
-from witcap.index import approximate, vectors
+from witcap.index import approximate, uses, vectors
 from witcap.index import manifest as files
 from witcap.index.approximate import Built
 from witcap.index.cluster import connected
@@ -28,7 +28,6 @@ from witcap.progress import batched, notes, progress
 from witcap.sources.read import Sources
 from witcap.store.checkpoint import EMBEDDER, SHIPPED_EMBEDDER, Checkpoint
 from witcap.store.files import flush_to_disk, own_folder
-from witcap.wiki.addresses import article_url
 from witcap.wiki.loader import ImageLoader
 
 _SCHEMA = """
@@ -131,6 +130,7 @@ def _fill(
 
     with closing(sqlite_utils.Database(build / files.DATABASE).conn) as db:
         db.executescript(f"pragma journal_mode = off; pragma synchronous = off; {_SCHEMA}")
+        db.executescript(uses.SCHEMA)
         loader = ImageLoader(sources.offline) if with_images else None
         offered = 0
         with (
@@ -139,6 +139,7 @@ def _fill(
         ):
             for batch in batched(prepared, 256):
                 _store_captions(db, batch)
+                uses.store(db, batch)
                 offered += sum(bool(f.caption or (with_images and f.image)) for f in batch)
                 if with_images:
                     _store_images(db, batch, embedder, image_index, sources)
@@ -198,17 +199,11 @@ def _on_cluster(
         yield cluster.ahead_of(figures, backbone, loader)
 
 
-def _page_url(figure: Figure) -> str:
-    title = figure.context.page_title
-    has_wiki = title and figure.language  # Kaggle's list mixes languages and doesn't say which
-    return figure.page_url or (article_url(title, figure.language) if has_wiki else "")
-
-
 def _store_captions(db: sqlite3.Connection, figures: list[Figure]) -> None:
     """Row ids count from 1 without gaps, so a caption's FAISS id is its row id less one."""
     db.executemany(
         "insert or ignore into captions (text, page_title, page_url) values (?, ?, ?)",
-        [(f.caption, f.context.page_title, _page_url(f)) for f in figures if f.caption],
+        [(f.caption, f.context.page_title, uses.page_url(f)) for f in figures if f.caption],
     )
 
 
@@ -230,7 +225,8 @@ def _store_images(
                 continue
             good.append(file)
             insert = "insert into images (location, caption, page_url) values (?, ?, ?)"
-            db.execute(insert, (location, figure.caption, _page_url(figure)))
+            added = db.execute(insert, (location, figure.caption, uses.page_url(figure)))
+            uses.store_miniature(db, added.lastrowid or 0, figure, file)
         index.add(embedder.images(good))
 
 

@@ -9,17 +9,18 @@ from typing import Any
 
 from witcap.embed.embedder import Embedder
 from witcap.embed.image_search import FoundImage
-from witcap.figure import article_key
+from witcap.figure import ExistingCaption, Figure, article_key
 from witcap.frozen.devices import find_device
 from witcap.images.file import ImageFile
 from witcap.index import manifest as files
-from witcap.index import vectors
+from witcap.index import uses, vectors
 from witcap.index.manifest import Manifest
 from witcap.store.checkpoint import EMBEDDER, Checkpoint
 from witcap.text.words import gist
 
 # How many more to fetch at first when some captions are to be left out.
 _MARGIN = 40
+_NEAR_IMAGES = 8  # whose pixels are compared
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,17 @@ class Index:
             if len(found) >= count or len(hits) < depth:
                 return found[:count]
             depth *= 4
+
+    def existing(self, figure: Figure, image: ImageFile | None) -> list[ExistingCaption]:
+        """Captions of the same picture, known by its file's name or by its pixels."""
+        near = []
+        if image and self._images is not None:
+            (hits,) = vectors.nearest(self._images, self.embedder.images([image]), _NEAR_IMAGES)
+            near = [number + 1 for number, _ in hits]
+        try:
+            return uses.captions_of(self._db, figure, image, near)
+        except sqlite3.DatabaseError as error:
+            raise files.damaged(self.folder, "its database can't be read") from error
 
     def images(self, text: str, count: int = 5) -> list[FoundImage]:
         if self._images is None:

@@ -1,21 +1,24 @@
 """How well written captions match a figure's context, in meaning and in words."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from witcap.figure import Context
+from witcap.figure import Context, Figure
 from witcap.frozen.bert import Bert
 from witcap.frozen.features import sentence_features
 from witcap.rank.agreement import share
 from witcap.text import rules
+from witcap.text.description import description_sentences
 from witcap.text.file_names import file_phrase
+from witcap.text.language import ENGLISH, figure_language
 from witcap.text.names import name_words
 from witcap.text.sentences import sentences
-from witcap.text.words import content_words, fold, words
+from witcap.text.words import content_words, fold, stem, words
 
 SIGNALS = (
     "meaning of the file name",
@@ -48,8 +51,7 @@ SITUATIONS = (
 # More than BERT's window holds.
 _TEXT_CHARACTERS = 1000
 _SENTENCES, _SENTENCE_CHARACTERS = 10, 300
-# Words that agree this far are taken as forms of one word.
-_STEM = 6
+_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")
 
 
 @dataclass(frozen=True)
@@ -63,17 +65,27 @@ class _Words:
 
 def parts(context: Context) -> tuple[str, str, str]:
     text = context.section_text or context.page_description
-    return file_phrase(context.file_name), context.title, text[:_TEXT_CHARACTERS]
+    return next(iter(_record(context)), ""), context.title, text[:_TEXT_CHARACTERS]
 
 
 def situation(context: Context) -> int:
     return sum(1 << number for number, text in enumerate(parts(context)) if text)
 
 
-def context_vectors(bert: Bert, context: Context) -> np.ndarray:
+def _record(context: Context) -> list[str]:
+    """What the file's name says, and the start of its description in the article's language."""
+    texts = [file_phrase(context.file_name)]
+    if context.file_description and rules.in_force() >= rules.WITH_RECORD:
+        languages = (figure_language(Figure(context=context)), ENGLISH)
+        described = (description_sentences(context.file_description, code) for code in languages)
+        texts += next(filter(None, described), ())[:1]
+    return list(filter(None, texts))
+
+
+def _context_vectors(bert: Bert, record: str, context: Context) -> np.ndarray:
     """A vector for each of the three `parts`, then for each sentence. What is missing is zero."""
     first = [sentence[:_SENTENCE_CHARACTERS] for sentence in sentences(context.text)[:_SENTENCES]]
-    texts = [*parts(context), *(first or [""])]
+    texts = [record, *parts(context)[1:], *(first or [""])]
     vectors = np.zeros((len(texts), bert.width), np.float32)
     if present := [number for number, text in enumerate(texts) if text]:
         vectors[present] = sentence_features(bert, [texts[number] for number in present])
@@ -83,12 +95,22 @@ def context_vectors(bert: Bert, context: Context) -> np.ndarray:
 def measure(
     bert: Bert, context: Context, captions: Sequence[str], caption_vectors: np.ndarray
 ) -> np.ndarray:
-    """(captions, signals), each from about 0 to 1."""
-    named = (file_phrase(context.file_name), context.page_title, context.section_title)
+    """(captions, signals), each from about 0 to 1.
+
+    A description is read as a second file name, and each signal takes the better of the two.
+    """
+    records = _record(context) or [""]
+    return np.max([_measure(bert, r, context, captions, caption_vectors) for r in records], axis=0)
+
+
+def _measure(
+    bert: Bert, record: str, context: Context, captions: Sequence[str], caption_vectors: np.ndarray
+) -> np.ndarray:
+    named = (record, context.page_title, context.section_title)
     file, page, section = (_words(name, bert) for name in named)
     text = _read_words(context.text, bert)
     known = file.stems | text.stems | page.stems | section.stems
-    in_section = section.stems | {*map(_stem, content_words(context.section_text))}
+    in_section = section.stems | {*map(stem, content_words(context.section_text))}
     rows = [
         [
             share(file.stems, own.stems),
@@ -105,22 +127,29 @@ def measure(
         ]
         for own in (_words(caption, bert) for caption in captions)
     ]
-    meanings = np.einsum("cw,pw->cp", caption_vectors, context_vectors(bert, context))
+    meanings = np.einsum("cw,pw->cp", caption_vectors, _context_vectors(bert, record, context))
     closest = meanings[:, 3:].max(axis=1, keepdims=True)
     return np.hstack([meanings[:, :3], closest, np.array(rows, np.float32)])
 
 
 def _rarity(caption: _Words, among: set[str]) -> float:
-    return sum(rarity for stem, rarity in caption.rarities.items() if stem in among)
+    return sum(rarity for key, rarity in caption.rarities.items() if key in among)
 
 
-def _stem(word: str) -> str:
-    return word.removesuffix("s")[:_STEM]
+def _cut_if_unspaced(run: str) -> list[str]:
+    """Chinese, Japanese and Thai have no spaces. Each pair of their letters stands for a word."""
+    return [
+        part[start : start + 2] if number % 2 else part
+        for number, part in enumerate(_UNSPACED.split(run))
+        for start in range(max(len(part) - 1, 1) if number % 2 else bool(part))
+    ]
 
 
 def _read_words(text: str, bert: Bert) -> _Words:
     content = content_words(text)
-    stems = [_stem(word) for word in content]
+    if rules.in_force() >= rules.WITH_RECORD:
+        content = [part for word in content for part in _cut_if_unspaced(word)]
+    stems = [stem(word) for word in content]
     letters = "".join(words(text[:_TEXT_CHARACTERS]))
     names = name_words(text[:_TEXT_CHARACTERS], is_common=lambda word: True)
     return _Words(
@@ -128,7 +157,7 @@ def _read_words(text: str, bert: Bert) -> _Words:
         dict(zip(stems, map(bert.rarity, content), strict=True)),
         set(pairwise(stems)),
         {letters[start : start + 4] for start in range(len(letters) - 3)},
-        {_stem(fold(name[0])) for name in names},
+        {stem(fold(name[0])) for name in names},
     )
 
 

@@ -1,6 +1,6 @@
-"""Scoring candidates, and choosing among them captions that are real alternatives."""
+"""Scoring candidates by a weighted sum of their signals."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,21 +8,17 @@ import torch
 
 from witcap.embed.embedder import Embedder
 from witcap.images.file import ImageFile
-from witcap.rank.agreement import agreement
+from witcap.rank.choice import choose
+from witcap.rank.first_choice import choose_by_length
 from witcap.rank.settings import RerankerSettings
-from witcap.rank.signals import IMAGE, NAMES, SIGNALS, SITUATIONS
+from witcap.rank.signals import IMAGE, NAMES, SIGNALS, situations
 from witcap.rank.weights import SignalWeights, embedder_of, load_by_name
 from witcap.store.checkpoint import Checkpoint
-from witcap.text.words import words
+from witcap.text import rules
 
 # The backbone takes longer over one caption than the rest of reranking takes over all of them,
 # so only this many more than were asked for are compared with the image.
 SPARE_CANDIDATES = 3
-# What a caption loses for repeating one that is already chosen.
-REDUNDANCY = 4.0
-# A short and a fuller caption get a place if their scores are within this of the best.
-_REACH = 6.0
-_FULLER_BY, _SHORTER_BY = 3, 2
 # The embedder's scores spread by about a fiftieth among captions for one image.
 _IMAGE_SCALE = 50
 
@@ -38,13 +34,14 @@ class Reranker:
     def __init__(self, embedder: Embedder, settings: RerankerSettings) -> None:
         self.settings = settings
         self.embedder = embedder
-        self.model = SignalWeights([signal.prior for signal in SIGNALS], len(SITUATIONS))
+        self.situations = situations(settings.text_rules)
+        self.model = SignalWeights([signal.prior for signal in SIGNALS], len(self.situations))
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, device: torch.device) -> "Reranker":
         settings = checkpoint.parsed(RerankerSettings.parse)
         reranker = cls(Embedder.load(embedder_of(checkpoint), device), settings)
-        load_by_name(checkpoint, reranker.model, NAMES, SITUATIONS)
+        load_by_name(checkpoint, reranker.model, NAMES, reranker.situations)
         return reranker
 
     def rerank(
@@ -54,19 +51,21 @@ class Reranker:
         situation: int,
         image: ImageFile | None,
         count: int,
+        wanted: Collection[int] = (),
     ) -> list[Scored]:
-        """The best `count` that differ enough, best first."""
-        shortlist, signals = self.shortlist(texts, signals, situation, image, count)
+        """The best `count` that differ enough, with one of `wanted`, in the order of choice."""
+        shortlist, signals = self.shortlist(texts, signals, situation, image, count, wanted)
+        kept = [place for place, number in enumerate(shortlist) if number in wanted]
         parts = signals * self._weights(situation)
         scores = parts.sum(axis=1) / self._sharpness(situation)
         scored = []
-        for place in choose([texts[number] for number in shortlist], scores, count):
+        for place in self._choose([texts[number] for number in shortlist], scores, count, kept):
             groups: dict[str, float] = {}
             for signal, part in zip(SIGNALS, parts[place].tolist(), strict=True):
                 groups[signal.group] = groups.get(signal.group, 0.0) + part
             groups = {group: round(part, 4) for group, part in groups.items()}
             scored.append(Scored(shortlist[place], round(sum(groups.values()), 4), groups))
-        return sorted(scored, key=lambda caption: -caption.score)
+        return scored
 
     def shortlist(
         self,
@@ -75,10 +74,11 @@ class Reranker:
         situation: int,
         image: ImageFile | None,
         count: int,
+        wanted: Collection[int] = (),
     ) -> tuple[list[int], np.ndarray]:
         """The candidates worth comparing with the image, and their signals with that filled in."""
         scores = signals @ self._weights(situation) / self._sharpness(situation)
-        chosen = choose(texts, scores, count + SPARE_CANDIDATES)
+        chosen = self._choose(texts, scores, count + SPARE_CANDIDATES, wanted)
         signals = signals[chosen]
         if image and chosen:
             vectors = self.embedder.captions([texts[number] for number in chosen])
@@ -86,30 +86,16 @@ class Reranker:
             signals[:, IMAGE] = _IMAGE_SCALE * (matches - matches.mean())
         return chosen, signals
 
+    def _choose(
+        self, texts: Sequence[str], scores: np.ndarray, count: int, wanted: Collection[int]
+    ) -> list[int]:
+        if self.settings.text_rules < rules.WITH_RECORD:
+            return choose_by_length(texts, scores, count)
+        return choose(texts, scores, count, wanted)
+
     def _weights(self, situation: int) -> np.ndarray:
         return self.model(situation).detach().numpy()
 
     def _sharpness(self, situation: int) -> float:
         """Training inflates the weights, and `choose` needs scores on the prior's scale."""
         return float(np.linalg.norm(self._weights(situation)) / self.model.prior.norm().item())
-
-
-def choose(texts: Sequence[str], scores: np.ndarray, count: int) -> list[int]:
-    """The best, then a fuller and a shorter one, then whichever adds most to those chosen."""
-    if not len(texts):
-        return []
-    likeness = agreement(texts, texts)
-    lengths = np.array([len(words(text)) for text in texts])
-    chosen = [int(scores.argmax())]
-    in_reach = scores >= scores.max() - _REACH
-    wishes = [
-        lengths >= lengths[chosen[0]] + _FULLER_BY,
-        lengths <= lengths[chosen[0]] - _SHORTER_BY,
-    ]
-    while len(chosen) < min(count, len(texts)):
-        worth = scores - REDUNDANCY * likeness[:, chosen].max(axis=1)
-        worth[chosen] = -np.inf
-        wished = wishes.pop(0) & in_reach if wishes and count > 2 else np.ones(len(texts), bool)
-        if wished.any():
-            chosen.append(int(np.where(wished, worth, -np.inf).argmax()))
-    return chosen

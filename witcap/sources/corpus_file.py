@@ -9,16 +9,21 @@ import sqlite_utils
 from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x57495443  # "WITC"
-CONTEXT_COLUMNS = ("page_title", "section_title", "page_description", "section_text", "file_name")
+RECORD_COLUMNS = ("file_description", "file_date", "file_creator")  # which format 1 lacks
+CONTEXT_COLUMNS = (
+    *("page_title", "section_title", "page_description", "section_text", "file_name"),
+    *RECORD_COLUMNS,
+)
 
 
 def connect(path: Path) -> sqlite_utils.Database:
     return sqlite_utils.Database(sqlite3.connect(path, timeout=60, check_same_thread=False))
 
 
-def check_format(path: Path, db: sqlite_utils.Database) -> None:
+def check_format(path: Path, db: sqlite_utils.Database) -> int:
+    """The corpus's format version, if it is one that this witcap reads."""
     try:
         application, version = (
             db.execute(f"pragma {name}").fetchone()[0]
@@ -30,6 +35,7 @@ def check_format(path: Path, db: sqlite_utils.Database) -> None:
         raise WitcapError(f"{path}: this isn't a witcap corpus; give another path")
     if version > FORMAT_VERSION:
         raise WitcapError(f"{path}: a newer witcap wrote it (format {version}); upgrade witcap")
+    return version
 
 
 def read_corpus(path: Path) -> Iterator[Figure]:
@@ -46,5 +52,5 @@ def _figures(db: sqlite_utils.Database) -> Iterator[Figure]:
         last = records[-1]["id"]
         for r in records:
             image = ImageRef(r["image"], r["location"], r["data"]) if r["image"] else None
-            context = Context(**{name: r[name] for name in CONTEXT_COLUMNS})
+            context = Context(**{name: r.get(name, "") for name in CONTEXT_COLUMNS})
             yield Figure(image, r["caption"], context, r["page_url"], r["language"], r["row_id"])

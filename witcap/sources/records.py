@@ -9,6 +9,7 @@ from witcap.wiki.addresses import file_name, is_url
 
 CAPTION = "caption_reference_description"
 TITLE_AND_CAPTION = "caption_title_and_reference_description"
+DESCRIPTION = "caption_attribution_description"
 SEPARATOR = "[SEP]"
 
 
@@ -42,6 +43,9 @@ def wit_figure(fields: Mapping[str, object], image: ImageRef | None) -> Figure:
             page_description=text("context_page_description"),
             section_text=text("context_section_description"),
             file_name=file_name(image.name) if image else "",
+            file_description=text(DESCRIPTION) or text("file_description"),
+            file_date=text("file_date"),
+            file_creator=text("file_creator"),
         ),
         page_url=text("page_url"),
         language=text("language").lower(),

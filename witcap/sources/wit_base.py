@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from witcap.figure import BadRow, Figure, Row
-from witcap.sources.records import image_ref, wit_figure
+from witcap.sources.records import DESCRIPTION, image_ref, wit_figure
 from witcap.store.reading import open_text
 
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError)
@@ -36,4 +36,4 @@ def figures_of(record: dict[str, Any], folder: Path) -> list[Figure]:
         pages = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-    return [wit_figure(page, image) for page in pages]
+    return [wit_figure({DESCRIPTION: record.get(DESCRIPTION)} | page, image) for page in pages]

@@ -1,7 +1,7 @@
 """Every older format, read as today's. It happens in memory, and the files stay as they are.
 
 The values here say what past releases did. They are spelled out, not imported, so that they
-don't follow the code. A corpus is still in format 1, and needs nothing.
+don't follow the code. A corpus of format 1 only lacks columns, which `Corpus.add` adds.
 """
 
 from collections.abc import Callable
@@ -45,7 +45,8 @@ def manifest(values: Json) -> Json:
 def is_same_run(old: Json, new: Json, version: int) -> bool:
     """Whether a paused run of an older format agrees with `new` in all that it recorded.
 
-    Both hold a run's `settings`, `data` and `schedule`. It goes on under today's text rules.
+    Both hold a run's `settings`, `data` and `schedule`. It goes on under today's text rules,
+    under which `lstm` and `t5` have more weights, so those can't.
     """
 
     def agrees(recorded: Any, value: Any) -> bool:
@@ -53,7 +54,8 @@ def is_same_run(old: Json, new: Json, version: int) -> bool:
             return all(k == "text_rules" or agrees(v, value.get(k)) for k, v in recorded.items())
         return recorded == value
 
-    return version == 1 and agrees(old, new)
+    has_traits = old["settings"].get("architecture") in ("lstm", "t5")
+    return version == 1 and not has_traits and agrees(old, new)
 
 
 def _embedder_1(old: Json) -> Json:

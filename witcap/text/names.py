@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from witcap.figure import Context
+from witcap.text.description import plain_text
 from witcap.text.file_names import file_phrase, file_stem
 from witcap.text.file_wording import file_wording
 from witcap.text.words import FUNCTION_WORDS, fold, word_pattern, words
@@ -23,11 +24,14 @@ class Support:
     ) -> None:
         stem = file_stem(context.file_name)
         phrases = (file_phrase(context.file_name), file_wording(context))
-        text = "\n".join((context.title, context.text, stem, *phrases))
+        record = map(
+            plain_text, (context.file_description, context.file_date, context.file_creator)
+        )
+        text = "\n".join((context.title, context.text, stem, *phrases, *record))
         self._words = set(words(text))
         self._numbers = {number.replace(",", "") for number in _NUMBER.findall(text)}
         self._run_together = "".join(words(stem))
-        self._is_common = is_common
+        self.is_common = is_common
 
     def unsupported(self, caption: str) -> list[str]:
         """Neighbouring words count as one name."""
@@ -35,7 +39,7 @@ class Support:
 
     def spans(self, caption: str) -> list[tuple[int, int]]:
         spans: list[tuple[int, int]] = []
-        for found in name_words(caption, self._is_common):
+        for found in name_words(caption, self.is_common):
             if self._contains(found[0]):
                 continue
             between = caption[spans[-1][1] : found.start()] if spans else ""

@@ -17,6 +17,13 @@ FUNCTION_WORDS = frozenset(
     who whose will with within without would you""".split()  # noqa: SIM905
 )
 
+# These say what kind of picture it is, and nothing of its subject.
+PICTURE_WORDS = frozenset(
+    """aerial chart close depicting depiction detail diagram drawing example exterior graph
+    illustration image interior left location logo looking map overview painting panorama photo
+    photograph picture portrait right seen showing shown shows typical view""".split()  # noqa: SIM905
+)
+
 _ARTICLES = frozenset({"a", "an", "the"})
 # Letters that Unicode doesn't decompose into a base and an accent.
 _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -49,6 +56,11 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in FUNCTION_WORDS]
+
+
+def stem(word: str) -> str:
+    """Folded words that agree this far are taken as forms of one word."""
+    return word.removesuffix("s")[:6]
 
 
 def gist(text: str) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """Choosing the rows to train on, and caching their images' features."""
 
 import hashlib
+import random
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import tee
@@ -20,6 +22,8 @@ from witcap.sources.read import ALL_LANGUAGES, Sources
 from witcap.wiki.addresses import is_url
 from witcap.wiki.loader import ImageLoader
 
+_NO_RECORD = ", file_description='', file_date='', file_creator=''"
+
 
 @dataclass(frozen=True)
 class TrainingData:
@@ -29,6 +33,7 @@ class TrainingData:
     all_articles: bool = False  # train on the tenth that is set aside for rankers too
     command: str = ""
     loader: ImageLoader = field(default_factory=ImageLoader)
+    per_article: int | None = None  # rows at most
 
     def training_figures(self, set_aside: bool = False) -> Iterable[Figure]:
         """Rows with a caption: those set aside for rankers, or all the others."""
@@ -47,6 +52,19 @@ class TrainingData:
     def validation_figures(self) -> Iterable[Figure]:
         return (figure for figure in self.val.figures() if figure.caption)
 
+    def spread(self, rows: Sequence["Row"]) -> list["Row"]:
+        """At most `per_article` of each article, by chance but with the best informed first."""
+        order = random.Random(self.train.seed).sample(range(len(rows)), len(rows))
+        order.sort(key=lambda n: (not rows[n].figure.context.is_described, not rows[n].digest))
+        taken: Counter[str] = Counter()
+        kept = []
+        for number in order:
+            article = rows[number].figure.article
+            taken[article] += 1
+            if not (article and self.per_article) or taken[article] <= self.per_article:
+                kept.append(number)
+        return [rows[number] for number in sorted(kept)]
+
     def record(self, rows: Sequence["Row"], val: Sequence["Row"], **inputs: Any) -> dict[str, Any]:
         """What a checkpoint says of its training. It names files without their folders.
 
@@ -60,6 +78,7 @@ class TrainingData:
             "all_articles": self.all_articles,
             "digest": _digest(rows),
             "val_digest": _digest(val),
+            "record_digest": _record_digest([*rows, *val]),
             **inputs,
         }
         return {"command": self.command, "data": data}
@@ -117,7 +136,16 @@ def require(rows: Sequence[Row], sources: Sources, what: str, minimum: int = 1) 
 def _digest(rows: Sequence[Row]) -> str:
     digest = hashlib.sha256()
     for row in rows:
-        digest.update(f"{row.digest}{row.figure.caption}{row.figure.context}".encode())
+        # This is what format 1 hashed, so that its paused runs can go on.
+        context = repr(row.figure.context.without(["description"])).replace(_NO_RECORD, "")
+        digest.update(f"{row.digest}{row.figure.caption}{context}".encode())
+    return digest.hexdigest()[:16]
+
+
+def _record_digest(rows: Sequence[Row]) -> str:
+    digest = hashlib.sha256()
+    for row in rows:
+        digest.update(repr(row.figure.context.without(["title", "text"])).encode())
     return digest.hexdigest()[:16]
 
 

@@ -37,13 +37,18 @@ from witcap.store.checkpoint import Checkpoint
 from witcap.text.sentences import sentences
 from witcap.text.tokens import split_caption
 from witcap.text.words import FUNCTION_WORDS
+from witcap.train import stand_ins, warm_start
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
 from witcap.train.schedule import Schedule
 
 # How often training hides each input from `lstm` and `t5`, so that any may be missing later.
-_MASKING = {"file-name": 0.22, "title": 0.15, "text": 0.2, "context": 0.12, "image": 0.05}
-_MASK_SECTION_TITLE = _MASK_DESCRIPTION = _MASK_NEIGHBOURS = 0.25
+_MASKING = {"file-name": 0.15, "title": 0.06, "text": 0.15, "description": 0.05, "image": 0.05}
+_MASK_CONTEXT = 0.12  # of the rows with an image
+_MASK_SECTION_TITLE = _MASK_LEAD = _MASK_NEIGHBOURS = 0.2
+# Where descriptions are scarce: the uses of each real one in an epoch, and how often a file name
+# stands in for one.
+_DESCRIBED_USES, _NAME_AS_DESCRIPTION = 3, 0.12
 # Enough images to estimate means and spreads, and enough text to tell words from names.
 _STATISTICS_ROWS = 20_000
 _BATCHES_PER_POOL = 40
@@ -72,8 +77,7 @@ class GeneratorTask:
         self.val = val
         self.train = train
         self.masks = isinstance(generator.settings, SightedSettings)
-        if self.masks and sum(bool(row.digest) for row in train) < len(train) / 3:
-            self.train = train + [row for row in train if row.digest]  # rare, so shown twice
+        self.stands_in = self.masks and stand_ins.are_scarce([row.figure for row in train])
 
     def batches(self, epoch: int) -> list[list[_Draw]]:
         chance = random.Random(f"{self.schedule.seed}/{epoch}")
@@ -122,10 +126,14 @@ class GeneratorTask:
         if not self.masks:
             return _whole(row)
         hidden = [name for name, share in _MASKING.items() if chance.random() < share]
+        if row.digest and chance.random() < _MASK_CONTEXT:
+            hidden.append("context")
         context = row.figure.context.without(hidden)
+        if self.stands_in and chance.random() < _NAME_AS_DESCRIPTION:
+            context = stand_ins.from_file_name(context, chance)
         if chance.random() < _MASK_SECTION_TITLE:
             context = replace(context, section_title="")
-        if chance.random() < _MASK_DESCRIPTION:
+        if chance.random() < _MASK_LEAD:
             context = replace(context, page_description="")
         shows_image = bool(row.digest) and "image" not in hidden
         retrieves = shows_image and chance.random() >= _MASK_NEIGHBOURS
@@ -140,9 +148,12 @@ def train_generator(
     output: Path,
     device: torch.device,
     index: Index | None = None,
+    start: Checkpoint | None = None,
 ) -> Checkpoint:
-    """`index` gives the neighbours that the t5 preset reads."""
+    """`index` gives the neighbours that the t5 preset reads. With none, it never reads any."""
     figures, val_figures = data.training_figures(), data.validation_figures()
+    if isinstance(settings, T5Settings) and not index:
+        settings = replace(settings, neighbours=0)
     with output_folder(output):
         encoder = find_image_encoder(settings.image_encoder, device)
         train_crops = settings.training_crops()
@@ -155,6 +166,8 @@ def train_generator(
         if not copies:
             train, val = pictured, [row for row in val if row.digest]
         require(val, data.val, "a caption and an image")
+        train, repeats = _with_stand_ins(train) if copies else (train, [])
+        train = data.spread(train)
 
         digests = [row.digest for row in pictured[:_STATISTICS_ROWS]]
         images = torch.from_numpy(known_image_features(encoder, digests, train_crops[0]))
@@ -165,6 +178,8 @@ def train_generator(
             names=not copies,
             prose={row.figure.context.section_text for row in train[:_STATISTICS_ROWS]},
         )
+        if start and isinstance(settings, LstmSettings):  # it has weights for each word
+            vocabulary = Vocabulary(start.settings["vocabulary"].split())
         tags = []
         if isinstance(settings, SightedSettings) and isinstance(encoder, Backbone):
             tags = _tag_ids(vocabulary, settings.max_tags)
@@ -179,15 +194,32 @@ def train_generator(
         generator = build_generator(output.name, settings, device)
         if isinstance(generator.model, SightedModel):
             _start_sight(generator, generator.model, images, tags)
-        if isinstance(generator, LstmGenerator):
+        if start:
+            warm_start.take_weights(generator, start)
+        elif isinstance(generator, LstmGenerator):
             _start_words(generator)
         if isinstance(generator, T5Generator):
             generator.choose_common_pieces(_target(row.figure, settings) for row in train)
-        task = GeneratorTask(generator, train, val, schedule)
+        task = GeneratorTask(generator, train + repeats, val, schedule)
         for rows in batched(track(train, "Context features"), 256):
             generator.cache_inputs(task.examples([_whole(row) for row in rows], train_crops[0]))
-        training = data.record(train, val, **({"index": index.manifest.contents} if index else {}))
+        inputs = {
+            "index": index and index.manifest.contents,
+            "start": start and start.digest()[:16],
+        }
+        training = data.record(train, val, **{name: v for name, v in inputs.items() if v})
         return fit(task, schedule, Checkpoint(output, "generator", settings.stored(), training))
+
+
+def _with_stand_ins(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows with borrowed descriptions, and further uses of those with a real one."""
+    figures = [row.figure for row in rows]
+    if not stand_ins.are_scarce(figures):
+        return rows, []
+    borrowed = stand_ins.with_borrowed(figures, figures)
+    real = [row for row in rows if row.figure.context.is_described]
+    changed = [replace(row, figure=figure) for row, figure in zip(rows, borrowed, strict=True)]
+    return changed, real * (_DESCRIBED_USES - 1)
 
 
 def _with_text_encoder(settings: GeneratorSettings, device: torch.device) -> GeneratorSettings:

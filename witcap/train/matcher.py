@@ -25,8 +25,10 @@ from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
 from witcap.train.schedule import Schedule
 
-_PARTS = ("file-name", "title", "text")
-_WITHHELD = [parts for size in range(len(_PARTS) + 1) for parts in combinations(_PARTS, size)]
+_PARTS = (("file-name", "description"), ("title",), ("text",))
+_WITHHELD = [
+    sum(some, ()) for size in range(len(_PARTS) + 1) for some in combinations(_PARTS, size)
+]
 # Rows are compared within groups of this size, so the work grows with the rows, not their square.
 _GROUP = 400
 # The softmax starts at about SigLIP's own temperature.
@@ -110,7 +112,7 @@ def train_matcher(
         )
         matcher = Matcher(Embedder.load(embedder, device), settings, None)
         encoder = matcher.embedder.image_encoder
-        train = [row for row in cache_images(figures, data, encoder) if row.digest]
+        train = data.spread([row for row in cache_images(figures, data, encoder) if row.digest])
         require(train, data.train, "a caption and an image, from articles that are set aside", 2)
         val = [row for row in cache_images(val_figures, data, encoder) if row.digest]
         require(val, data.val, "a caption and an image", 2)

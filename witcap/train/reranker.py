@@ -24,21 +24,33 @@ from witcap.rank.agreement import share
 from witcap.rank.reranker import Reranker
 from witcap.rank.settings import RerankerSettings
 from witcap.store.checkpoint import Checkpoint
-from witcap.text.words import content_words
+from witcap.text.grounds import Grounds
+from witcap.text.words import content_words, words
+from witcap.train import stand_ins
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
 from witcap.train.schedule import Schedule
 
-# Rows take turns at these lists of what to withhold, so that the weights suit every mix of inputs.
+# Rows take turns at withholding these, so that the weights suit every mix of inputs.
+_NO_RECORD = ("file-name", "description")
 _WITHHELD = (
-    [(), ("file-name",)],
-    [("title",), ("file-name", "title")],
-    [(), ("file-name",), ("context",)],
-    [(), ("file-name", "title")],
+    (),
+    _NO_RECORD,
+    (),
+    ("context",),
+    (),
+    (*_NO_RECORD, "title"),
+    ("title",),
+    _NO_RECORD,
+    (),
+    (),
 )
+_DESCRIBED_TURNS = 7
 _SHOWN = 5
 # CIDEr is zero for most candidates of a hard row; shared words still say which are nearer.
 _OVERLAP_WORTH = 100
+# CIDEr charges almost nothing for a wrong name or year. An editor does.
+_WRONG_NAME_SHARE = 0.8  # of the reward is left for each
 
 
 @dataclass(frozen=True)
@@ -108,7 +120,9 @@ def train_reranker(
         )
         reranker = Reranker(Embedder.load(embedder, device), settings)
         encoder = reranker.embedder.image_encoder
-        train = cache_images(figures, data, encoder, keep_pixels=True)
+        if stand_ins.are_scarce(figures := list(figures)):
+            figures = stand_ins.with_borrowed(figures, [*figures, *data.training_figures()])
+        train = data.spread(cache_images(figures, data, encoder, keep_pixels=True))
         require(train, data.train, "a caption, from articles that are set aside")
         val = cache_images(val_figures, data, encoder, keep_pixels=True)
         require(val, data.val, "a caption")
@@ -118,8 +132,9 @@ def train_reranker(
             return [
                 choice
                 for number, row in enumerate(track(rows, description))
-                for context in _contexts(row, number)
-                for choice in _choices(row, context, data, generators, reranker, index, cider)
+                for choice in _choices(
+                    row, _context(row, number), data, generators, reranker, index, cider
+                )
             ]
 
         task = RerankerTask(
@@ -131,9 +146,12 @@ def train_reranker(
         return fit(task, schedule, checkpoint, half=False, embedder=embedder)
 
 
-def _contexts(row: Row, number: int) -> list[Context]:
-    contexts = dict.fromkeys(map(row.figure.context.without, _WITHHELD[number % len(_WITHHELD)]))
-    return [context for context in contexts if row.digest or context != Context()]
+def _context(row: Row, number: int) -> Context:
+    """What is left of it on this turn. A description is seldom withheld, and never everything."""
+    whole = row.figure.context
+    context = whole.without(_WITHHELD[number % len(_WITHHELD)])
+    keeps_record = whole.is_described and number % _DESCRIBED_TURNS
+    return whole if keeps_record or (not row.digest and context == Context()) else context
 
 
 def _choices(
@@ -153,8 +171,8 @@ def _choices(
     pool = Pool.of(generators, context, image, neighbours)
     if not pool.candidates:
         return []
-    rewards = np.array([_reward(text, figure.caption, cider) for text in pool.texts], np.float32)
-    situation = signals.situation(context)
+    grounds, situation = Grounds(figure.context, pool.support.is_common), pool.situation
+    rewards = np.array([_reward(t, figure.caption, cider, grounds) for t in pool.texts], np.float32)
     choices = [Choice(torch.from_numpy(pool.signals), torch.from_numpy(rewards), situation)]
     if image:
         chosen, table = reranker.shortlist(pool.texts, pool.signals, situation, image, _SHOWN)
@@ -164,7 +182,11 @@ def _choices(
     return choices
 
 
-def _reward(caption: str, real: str, cider: Cider) -> float:
+def _reward(caption: str, real: str, cider: Cider, grounds: Grounds) -> float:
+    """A name is taken for wrong if neither the real caption, the record nor the title has it."""
+    wrong = set(grounds.borrowed_names(caption)) - set(words(real))
     ours, theirs = set(content_words(caption)), set(content_words(real))
     overlap = (share(ours, theirs) * share(theirs, ours)) ** 0.5
-    return cider.score(caption, [real]) + _OVERLAP_WORTH * overlap
+    return (cider.score(caption, [real]) + _OVERLAP_WORTH * overlap) * _WRONG_NAME_SHARE ** len(
+        wrong
+    )

@@ -9,14 +9,14 @@ from witcap.api.captioner import Caption
 from witcap.api.ranker import Ranking
 from witcap.api.review import ArticleReview, FigureReview
 from witcap.embed.image_search import FoundImage
-from witcap.figure import Context
+from witcap.figure import Context, ExistingCaption
 from witcap.index.search import Neighbour
 from witcap.text.names import split_at
 from witcap.wiki.wikitext import image_link
 
 Count = Annotated[int, Field(ge=1, le=20)]
 Line = Annotated[str, Field(max_length=10_000)]
-Input = Literal["title", "text", "file-name", "context", "image"]
+Input = Literal["title", "text", "file-name", "description", "context", "image"]
 
 
 class Request(BaseModel):
@@ -29,6 +29,9 @@ class FigureRequest(Request):
     title: Line = ""
     section: Line = ""
     context: str = Field("", description="The text around the image.")
+    description: str = Field("", description="The file's. Otherwise its own, or its wiki's.")
+    date: Line = Field("", description="The date of what is shown.")
+    creator: Line = ""
 
     @model_validator(mode="after")
     def _has_an_image(self) -> "FigureRequest":
@@ -37,7 +40,14 @@ class FigureRequest(Request):
         return self
 
     def given_context(self) -> Context:
-        return Context(self.title.strip(), self.section.strip(), section_text=self.context.strip())
+        return Context(
+            self.title.strip(),
+            self.section.strip(),
+            section_text=self.context.strip(),
+            file_description=self.description.strip(),
+            file_date=self.date.strip(),
+            file_creator=self.creator.strip(),
+        )
 
 
 class CaptionRequest(FigureRequest):
@@ -82,7 +92,8 @@ class CaptionResponse:
     image: str
     captions: list[CaptionWithWikitext]
     neighbours: list[Neighbour]
-    context: Context  # what was used, which a #/media/ link may have supplied
+    existing: list[ExistingCaption]
+    context: Context  # what was used, which the file or its link may have supplied
     notes: list[str]
     preview: str | None
 

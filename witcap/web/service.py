@@ -17,15 +17,12 @@ from witcap.api.review import FigureReview, review_article
 from witcap.errors import UsageError
 from witcap.figure import Context, Figure, ImageRef
 from witcap.sources.caption_list import caption_lines
-from witcap.text.language import is_english
 from witcap.web import schemas
 from witcap.web.previews import preview
 from witcap.wiki.addresses import is_wikimedia
 from witcap.wiki.fetch import Fetcher
 from witcap.wiki.links import figure_for, read_article
 from witcap.wiki.loader import ImageLoader
-
-_NOT_ENGLISH = "The context isn't English. The models are, so expect poor results."
 
 
 class Service:
@@ -48,13 +45,14 @@ class Service:
         noise = io.BytesIO()
         Image.frombytes("L", (8, 8), os.urandom(64)).save(noise, "PNG")
         figure = Figure(
-            ImageRef("noise", "", noise.getvalue()), context=Context(f"Noise {uuid4()}")
+            ImageRef("noise", "", noise.getvalue()),
+            context=Context(f"Noise {uuid4()}", file_description="A grey square of noise"),
         )
         self._ranker.rank_figure(figure, [figure.context.page_title])
         self._captioner.caption_figure(figure)
 
     def caption(self, request: schemas.CaptionRequest) -> schemas.CaptionResponse:
-        figure = self._figure(request)
+        figure = self._figure(request, request.without)
         with self._models:
             result = self._captioner.caption_figure(
                 figure, count=request.n, without=request.without
@@ -63,13 +61,15 @@ class Service:
             result.image,
             [schemas.CaptionWithWikitext.of(c, figure.context.file_name) for c in result.captions],
             result.neighbours,
+            result.existing,
             figure.context,
-            [] if is_english(figure) else [_NOT_ENGLISH],
+            result.notes,
             preview(figure.image, self._loader, 640),
         )
 
     def rank(self, request: schemas.RankRequest) -> schemas.RankResponse:
-        figure, lines = self._figure(request), list(caption_lines(request.captions))
+        figure = self._figure(request, [*request.without, "retrieval"])
+        lines = list(caption_lines(request.captions))
         with self._models:
             result = self._ranker.rank_figure(figure, lines, without=request.without)
         return schemas.RankResponse(
@@ -114,13 +114,13 @@ class Service:
             fields["preview"] = preview(ImageRef(figure.image, figure.image), self._loader)
         return schemas.FigureWithPreview(**fields)
 
-    def _figure(self, request: schemas.FigureRequest) -> Figure:
+    def _figure(self, request: schemas.FigureRequest, without: Collection[str]) -> Figure:
         """The image is fetched and checked here, so that a slow host doesn't hold the models."""
         if request.image_base64 is None:
             image = ImageRef(request.image, self._allowed(request.image))
         else:
             image = ImageRef(request.image or "image", "", request.image_base64)
-        figure = figure_for(image, request.given_context(), self._loader)
+        figure = figure_for(image, request.given_context(), self._loader, without)
         file = self._loader.load(image)
         file.picture()
         return replace(figure, image=replace(image, data=file.data))

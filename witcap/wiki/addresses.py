@@ -40,6 +40,7 @@ _DOMAINS = (
 class WikiFile:
     name: str
     addresses: tuple[str, ...]  # tried in order; the first is also the cache key
+    wiki: str  # the origin of the wiki that has its record
     article_url: str = ""  # set for a `#/media/File:` link
 
 
@@ -58,7 +59,7 @@ def wiki_file(url: str) -> WikiFile | None:
     except ValueError:
         return None
     if upload := _UPLOAD.fullmatch(parts.path):
-        return _uploaded(_origin(url), upload)
+        return _uploaded(origin(url), upload)
     if parts.fragment.startswith("/media/"):
         title = unquote(parts.fragment.removeprefix("/media/"))
         article_url = "" if _FILE_TITLE.fullmatch(page_title(url)) else url.partition("#")[0]
@@ -68,8 +69,8 @@ def wiki_file(url: str) -> WikiFile | None:
         return None
     name = found["name"].replace(" ", "_")
     # The wiki's own redirect finds local and Commons files alike.
-    redirect = f"{_origin(url)}/wiki/Special:Redirect/file/{quote(name)}?width={THUMBNAIL_WIDTH}"
-    return WikiFile(name, (redirect,), article_url)
+    redirect = f"{origin(url)}/wiki/Special:Redirect/file/{quote(name)}?width={THUMBNAIL_WIDTH}"
+    return WikiFile(name, (redirect,), origin(url), article_url)
 
 
 def file_name(location: str) -> str:
@@ -90,30 +91,38 @@ def page_title(url: str) -> str:
 
 def parsoid_url(article_url: str) -> str:
     title = quote(page_title(article_url).replace(" ", "_"), safe="")
-    return f"{_origin(article_url)}/w/rest.php/v1/page/{title}/html"
+    return f"{origin(article_url)}/w/rest.php/v1/page/{title}/html"
 
 
 def article_url(title: str, language: str = "en") -> str:
     return f"https://{language}.wikipedia.org/wiki/{quote(title.replace(' ', '_'), safe='/:(),')}"
 
 
-def _origin(url: str) -> str:
+def origin(url: str) -> str:
     parts = urlsplit(url)
     if is_wikimedia(parts.hostname or ""):
         return f"https://{parts.netloc.replace('.m.', '.')}"
     return f"{parts.scheme or 'https'}://{parts.netloc}"
 
 
-def _uploaded(origin: str, upload: re.Match[str]) -> WikiFile:
+def _uploaded(host: str, upload: re.Match[str]) -> WikiFile:
     name = unquote(upload["name"])
     extension = name.rpartition(".")[2].lower()
     short = name if len(name.encode()) <= _LONGEST_NAME_BYTES else f"thumbnail.{extension}"
     leaf = _LEAVES.get(extension, "{width}px-{name}").format(width=THUMBNAIL_WIDTH, name=short)
     # Thumbnails have a host of their own, and originals are only on the upload host.
-    thumbs = origin.replace("//upload.wikimedia.org", "//thumb.wikimedia.org")
-    uploads = origin.replace("//thumb.wikimedia.org", "//upload.wikimedia.org")
+    thumbs = host.replace("//upload.wikimedia.org", "//thumb.wikimedia.org")
+    uploads = host.replace("//thumb.wikimedia.org", "//upload.wikimedia.org")
     path = f"{upload['hash']}/{quote(name)}"
     thumbnail = f"{thumbs}{upload['repo']}/thumb{path}/{quote(leaf)}"
     # An image narrower than the thumbnail may be refused; its original is then small anyway.
     original = (f"{uploads}{upload['repo']}{path}",) if extension in _DECODABLE else ()
-    return WikiFile(name, (thumbnail, *original))
+    return WikiFile(name, (thumbnail, *original), _owner(host, upload["repo"]))
+
+
+def _owner(host: str, repository: str) -> str:
+    """The wiki behind an upload's folder, such as `/wikipedia/de`. A mirror serves both itself."""
+    if not is_wikimedia(urlsplit(host).hostname or ""):
+        return host
+    _, project, site = repository.split("/")
+    return f"https://{site}.{'wikimedia' if site in ('commons', 'meta') else project}.org"

@@ -1,6 +1,7 @@
-"""From an image's path or URL to its bytes, through the download cache."""
+"""From an image's path or URL, or a page's URL, to its bytes, through the download cache."""
 
 import hashlib
+import time
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,9 @@ from witcap.wiki.addresses import is_url, wiki_file
 
 if TYPE_CHECKING:
     from witcap.wiki.fetch import Fetcher
+
+# An editor who has just changed a page expects to see the change.
+_FRESH_SECONDS = 60
 
 
 class ImageLoader:
@@ -40,6 +44,18 @@ class ImageLoader:
         if not self._reads_paths:
             raise ImageError(f"{image.name}: this isn't a web address; upload the file")
         return read_image(image)
+
+    def page(self, url: str, name: str) -> bytes:
+        """Unlike an image, a page changes, so only `offline` takes an old copy."""
+        cached = cache_folder("articles") / hashlib.sha256(url.encode()).hexdigest()
+        if not cached.exists() and self.offline:
+            raise FetchError(f"{name}: it isn't cached; run once without --offline", True)
+        if not cached.exists() or not (
+            self.offline or time.time() - cached.stat().st_mtime < _FRESH_SECONDS
+        ):
+            with replacing(cached) as partial:
+                partial.write_bytes(self.fetcher.get(url))
+        return cached.read_bytes()
 
     def _download(self, image: ImageRef) -> ImageFile:
         cached = cache_path(image.location)

@@ -16,7 +16,7 @@ from witcap.generate.base import BaseGenerator, Decoder, Example
 from witcap.generate.decoding import Hypothesis, State, padded
 from witcap.generate.lstm.model import CopyLstm, Source
 from witcap.generate.settings import LstmSettings
-from witcap.generate.spans import TRAIT_SIZES, Field, Span, context_spans, token_traits
+from witcap.generate.spans import Field, Span, context_spans, token_traits
 from witcap.generate.spelling import NO_CASE, case_of, spell, written_forms
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN
 from witcap.text.words import fold
@@ -89,7 +89,7 @@ class LstmGenerator(BaseGenerator):
         features = self._word_features(figures)
         length = 1 + max(sum(len(span.tokens) + 1 for span in spans) for spans in figures)
         words = np.zeros((len(examples), length, self.settings.text_width), np.float16)
-        traits = np.zeros((len(examples), length, len(TRAIT_SIZES)), np.int64)
+        traits = np.zeros((len(examples), length, len(self.model.trait_offsets)), np.int64)
         known, rows, extra_ids = self.vocabulary.ids, [], []
         for number, (example, spans) in enumerate(zip(examples, figures, strict=True)):
             row: list[int] = [START]

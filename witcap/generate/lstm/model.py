@@ -16,7 +16,7 @@ from witcap.embed.recurrent import Lstm
 from witcap.generate.decoding import State
 from witcap.generate.settings import LstmSettings
 from witcap.generate.sight import SightedModel
-from witcap.generate.spans import TRAIT_SIZES
+from witcap.generate.spans import trait_sizes
 from witcap.generate.vocabulary import PAD, UNKNOWN
 
 CASES = 3  # lower, Capitalised, UPPER
@@ -57,7 +57,8 @@ class CopyLstm(SightedModel):
     def __init__(self, settings: LstmSettings, vocabulary_size: int) -> None:
         super().__init__(settings)
         width, hidden = settings.embedding, settings.hidden
-        offsets = torch.tensor([0, *accumulate(TRAIT_SIZES)][:-1])
+        sizes = trait_sizes(settings.text_rules)
+        offsets = torch.tensor([0, *accumulate(sizes)][:-1])
         self.register_buffer("trait_offsets", offsets, persistent=False)
 
         self.dropout = nn.Dropout(settings.dropout)
@@ -67,7 +68,7 @@ class CopyLstm(SightedModel):
         )
         self.words = nn.Embedding(vocabulary_size, width)
         self.bert = nn.Linear(settings.text_width, width)
-        self.traits = nn.EmbeddingBag(sum(TRAIT_SIZES), width, mode="sum")
+        self.traits = nn.EmbeddingBag(sum(sizes), width, mode="sum")
         nn.init.normal_(self.traits.weight, std=0.2)
         self.neighbourhood = nn.Conv1d(width, width, 3, padding=1)
         self.mix = nn.TransformerEncoderLayer(

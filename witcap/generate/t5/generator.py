@@ -15,7 +15,7 @@ from witcap.frozen.t5 import FrozenT5
 from witcap.generate.base import BaseGenerator, Decoder, Example
 from witcap.generate.decoding import padded
 from witcap.generate.settings import T5Settings
-from witcap.generate.spans import TRAIT_SIZES, Field, Span, context_spans, token_traits
+from witcap.generate.spans import Field, Span, context_spans, token_traits
 from witcap.generate.t5.decoder import T5Decoder
 from witcap.generate.t5.model import (
     IMAGE_TOKENS,
@@ -31,7 +31,7 @@ from witcap.text.names import Support
 from witcap.text.tokens import join, split, split_once
 
 TAGS_SHOWN = 8
-NEIGHBOURS_SHOWN, _NEIGHBOUR_WORDS = 2, 10
+_NEIGHBOUR_WORDS = 10
 _COMMON_PIECES = 6000
 # oneDNN compiles a kernel for each shape, so sizes are rounded up to these.
 _LENGTHS, _CHOICES = 8, 512
@@ -40,7 +40,8 @@ _LABELS = {
     Field.PAGE_TITLE: "title",
     Field.SECTION_TITLE: "section",
     Field.TAG: "shows",
-    Field.DESCRIPTION: "about",
+    Field.RECORD: "description",
+    Field.LEAD: "about",
     Field.SECTION_TEXT: "text",
     Field.NEIGHBOUR: "like",
 }
@@ -50,9 +51,11 @@ _HIDDEN = "ꙮ"
 
 class T5Generator(BaseGenerator):
     model: AdaptedT5
+    settings: T5Settings
     text_encoder: FrozenT5
     beam_width = 8
     samples = 32
+    is_pretrained = True
 
     def __init__(self, name: str, settings: T5Settings, device: torch.device) -> None:
         super().__init__(name, settings, device)
@@ -80,7 +83,8 @@ class T5Generator(BaseGenerator):
         spans = context_spans(example.context, ())
         known = sum(len(self.pieces.of(word)) for span in spans for word in span.tokens)
         nearby = sum(
-            len(split(text)[:_NEIGHBOUR_WORDS]) for text in example.neighbours[:NEIGHBOURS_SHOWN]
+            len(split(text)[:_NEIGHBOUR_WORDS])
+            for text in example.neighbours[: self.settings.neighbours]
         )
         return known + 2 * len(spans) + nearby
 
@@ -125,7 +129,7 @@ class T5Generator(BaseGenerator):
         tags = self.tags(examples, TAGS_SHOWN)
         for number, (example, support) in enumerate(zip(examples, supports, strict=True)):
             spans = context_spans(example.context, tags[number])
-            for text in example.neighbours[:NEIGHBOURS_SHOWN]:
+            for text in example.neighbours[: self.settings.neighbours]:
                 spans.append(Span(Field.NEIGHBOUR, _hide_names(text, support)[:_NEIGHBOUR_WORDS]))
             ids, traits = self._prompt(spans, token_traits(spans, example.context))
             rows.append(ids)
@@ -134,7 +138,7 @@ class T5Generator(BaseGenerator):
             allowed[number, [piece for form in forms for piece in self.pieces.of(form)]] = True
         length = max(map(len, rows))
         length += -(length + IMAGE_TOKENS) % _LENGTHS
-        table = np.zeros((len(rows), length, len(TRAIT_SIZES)), np.int64)
+        table = np.zeros((len(rows), length, len(self.model.trait_offsets)), np.int64)
         for number, traits in enumerate(row_traits):
             table[number, : len(traits)] = traits
         source = Source(
@@ -158,7 +162,7 @@ class T5Generator(BaseGenerator):
                 ids += self.pieces.of(word)
                 traits += [facts] * len(self.pieces.of(word))
         room = self.text_encoder.text.length - 1
-        return [*ids[:room], T5_END], [*traits[:room], (0,) * len(TRAIT_SIZES)]
+        return [*ids[:room], T5_END], [*traits[:room], (0,) * len(self.model.trait_offsets)]
 
 
 def _hide_names(text: str, support: Support) -> tuple[str, ...]:

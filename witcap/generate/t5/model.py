@@ -10,7 +10,7 @@ from torch.nn import functional
 from witcap.frozen.t5 import FrozenT5
 from witcap.generate.settings import T5Settings
 from witcap.generate.sight import SightedModel
-from witcap.generate.spans import TRAIT_SIZES
+from witcap.generate.spans import trait_sizes
 from witcap.generate.t5.layers import Block, KeysValues, position_buckets
 
 T5_PAD, T5_END, T5_UNKNOWN = range(3)  # the decoder starts from T5_PAD
@@ -45,6 +45,7 @@ class AdaptedT5(SightedModel):
         super().__init__(settings)
         self.config = config = frozen_t5.config
         tensors, precision = frozen_t5.tensors(), frozen_t5.precision
+        sizes = trait_sizes(settings.text_rules)
 
         def blocks(stack: str, count: int) -> list[Block]:
             prefixes = (f"{stack}.block.{number}.layer." for number in range(count))
@@ -67,7 +68,7 @@ class AdaptedT5(SightedModel):
             "positions": of_both_stacks(
                 "block.0.layer.0.SelfAttention.relative_attention_bias.weight"
             ),
-            "trait_offsets": torch.tensor([0, *accumulate(TRAIT_SIZES)][:-1]),
+            "trait_offsets": torch.tensor([0, *accumulate(sizes)][:-1]),
         }
         for name, tensor in frozen.items():
             self.register_buffer(name, tensor, persistent=False)
@@ -80,7 +81,7 @@ class AdaptedT5(SightedModel):
         self.image = nn.Sequential(
             nn.Dropout(settings.dropout), nn.Linear(settings.image_width, IMAGE_TOKENS * width)
         )
-        self.traits = nn.EmbeddingBag(sum(TRAIT_SIZES), width, mode="sum")
+        self.traits = nn.EmbeddingBag(sum(sizes), width, mode="sum")
         nn.init.zeros_(self.traits.weight)
         # T5_UNKNOWN stands for a name that the context lacks: its vector as input and as output.
         self.unknown = nn.Parameter(torch.zeros(2, width))

@@ -4,7 +4,14 @@ import * as views from "./views.js";
 const $ = (id) => document.getElementById(id);
 const MAX_FILE_BYTES = 29_000_000;
 const FIGURES_AT_ONCE = 3;
-const CONTEXT_FIELDS = { title: "page_title", section: "section_title", context: "section_text" };
+const CONTEXT_FIELDS = {
+  title: "page_title",
+  section: "section_title",
+  context: "section_text",
+  description: "file_description",
+  date: "file_date",
+  creator: "file_creator",
+};
 
 let file = null;
 let running = new AbortController();
@@ -13,7 +20,7 @@ let suppliedByLink = {}; // cleared with the image, unless the user has edited i
 const TOOLS = {
   caption: {
     button: "Suggest captions",
-    hint: "Add an image and its article's text to get five suggestions. A link to an image opened from an article (…#/media/File:…) brings its own context.",
+    hint: "Add an image and its article's text to get five suggestions. A link to an image opened from an article (…#/media/File:…) brings its own context and description.",
     async run(signal) {
       const result = await post("caption", await figure(), signal);
       showPreview(result.preview);

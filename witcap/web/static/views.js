@@ -41,7 +41,15 @@ function suggestions(captions) {
 
 export const hint = (message) => [text("card empty", message)];
 
-export function captionView({ captions, neighbours, notes }) {
+function captionsOfPages(heading, explanation, captions) {
+  return captions.length > 0 && el("div", { className: "card" },
+    el("h2", {}, heading),
+    text("hint", explanation),
+    el("ul", { className: "neighbours" }, captions.map((caption) =>
+      el("li", { dir: "auto" }, caption.text, " ", link(caption.page_url, caption.page_title)))));
+}
+
+export function captionView({ captions, neighbours, existing, notes }) {
   return [
     ...notes.map((note) => text("note", note)),
     el("div", { className: "card" },
@@ -49,12 +57,9 @@ export function captionView({ captions, neighbours, notes }) {
       suggestions(captions),
       captions.some((caption) => caption.unsupported.length) &&
         text("hint", el("mark", {}, "Marked"), " names and numbers aren't in the context you gave.")),
-    el("div", { className: "card" },
-      el("h2", {}, "Nearest Wikipedia captions"),
-      text("hint", "These belong to other images, so their names may not apply to yours."),
-      el("ul", { className: "neighbours" }, neighbours.map((neighbour) =>
-        el("li", { dir: "auto" }, neighbour.text, " ", link(neighbour.page_url, neighbour.page_title))))),
-  ];
+    captionsOfPages("This picture on other pages", "People wrote these. If you reuse one, name its page in your edit summary.", existing),
+    captionsOfPages("Nearest Wikipedia captions", "These belong to other images, so their names may not apply to yours.", neighbours),
+  ].filter(Boolean);
 }
 
 export function rankView({ ranking, fits }) {

@@ -1,0 +1,37 @@
+"""Candidates cut straight from the file's description."""
+
+import re
+
+from witcap.figure import Context
+from witcap.generate.interface import Candidate
+from witcap.generate.wording import distinct, finish, is_well_formed
+from witcap.text.clauses import beginnings, without_asides
+from witcap.text.record import record_sentences
+from witcap.text.words import words
+
+DESCRIPTION = "description"  # stands where a generator's name does
+_MOST_WORDS, _MOST_CUTS = 30, 8
+# A caption doesn't say that it is of a picture.
+_OPENING = re.compile(
+    r"""(?ix) ^(?: (?:this|the)\ (?:photo(?:graph)?|picture|image)\ (?:shows|depicts|is\ of)
+    | (?:(?:this|here)\ is\ )? (?:an?\ )? (?:photo(?:graph)?|picture|image|pic|shot)\ (?:taken\ )?of
+    | (?:this|here)\ is | shows )\ """
+)
+# What follows these can be left out: a larger place, a date, or what the picture also holds.
+_ADDITION = re.compile(
+    r"(?<=[A-Za-z)]),\s(?=[A-Z\d])|\s(?=(?:during|showing|with|taken|located|in \d{4}|on \d)\b)"
+)
+
+
+def description_cuts(context: Context) -> list[Candidate]:
+    """Its first sentence, whole and cut short in several ways, and its second."""
+    first, *second = [_OPENING.sub("", s) for s in record_sentences(context)[:2]] or [""]
+    plain = without_asides(first)
+    texts = [
+        *beginnings(first)[-1:],
+        *reversed(beginnings(plain)),
+        *(cut for sentence in second for cut in beginnings(without_asides(sentence))[:1]),
+        *beginnings(plain, _ADDITION),
+    ]
+    fit = (text for text in texts if len(words(text)) <= _MOST_WORDS and is_well_formed(text))
+    return distinct(Candidate(finish(text), DESCRIPTION, 0.0) for text in fit)[:_MOST_CUTS]
