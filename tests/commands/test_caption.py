@@ -11,7 +11,7 @@ from witcap import Captioner, Context
 from witcap.api import batch
 from witcap.rank import signals
 from witcap.rank.choice import choose
-from witcap.rank.reranker import Reranker
+from witcap.rank.reranker import Offer, Reranker
 from witcap.sources.read import Sources
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.words import gist
@@ -141,9 +141,11 @@ def test_the_chosen_captions_include_a_wanted_one_and_differ():
         "Church",
         "Old stone tower on a hill at dusk",
     ]
-    scores = np.array([0.0, -0.1, -0.2, -0.3, -9])
-    assert choose(pool, scores, 3) == [0, 3, 2]
-    assert choose(pool, scores, 3, wanted=[4]) == [0, 4, 3]
+    scores, none = np.array([0.0, -0.1, -0.2, -0.3, -9]), np.zeros(5)
+    assert choose(pool, scores, none, 2) == [0, 2]
+    assert choose(pool, scores, none, 2, samples=[["Church"]]) == [0, 3]
+    assert choose(pool, scores, np.array([0, 0, 3, 3, 0]), 2) == [0, 1]
+    assert choose(pool, scores, none, 3, wanted=[4]) == [0, 4, 2]
 
 
 def test_one_suggestion_ties_the_best_to_its_article(caption):
@@ -161,7 +163,10 @@ def test_inflated_weights_choose_the_same_alternatives(tiny):
     table = np.zeros((3, len(signals.SIGNALS)), np.float32)
     table[:, 0] = np.array([0, -0.1, -1]) / reranker.model(0)[0].item()
     for _ in range(2):
-        assert [scored.number for scored in reranker.rerank(pool, table, 0, None, 2)] == [0, 2]
+        assert [scored.number for scored in reranker.rerank(Offer(pool, table, 0), None, 2)] == [
+            0,
+            2,
+        ]
         reranker.model.shared.data += 9 * reranker.model(0).detach()
 
 

@@ -75,10 +75,10 @@ def test_the_report_holds_its_pictures_and_keeps_text_as_text(page, article_url)
     assert "[doubtful, fit " in page(article_url).out
 
 
-def test_other_languages_get_no_verdict(page, wiki):
+def test_an_english_backbone_gives_other_languages_no_verdict(page, wiki):
     Path("saved.html").write_text(toy.article(wiki).replace('lang="en"', 'lang="de"'))
     result = page("saved.html", "--json")
-    assert "language is de" in result.err
+    assert "isn't English (de)" in result.err
     assert [figure["fit"] for figure in json.loads(result.out)["figures"]] == [None] * 5
 
 
@@ -115,4 +115,4 @@ def test_the_real_united_states_page(page, shared):
 def test_the_real_arabic_page(page, shared):
     result = page(shared / "formats/parsoid-ar-Mathematics.html", "--json", "--offline")
     assert [figure["fit"] for figure in json.loads(result.out)["figures"]] == [None] * 8
-    assert "language is ar" in result.err
+    assert "isn't English (ar)" in result.err

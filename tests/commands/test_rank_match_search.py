@@ -70,10 +70,10 @@ def test_says_when_no_candidate_fits(rank):
     assert 1 > chances[0] > chances[-1] >= 0
 
 
-def test_gives_no_verdict_on_other_languages(rank):
+def test_an_english_backbone_gives_no_verdict_on_other_languages(rank):
     result = rank("--json", lines=["Синий дом", "Красная башня"])
     assert result.json["fits"] is None and result.json["ranking"][0]["probability"] is None
-    assert "aren't English" in result.err
+    assert "isn't English" in result.err
 
 
 def test_reads_standard_input(witcap, tiny, monkeypatch):

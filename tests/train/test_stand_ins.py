@@ -18,7 +18,7 @@ def use(article, caption, file="Mill.jpg", **record):
 
 
 def descriptions(figures):
-    return [f.context.file_description for f in stand_ins.with_borrowed(figures, figures)]
+    return [f.context.file_description for f in stand_ins.with_borrowed(figures)]
 
 
 def test_a_description_is_borrowed_from_another_article_and_is_never_the_rows_own_caption():
@@ -48,7 +48,8 @@ def test_a_run_starts_from_another_generators_weights(witcap, tiny, t5_command, 
     t5_command = [part for part in t5_command if part not in ("--text-encoder", tiny.t5)]
     assert witcap(*t5_command, "--start-from", adapter, "--epochs", 0, "--output", "on").status == 0
     ours, theirs = (load_file(Path(folder) / "model.safetensors") for folder in ("on", adapter))
-    torch.testing.assert_close(ours, theirs)
+    trained = [name for name in ours if not name.startswith("tag_")]
+    torch.testing.assert_close([ours[n] for n in trained], [theirs[n] for n in trained])
     refused = witcap(*t5_command, "--start-from", tiny.generator, "--output", "other")
     refused.assert_error("architecture", status=2)
 

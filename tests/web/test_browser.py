@@ -82,7 +82,7 @@ def test_works_by_keyboard_on_a_narrow_screen(page, article_url):
     page.keyboard.press("Enter")
     expect(page.locator(".suggestions li")).to_have_count(5)
     expect(page.get_by_label("Section")).to_have_value("Towers")
-    for _ in range(5):
+    for _ in range(8):  # six fields and the button
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator(":focus")).to_have_text("Copied")

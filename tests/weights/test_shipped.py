@@ -50,6 +50,28 @@ def test_rank_prefers_the_true_captions_and_knows_when_none_fits(witcap):
     assert witcap("rank", PHOTO, "others.txt", "--json").json["fits"] is False
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Eine Astronautin im orangefarbenen Raumanzug", "Eine Katze auf der Fensterbank"],
+        ["オレンジ色の宇宙服を着た女性宇宙飛行士", "ポルトガルの地図"],
+    ],
+    ids=["de", "ja"],
+)
+def test_other_languages_get_verdicts(witcap, lines):
+    Path("lines.txt").write_text("\n".join(lines), "utf-8")
+    true, false = witcap("rank", PHOTO, "lines.txt", "--json").json["ranking"]
+    assert true["line"] == 1 and true["probability"] > 0.5 > 0.05 > false["probability"]
+
+
+def test_a_description_says_what_the_file_name_doesnt(witcap):
+    described = "Deutsch: Eine Astronautin. English: Eileen Collins in her launch suit. Photo by Ann Example"
+    options = ["--description", described, "--date", "1998-10-30", "--without", "retrieval"]
+    texts = [c["text"] for c in witcap("caption", PHOTO, *options, "--json").json["captions"]]
+    assert "Collins" in texts[0] and any("launch suit" in t and "1998" in t for t in texts)
+    assert not any("Example" in text or "Astronautin" in text for text in texts)
+
+
 @torch.no_grad()
 def test_the_real_encoders_give_what_transformers_gives():
     from transformers import AutoModel, AutoProcessor, AutoTokenizer

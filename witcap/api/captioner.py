@@ -149,12 +149,14 @@ class Captioner:
         if not reranks:
             scores = [round(candidate.per_token, 4) for candidate in pool.candidates[:count]]
             return [caption(n, score, {"likelihood": score}) for n, score in enumerate(scores)]
-        ranked = self.reranker.rerank(
-            pool.texts, pool.signals, pool.situation, image, count, pool.fuller
-        )
+        offer, has_tie = pool.offer, count >= _FEWEST_WITH_A_TIE
+        has_tie &= rules.in_force() >= rules.WITH_RECORD
+        if has_tie and tie(offer.texts[self.reranker.scores(offer).argmax()], context):
+            offer = replace(offer, wanted=())  # one fuller caption is enough
+        ranked = self.reranker.rerank(offer, image, count)
         captions = [caption(scored.number, scored.score, scored.parts) for scored in ranked]
-        best, has_room = captions[0], count >= _FEWEST_WITH_A_TIE
-        tied = tie(best.text, context) if has_room and rules.in_force() >= rules.WITH_RECORD else ""
+        best = captions[0]
+        tied = tie(best.text, context) if has_tie else ""
         if tied and gist(tied) not in [gist(other.text) for other in captions]:
             parts = best.signals | {"length": round(best.signals["length"] - _TIE_COST, 4)}
             score, unsupported = round(sum(parts.values()), 4), pool.support.unsupported(tied)

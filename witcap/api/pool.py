@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-
-import numpy as np
+from functools import cached_property
 
 from witcap.figure import Context
 from witcap.generate.cuts import description_cuts
@@ -14,6 +12,7 @@ from witcap.generate.wording import distinct, without_echoes
 from witcap.images.file import ImageFile
 from witcap.index.search import Neighbour
 from witcap.rank import signals
+from witcap.rank.reranker import Offer
 from witcap.text import rules
 from witcap.text.grounds import Grounds
 from witcap.text.names import Support
@@ -28,10 +27,8 @@ class Pool:
     """Every generator's candidates for one figure, with their signals."""
 
     candidates: list[Candidate]
-    _measure: Callable[[], np.ndarray]
+    _measure: Callable[[], Offer]
     support: Support
-    situation: int
-    fuller: list[int]  # the long ones whose length isn't from invention
 
     @classmethod
     def of(
@@ -54,20 +51,24 @@ class Pool:
         # A person's spelling is better than either generator's.
         candidates = distinct([*description_cuts(context), *candidates])
         texts = [candidate.text for candidate in candidates]
-        measure = partial(signals.measure, texts, proposals, context, nearby, support)
-        grounds = Grounds(context, support.is_common)
-        fuller = [
-            number
-            for number, text in enumerate(texts)
-            if len(words(text)) >= FULLER_WORDS and not grounds.added_words(text)
-        ]
-        return cls(candidates, measure, support, signals.situation(context), fuller)
+
+        def measure() -> Offer:
+            table = signals.measure(texts, proposals, context, nearby, support)
+            grounds = Grounds(context, support.is_common)
+            fuller = [
+                number
+                for number, text in enumerate(texts)
+                if len(words(text)) >= FULLER_WORDS and not grounds.added_words(text)
+            ]
+            samples = [proposal.samples for proposal in proposals]
+            return Offer(texts, table, signals.situation(context), samples, fuller)
+
+        return cls(candidates, measure, support)
 
     @cached_property
-    def signals(self) -> np.ndarray:
-        """Each generator reads every candidate for these, so they wait until they are needed."""
-        return self._measure()
+    def offer(self) -> Offer:
+        """It wants a long candidate that adds nothing to the record, and so invents nothing.
 
-    @property
-    def texts(self) -> list[str]:
-        return [candidate.text for candidate in self.candidates]
+        Each generator reads every candidate for this, so it waits until it is needed.
+        """
+        return self._measure()

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 from tokenizers import Encoding, Tokenizer
+from tokenizers.models import Unigram
 from torch import Tensor
 from torch.nn import functional
 
@@ -47,7 +48,8 @@ class Bert(Encoder):
 
     def rarity(self, word: str) -> float:
         """From 0 to 1. A BERT vocabulary lists its whole words from common to rare."""
-        number, size = self._tokenizer.token_to_id(word), self._config["vocab_size"]
+        number = self._tokenizer.token_to_id(self._word_mark + word)
+        size = self._config["vocab_size"]
         if number is None:
             return 1.0
         return (math.log(max(number - _FIRST_WORD * size, 1)) / math.log(size)) ** 2
@@ -138,6 +140,11 @@ class Bert(Encoder):
     @cached_property
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self._files.path("tokenizer.json")))
+
+    @cached_property
+    def _word_mark(self) -> str:
+        """SentencePiece marks where a word starts, and WordPiece where it goes on."""
+        return "▁" if isinstance(self._tokenizer.model, Unigram) else ""
 
     @cached_property
     def _tensors(self) -> dict[str, Tensor]:

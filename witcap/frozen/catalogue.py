@@ -2,7 +2,7 @@
 
 SIGLIP = "google/siglip2-base-patch16-224"
 BERT = "google-bert/bert-base-uncased"
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 T5 = "google/flan-t5-small"
 GLOVE = "glove-wiki-gigaword-100"
 
@@ -11,7 +11,8 @@ REVISIONS = {
     SIGLIP: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
-    MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MINILM: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     T5: "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
     "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     "timm/inception_v3.tv_in1k": "393d84cc85c467d8fbc0dc81a65c04e87a32572c",

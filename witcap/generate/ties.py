@@ -58,6 +58,7 @@ def _with_definition(caption: str, context: Context) -> Iterator[str]:
         cuts += beginnings(defined["what"], _RELATIVE)
     lengths = _INSET_WORDS if after[0] else _DEFINITION_WORDS
     fit = [cut for cut in cuts if len(words(cut)) in lengths and not _NEW_CLAUSE.search(cut)]
+    fit = list(filter(is_well_formed, fit))
     if fit:
         parts = (caption[: name.end()], max(fit, key=len), caption[after.end() :])
         yield finish(", ".join(filter(None, parts)))
@@ -82,7 +83,9 @@ def _with_statement(caption: str, context: Context) -> Iterator[str]:
         is_long = len(words(statement)) not in _STATEMENT_WORDS
         return (len(shared) + 2 * len(shared - in_title)) / (1 + is_long)
 
-    read = sentences(context.text[: 400 * _SENTENCES_READ])[:_SENTENCES_READ]
+    # Of sentences that only share the title, the lead's first most likely bears on a picture.
+    text = context.text[: 400 * _SENTENCES_READ]
+    read = [*sentences(context.page_description[:2000])[:1], *sentences(text)[:_SENTENCES_READ]]
     best = max(filter(None, map(_statement, read)), key=relevance, default="")
     if relevance(best):
         opening = gist(best)[: len(gist(caption)) + 1]

@@ -6,24 +6,38 @@ import numpy as np
 
 from witcap.rank.agreement import agreement
 
-# How fast a candidate's chance of being what the editor wants falls with its score.
-TEMPERATURE = 3.0
+# How slowly a candidate's chance of being what the editor wants falls with its score.
+_TEMPERATURE = 4.0
+# Beside the logarithm of what a candidate adds: the worth of its score, and the cost of a splice.
+# Without that cost the cheapest way to differ from the others is to make something up.
+_SCORE_WORTH, _SPLICE_COST = 0.1, 0.6
 
 
 def choose(
-    texts: Sequence[str], scores: np.ndarray, count: int, wanted: Collection[int] = ()
+    texts: Sequence[str],
+    scores: np.ndarray,
+    splices: np.ndarray,
+    count: int,
+    samples: Sequence[Sequence[str]] = (),
+    wanted: Collection[int] = (),
 ) -> list[int]:
-    """The best, then the best of `wanted`, then whichever covers most that those chosen don't."""
+    """The best, then the best of `wanted`, then whichever adds most to those chosen.
+
+    The caption that an editor wants is taken to be a likely candidate, or as likely one of each
+    generator's `samples`. A candidate adds what it has of those that no chosen one has.
+    """
     if not len(texts):
         return []
-    likeness = agreement(texts, texts)
-    np.fill_diagonal(likeness, 1)
-    beliefs = np.exp((scores - scores.max()) / TEMPERATURE)
+    beliefs = np.exp((scores - scores.max()) / _TEMPERATURE)
+    shares = [np.full(len(drawn), 1 / len(drawn) / len(samples)) for drawn in samples if drawn]
+    chances = np.concatenate([beliefs / beliefs.sum(), *shares])
+    likeness = agreement(texts, [*texts, *(text for drawn in samples for text in drawn)])
     chosen = [int(scores.argmax())]
     if wanted and chosen[0] not in wanted and count > 2:
         chosen.append(max(wanted, key=scores.__getitem__))
     while len(chosen) < min(count, len(texts)):
-        gains = (likeness - likeness[chosen].max(axis=0)).clip(min=0) @ beliefs
-        gains[chosen] = -1
-        chosen.append(int(gains.argmax()))
+        gains = (likeness - likeness[chosen].max(axis=0)).clip(min=0) @ chances
+        worth = np.log(gains + 1e-9) + _SCORE_WORTH * scores - _SPLICE_COST * splices
+        worth[chosen] = -np.inf
+        chosen.append(int(worth.argmax()))
     return chosen

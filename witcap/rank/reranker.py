@@ -1,7 +1,7 @@
 """Scoring candidates by a weighted sum of their signals."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from witcap.images.file import ImageFile
 from witcap.rank.choice import choose
 from witcap.rank.first_choice import choose_by_length
 from witcap.rank.settings import RerankerSettings
-from witcap.rank.signals import IMAGE, NAMES, SIGNALS, situations
+from witcap.rank.signals import IMAGE, NAMES, SIGNALS, SPLICES, situations
 from witcap.rank.weights import SignalWeights, embedder_of, load_by_name
 from witcap.store.checkpoint import Checkpoint
 from witcap.text import rules
@@ -21,6 +21,17 @@ from witcap.text import rules
 SPARE_CANDIDATES = 3
 # The embedder's scores spread by about a fiftieth among captions for one image.
 _IMAGE_SCALE = 50
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Candidates to choose among."""
+
+    texts: Sequence[str]
+    signals: np.ndarray  # (candidates, signals)
+    situation: int
+    samples: Sequence[Sequence[str]] = ()  # each generator's
+    wanted: Collection[int] = ()  # the best of these gets a place
 
 
 @dataclass(frozen=True)
@@ -44,58 +55,41 @@ class Reranker:
         load_by_name(checkpoint, reranker.model, NAMES, reranker.situations)
         return reranker
 
-    def rerank(
-        self,
-        texts: Sequence[str],
-        signals: np.ndarray,
-        situation: int,
-        image: ImageFile | None,
-        count: int,
-        wanted: Collection[int] = (),
-    ) -> list[Scored]:
-        """The best `count` that differ enough, with one of `wanted`, in the order of choice."""
-        shortlist, signals = self.shortlist(texts, signals, situation, image, count, wanted)
-        kept = [place for place, number in enumerate(shortlist) if number in wanted]
-        parts = signals * self._weights(situation)
-        scores = parts.sum(axis=1) / self._sharpness(situation)
+    def rerank(self, offer: Offer, image: ImageFile | None, count: int) -> list[Scored]:
+        """The best `count` that differ enough, in the order of choice."""
+        numbers, shortlist = self.shortlist(offer, image, count)
+        parts = shortlist.signals * self._weights(offer.situation)
         scored = []
-        for place in self._choose([texts[number] for number in shortlist], scores, count, kept):
+        for place in self._choose(shortlist, count):
             groups: dict[str, float] = {}
             for signal, part in zip(SIGNALS, parts[place].tolist(), strict=True):
                 groups[signal.group] = groups.get(signal.group, 0.0) + part
             groups = {group: round(part, 4) for group, part in groups.items()}
-            scored.append(Scored(shortlist[place], round(sum(groups.values()), 4), groups))
+            scored.append(Scored(numbers[place], round(sum(groups.values()), 4), groups))
         return scored
 
     def shortlist(
-        self,
-        texts: Sequence[str],
-        signals: np.ndarray,
-        situation: int,
-        image: ImageFile | None,
-        count: int,
-        wanted: Collection[int] = (),
-    ) -> tuple[list[int], np.ndarray]:
+        self, offer: Offer, image: ImageFile | None, count: int
+    ) -> tuple[list[int], Offer]:
         """The candidates worth comparing with the image, and their signals with that filled in."""
-        scores = signals @ self._weights(situation) / self._sharpness(situation)
-        chosen = self._choose(texts, scores, count + SPARE_CANDIDATES, wanted)
-        signals = signals[chosen]
+        chosen = self._choose(offer, count + SPARE_CANDIDATES)
+        texts, signals = [offer.texts[number] for number in chosen], offer.signals[chosen]
         if image and chosen:
-            vectors = self.embedder.captions([texts[number] for number in chosen])
-            matches = vectors @ self.embedder.images([image])[0]
+            matches = self.embedder.captions(texts) @ self.embedder.images([image])[0]
             signals[:, IMAGE] = _IMAGE_SCALE * (matches - matches.mean())
-        return chosen, signals
+        wanted = [place for place, number in enumerate(chosen) if number in offer.wanted]
+        return chosen, replace(offer, texts=texts, signals=signals, wanted=wanted)
 
-    def _choose(
-        self, texts: Sequence[str], scores: np.ndarray, count: int, wanted: Collection[int]
-    ) -> list[int]:
+    def scores(self, offer: Offer) -> np.ndarray:
+        """Training inflates the weights, and choosing needs scores on the prior's scale."""
+        weights = self._weights(offer.situation)
+        return offer.signals @ weights * self.model.prior.norm().item() / np.linalg.norm(weights)
+
+    def _choose(self, offer: Offer, count: int) -> list[int]:
         if self.settings.text_rules < rules.WITH_RECORD:
-            return choose_by_length(texts, scores, count)
-        return choose(texts, scores, count, wanted)
+            return choose_by_length(offer.texts, self.scores(offer), count)
+        splices = offer.signals[:, SPLICES]
+        return choose(offer.texts, self.scores(offer), splices, count, offer.samples, offer.wanted)
 
     def _weights(self, situation: int) -> np.ndarray:
         return self.model(situation).detach().numpy()
-
-    def _sharpness(self, situation: int) -> float:
-        """Training inflates the weights, and `choose` needs scores on the prior's scale."""
-        return float(np.linalg.norm(self._weights(situation)) / self.model.prior.norm().item())

@@ -48,18 +48,19 @@ SIGNALS = (
     Signal("file-name words that the article lacks", "context"),
     Signal("numbers", "context"),
     Signal("names cut short", "context", -0.5),
-    Signal("description's words used", "description"),
-    Signal("word pairs from the description", "description"),
-    Signal("agreement with the description", "description"),
+    Signal("description's words used", "description", 0.3),
+    Signal("word pairs from the description", "description", 0.3),
+    Signal("agreement with the description", "description", 0.3),
     Signal("agreement with neighbours", "neighbours", 0.5),
     Signal("unsupported names", "unsupported", -2.0),
     Signal("names that only the article has", "unsupported", -0.3),
     Signal("numbers that only the article has", "unsupported", -1.0),
     Signal("words that no input has", "unsupported", -0.3),
+    Signal("splices", "unsupported", -0.7),
     Signal("match with the image", "image", 0.5),
 )
 NAMES = [signal.name for signal in SIGNALS]
-IMAGE = len(SIGNALS) - 1
+IMAGE, SPLICES = NAMES.index("match with the image"), NAMES.index("splices")
 SITUATIONS = ("file name", "article only", "no context", "description")
 # Below 1, so that long captions, which are each unlikely, still count in the consensus.
 _BELIEF_SHARPNESS = 0.5
@@ -185,6 +186,7 @@ def _by_grounds(texts: Sequence[str], context: Context, support: Support) -> dic
             "names that only the article has": min(len(borrowed) - numbers, 3),
             "numbers that only the article has": min(numbers, 2),
             "words that no input has": min(len(grounds.invented_words(text)), 3),
+            "splices": min(grounds.splices(text), 3),
         }
 
     return _columns([row(text) for text in texts])

@@ -19,9 +19,9 @@ FUNCTION_WORDS = frozenset(
 
 # These say what kind of picture it is, and nothing of its subject.
 PICTURE_WORDS = frozenset(
-    """aerial chart close depicting depiction detail diagram drawing example exterior graph
-    illustration image interior left location logo looking map overview painting panorama photo
-    photograph picture portrait right seen showing shown shows typical view""".split()  # noqa: SIM905
+    """chart close depicting depiction detail diagram drawing example exterior graph
+    illustration image interior location logo looking map overview painting panorama photo
+    photograph picture portrait seen showing shown shows typical view""".split()  # noqa: SIM905
 )
 
 _ARTICLES = frozenset({"a", "an", "the"})

@@ -216,7 +216,7 @@ def _with_stand_ins(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     figures = [row.figure for row in rows]
     if not stand_ins.are_scarce(figures):
         return rows, []
-    borrowed = stand_ins.with_borrowed(figures, figures)
+    borrowed = stand_ins.with_borrowed(figures)
     real = [row for row in rows if row.figure.context.is_described]
     changed = [replace(row, figure=figure) for row, figure in zip(rows, borrowed, strict=True)]
     return changed, real * (_DESCRIBED_USES - 1)

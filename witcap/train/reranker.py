@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -26,7 +25,6 @@ from witcap.rank.settings import RerankerSettings
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.grounds import Grounds
 from witcap.text.words import content_words, words
-from witcap.train import stand_ins
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
 from witcap.train.schedule import Schedule
@@ -49,8 +47,8 @@ _DESCRIBED_TURNS = 7
 _SHOWN = 5
 # CIDEr is zero for most candidates of a hard row; shared words still say which are nearer.
 _OVERLAP_WORTH = 100
-# CIDEr charges almost nothing for a wrong name or year. An editor does.
-_WRONG_NAME_SHARE = 0.8  # of the reward is left for each
+# CIDEr charges almost nothing for a wrong word. An editor does, and twice for a name or year.
+_LEFT_BY_A_MISTAKE = 0.88
 
 
 @dataclass(frozen=True)
@@ -120,8 +118,6 @@ def train_reranker(
         )
         reranker = Reranker(Embedder.load(embedder, device), settings)
         encoder = reranker.embedder.image_encoder
-        if stand_ins.are_scarce(figures := list(figures)):
-            figures = stand_ins.with_borrowed(figures, [*figures, *data.training_figures()])
         train = data.spread(cache_images(figures, data, encoder, keep_pixels=True))
         require(train, data.train, "a caption, from articles that are set aside")
         val = cache_images(val_figures, data, encoder, keep_pixels=True)
@@ -171,22 +167,21 @@ def _choices(
     pool = Pool.of(generators, context, image, neighbours)
     if not pool.candidates:
         return []
-    grounds, situation = Grounds(figure.context, pool.support.is_common), pool.situation
-    rewards = np.array([_reward(t, figure.caption, cider, grounds) for t in pool.texts], np.float32)
-    choices = [Choice(torch.from_numpy(pool.signals), torch.from_numpy(rewards), situation)]
+    offer, grounds = pool.offer, Grounds(figure.context, pool.support.is_common)
+    rewards = torch.tensor([_reward(text, figure.caption, cider, grounds) for text in offer.texts])
+    choices = [Choice(torch.from_numpy(offer.signals), rewards, offer.situation)]
     if image:
-        chosen, table = reranker.shortlist(pool.texts, pool.signals, situation, image, _SHOWN)
+        chosen, shortlist = reranker.shortlist(offer, image, _SHOWN)
         choices.append(
-            Choice(torch.from_numpy(table), torch.from_numpy(rewards[chosen]), situation)
+            Choice(torch.from_numpy(shortlist.signals), rewards[chosen], offer.situation)
         )
     return choices
 
 
 def _reward(caption: str, real: str, cider: Cider, grounds: Grounds) -> float:
-    """A name is taken for wrong if neither the real caption, the record nor the title has it."""
-    wrong = set(grounds.borrowed_names(caption)) - set(words(real))
+    """A word is taken for wrong if neither the real caption, the record nor the title has it."""
+    wrong = set(grounds.added_words(caption)) - set(words(real))
+    mistakes = len(wrong) + len(wrong.intersection(grounds.borrowed_names(caption)))
     ours, theirs = set(content_words(caption)), set(content_words(real))
     overlap = (share(ours, theirs) * share(theirs, ours)) ** 0.5
-    return (cider.score(caption, [real]) + _OVERLAP_WORTH * overlap) * _WRONG_NAME_SHARE ** len(
-        wrong
-    )
+    return (cider.score(caption, [real]) + _OVERLAP_WORTH * overlap) * _LEFT_BY_A_MISTAKE**mistakes

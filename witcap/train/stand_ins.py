@@ -5,7 +5,7 @@ None is made from its row's own caption, which would teach a model to copy whate
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from witcap.figure import Context, Figure
@@ -22,10 +22,10 @@ def are_scarce(figures: Sequence[Figure]) -> bool:
     return sum(figure.context.is_described for figure in figures) < len(figures) / 3
 
 
-def with_borrowed(figures: Iterable[Figure], lenders: Iterable[Figure]) -> list[Figure]:
+def with_borrowed(figures: Sequence[Figure]) -> list[Figure]:
     """Another article's caption of the same file is what someone else says of that picture."""
     uses: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for lender in lenders:
+    for lender in figures:
         if lender.context.file_name and lender.article:
             uses[lender.context.file_name].setdefault(lender.article, lender.caption)
 
