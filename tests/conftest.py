@@ -191,7 +191,7 @@ def adapter(tiny, t5_command, tmp_path_factory):
         patch.setitem(
             presets.GENERATORS, "t5", (replace(settings, dropout=0.05, max_tags=4), schedule)
         )
-        result = run_witcap("--debug", *t5_command, "--epochs", 16, "--output", tiny.adapter)
+        result = run_witcap("--debug", *t5_command, "--epochs", 26, "--output", tiny.adapter)
     assert result.status == 0, result.err
     return tiny.adapter
 

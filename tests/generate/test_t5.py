@@ -105,7 +105,7 @@ def test_two_generators_are_pooled_and_judge_each_others_candidates(witcap, tiny
     assert witcap("caption", "--batch", tiny.val, "--output", "out", *options).status == 0
     with open("out") as lines:  # noqa: PTH123
         rows = [json.loads(line)["captions"] for line in lines]
-    assert {caption["generator"] for row in rows for caption in row} == {"generator", "adapter"}
+    assert {caption["generator"] for row in rows for caption in row} > {"generator", "adapter"}
     assert len(rows) == len(list(Sources([tiny.val]).figures()))
 
 

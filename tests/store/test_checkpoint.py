@@ -32,7 +32,8 @@ def test_a_new_checkpoint_describes_its_frozen_models_and_its_text_rules(tiny, a
 @pytest.mark.parametrize("name", ["heads", "lstm", "t5", "matcher"])
 def test_the_shipped_checkpoints_name_pinned_revisions(name):
     models = frozen_models(Checkpoint.shipped(name))
-    assert models and all(m["revision"] == catalogue.REVISIONS[m["name"]] for m in models)
+    pins = [catalogue.REVISIONS[m["name"].replace("timm:", "timm/")] for m in models]
+    assert models and [m["revision"] for m in models] == pins
 
 
 def test_the_shipped_rankers_know_the_shipped_heads():
@@ -41,7 +42,8 @@ def test_the_shipped_rankers_know_the_shipped_heads():
 
 
 def test_format_1_gets_the_revision_that_its_release_downloaded():
-    old = {"signals": [], "embedder_digest": "", "text_encoder": catalogue.MINILM}
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    old = {"signals": [], "embedder_digest": "", "text_encoder": name}
     model = upgrade.checkpoint_settings("matcher", old, 1)["text_encoder"]
     assert model["revision"] == "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 

@@ -151,7 +151,7 @@ class Captioner:
             return [caption(n, score, {"likelihood": score}) for n, score in enumerate(scores)]
         offer, has_tie = pool.offer, count >= _FEWEST_WITH_A_TIE
         has_tie &= rules.in_force() >= rules.WITH_RECORD
-        if has_tie and tie(offer.texts[self.reranker.scores(offer).argmax()], context):
+        if has_tie and tie(offer.texts[int(self.reranker.scores(offer).argmax())], context):
             offer = replace(offer, wanted=())  # one fuller caption is enough
         ranked = self.reranker.rerank(offer, image, count)
         captions = [caption(scored.number, scored.score, scored.parts) for scored in ranked]

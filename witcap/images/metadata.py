@@ -20,6 +20,7 @@ _NAMESPACES = {
     "rdf": _RDF,
 }
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_IPTC_CHARSET, _IPTC_UTF8 = (1, 90), b"\x1b%G"
 _IPTC_CAPTION, _IPTC_HEADLINE, _IPTC_DATE, _IPTC_CREATOR = (2, 120), (2, 105), (2, 55), (2, 80)
 _SCANNERS = (1, 2, b"\x01", b"\x02")  # EXIF's FileSource, for film and for prints
 # What cameras and programs write when nobody has described the picture.
@@ -83,10 +84,11 @@ def _xmp(image: Image.Image) -> Context:
 
 def _iptc(image: ImageFile) -> Context:
     fields = IptcImagePlugin.getiptcinfo(image) or {}
+    encoding = "utf-8" if fields.get(_IPTC_CHARSET) == _IPTC_UTF8 else "cp1252"
 
     def text(key: tuple[int, int]) -> str:
         value = fields.get(key) or b""
-        return _decoded(b", ".join(value) if isinstance(value, list) else value)
+        return (b", ".join(value) if isinstance(value, list) else value).decode(encoding, "replace")
 
     description = text(_IPTC_CAPTION) or text(_IPTC_HEADLINE)
     return _record(description, _unless_scanned(text(_IPTC_DATE), image), text(_IPTC_CREATOR))
@@ -96,18 +98,11 @@ def _exif(image: Image.Image) -> Context:
     exif = image.getexif()
 
     def text(tag: int) -> str:
-        return _decoded(str(exif.get(tag, "")).encode("latin-1"))  # as Pillow read the bytes
+        """Programs write UTF-8 here, and Pillow reads it as Latin-1."""
+        return str(exif.get(tag, "")).encode("latin-1").decode(errors="replace")
 
     date = _exif_date(image) if _is_from_a_camera(image) else ""
     return _record(text(ExifTags.Base.ImageDescription), date, text(ExifTags.Base.Artist))
-
-
-def _decoded(text: bytes) -> str:
-    """IPTC and EXIF seldom name an encoding. The Metadata Working Group says UTF-8 if valid."""
-    try:
-        return text.decode()
-    except UnicodeDecodeError:
-        return text.decode("cp1252", "replace")
 
 
 def _exif_date(image: Image.Image) -> str:
