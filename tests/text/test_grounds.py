@@ -25,3 +25,8 @@ def test_what_a_caption_adds_to_the_record_is_traced(caption, borrowed, invented
     assert GROUNDS.borrowed_names(caption) == borrowed
     assert GROUNDS.invented_words(caption) == invented
     assert GROUNDS.splices(caption) == splices
+
+
+def test_a_decimal_in_the_file_name_isnt_borrowed():
+    grounds = Grounds(Context(file_name="Android_6.0_screen.png"), lambda word: False)
+    assert grounds.borrowed_names("Android 6.0 and 7.1") == ["7.1"]

@@ -8,15 +8,15 @@ from witcap.rank.agreement import agreement
 
 # How slowly a candidate's chance of being what the editor wants falls with its score.
 _TEMPERATURE = 4.0
-# Beside the logarithm of what a candidate adds: the worth of its score, and the cost of a splice.
+# Beside the logarithm of what a candidate adds: the worth of its score, and the cost of a guess.
 # Without that cost the cheapest way to differ from the others is to make something up.
-_SCORE_WORTH, _SPLICE_COST = 0.1, 0.6
+_SCORE_WORTH, _GUESS_COST = 0.1, 0.6
 
 
 def choose(
     texts: Sequence[str],
     scores: np.ndarray,
-    splices: np.ndarray,
+    guesses: np.ndarray,
     count: int,
     samples: Sequence[Sequence[str]] = (),
     wanted: Collection[int] = (),
@@ -37,7 +37,7 @@ def choose(
         chosen.append(max(wanted, key=scores.__getitem__))
     while len(chosen) < min(count, len(texts)):
         gains = (likeness - likeness[chosen].max(axis=0)).clip(min=0) @ chances
-        worth = np.log(gains + 1e-9) + _SCORE_WORTH * scores - _SPLICE_COST * splices
+        worth = np.log(gains + 1e-9) + _SCORE_WORTH * scores - _GUESS_COST * guesses
         worth[chosen] = -np.inf
         chosen.append(int(worth.argmax()))
     return chosen

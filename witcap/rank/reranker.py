@@ -11,7 +11,7 @@ from witcap.images.file import ImageFile
 from witcap.rank.choice import choose
 from witcap.rank.first_choice import choose_by_length
 from witcap.rank.settings import RerankerSettings
-from witcap.rank.signals import IMAGE, NAMES, SIGNALS, SPLICES, situations
+from witcap.rank.signals import GUESSES, IMAGE, NAMES, SIGNALS, situations
 from witcap.rank.weights import SignalWeights, embedder_of, load_by_name
 from witcap.store.checkpoint import Checkpoint
 from witcap.text import rules
@@ -88,8 +88,8 @@ class Reranker:
     def _choose(self, offer: Offer, count: int) -> list[int]:
         if self.settings.text_rules < rules.WITH_RECORD:
             return choose_by_length(offer.texts, self.scores(offer), count)
-        splices = offer.signals[:, SPLICES]
-        return choose(offer.texts, self.scores(offer), splices, count, offer.samples, offer.wanted)
+        guesses = offer.signals @ GUESSES
+        return choose(offer.texts, self.scores(offer), guesses, count, offer.samples, offer.wanted)
 
     def _weights(self, situation: int) -> np.ndarray:
         return self.model(situation).detach().numpy()

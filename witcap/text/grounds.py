@@ -34,7 +34,7 @@ class Grounds:
     def borrowed_names(self, caption: str) -> list[str]:
         """Names and numbers, word by word, that neither the record nor the title has."""
         names = (fold(name[0]) for name in name_words(caption, self._is_common))
-        return [name for name in names if stem(name) not in self._in_record]
+        return [name for name in names if not self._in_record.issuperset(map(stem, words(name)))]
 
     def added_words(self, caption: str) -> list[str]:
         """The same for any word that says something."""
