@@ -59,9 +59,10 @@ def test_exif_gives_a_cameras_date(image_format):
 
 
 def test_a_scanners_date_is_not_the_pictures_even_when_it_was_copied():
-    scanned = saved(details={TAG.DateTimeOriginal: "2019:06:01 10:00:00"})
-    assert embedded_record(scanned) == Context()
-    assert embedded_record(with_iptc(scanned, {(2, 55): b"20190601"})) == Context()
+    tags = {TAG.ImageDescription: "The mill"}
+    scanned = saved(tags=tags, details={TAG.DateTimeOriginal: "2019:06:01 10:00:00"})
+    assert embedded_record(scanned).file_date == ""
+    assert embedded_record(with_iptc(scanned, {(2, 55): b"20190601"})).file_date == ""
     assert embedded_record(with_iptc(scanned, {(2, 55): b"19140804"})).file_date == "1914-08-04"
 
 
@@ -70,6 +71,12 @@ def test_a_scanners_date_is_not_the_pictures_even_when_it_was_copied():
 )
 def test_a_cameras_own_words_are_no_description(text):
     assert embedded_record(saved(tags={TAG.ImageDescription: text})) == Context()
+
+
+@pytest.mark.parametrize("description", [b"", b"From http://example.org"])
+def test_a_file_that_nobody_described_has_no_date(description):
+    data = with_iptc(saved(), {(2, 120): description, (2, 55): b"19980705"})
+    assert embedded_record(data).file_date == ""
 
 
 def test_one_damaged_kind_leaves_the_others():

@@ -4,12 +4,14 @@ import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from lxml import etree
 from PIL import ExifTags, Image, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
 from witcap.figure import Context
+from witcap.text.description import description_sentences
 from witcap.text.language import plain_code
 from witcap.text.language_labels import labelled
 
@@ -40,7 +42,9 @@ def embedded_record(data: bytes) -> Context:
         # Pillow's parsers raise nearly every kind of error for a damaged tag.
         with suppress(Exception), Image.open(io.BytesIO(data)) as image:
             record = record.over(read(image))
-    return record
+    # Programs date the copies that they save. Only whoever described a file would have mended that.
+    is_described = description_sentences(record.file_description)
+    return record if is_described else replace(record, file_date="")
 
 
 def _record(description: str, date: str, creator: str) -> Context:
