@@ -9,6 +9,7 @@ import toy
 
 from witcap import Captioner, Context
 from witcap.api import batch
+from witcap.images.file import ImageFile
 from witcap.rank import signals
 from witcap.rank.choice import choose
 from witcap.rank.reranker import Offer, Reranker
@@ -60,7 +61,8 @@ def test_prints_suggestions_with_the_neighbours_below(caption):
     ]
 
 
-def test_another_index_changes_the_order(witcap, tiny, caption):
+def test_another_index_changes_the_order(witcap, tiny, caption, monkeypatch):
+    monkeypatch.setattr("witcap.rank.reranker._IMAGE_SCALE", 0)  # a toy image shows only a colour
     orders = {}
     for thing in toy.THINGS:
         Path("list.txt").write_text("\n".join(f"The old blue {thing} {n}" for n in range(5)))
@@ -155,6 +157,20 @@ def test_one_suggestion_ties_the_best_to_its_article(caption):
     assert tied["text"] == f"{best['text']}, a small market town in the hills of Vesu"
     assert len(others) == 4 and sum(tied["signals"].values()) == pytest.approx(tied["score"])
     assert tied["text"] not in texts(caption(*given, "-n", 2, "--json").json)
+
+
+def test_the_image_sees_more_candidates_when_there_is_no_record(tiny):
+    reranker = Reranker.load(Checkpoint.read(tiny.reranker), torch.device("cpu"))
+    written, image = [f"Tower {n}" for n in range(30)], ImageFile("a", tiny.image.read_bytes())
+
+    def seen(situation, image):
+        offer = Offer(
+            written, np.zeros((30, len(signals.NAMES))), signals.SITUATIONS.index(situation)
+        )
+        return len(reranker.shortlist(offer, image, 5)[0])
+
+    assert (seen("file name", image), seen("article only", None)) == (8, 8)
+    assert seen("article only", image) >= 16
 
 
 def test_inflated_weights_choose_the_same_alternatives(tiny):

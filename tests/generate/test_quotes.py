@@ -51,3 +51,22 @@ def test_a_definition_is_never_cut_where_that_would_make_it_false():
     assert not tie("A statue of Ana Belu", first).endswith("pilot")
     one = Context("Ana Belu", page_description=f"Ana Belu was a famous woman pilot {clause}.")
     assert tie("A statue of Ana Belu", one).startswith("A statue of Ana Belu, a famous woman pilot")
+
+
+@pytest.mark.parametrize(
+    ("caption", "section", "tied"),
+    [
+        ("Kalo's mill", "However, the mill at Kalo ground corn until the flood.", "Kalo's mill. The mill at Kalo ground corn until the flood."),
+        ("Belu's cork", "Belu compared the cork to the rooms that monks lived in.", "Belu's cork. Belu compared the cork to the rooms that monks lived in."),
+        ("Ana Maria Belu", "The first map of the hills was drawn by Belu.", "Ana Maria Belu. The first map of the hills was drawn by Belu."),
+        ("Open Knowledge logo", "Open shelves are a feature of many modern libraries.", ""),
+        ("Belu in 1971", "Belu left the town of Kalo in 1959. Belu won a prize for maps in 1971.", "Belu in 1971. Belu won a prize for maps in 1971."),
+    ],
+)  # fmt: skip
+def test_the_quoted_sentence_stands_alone_and_is_about_the_caption(caption, section, tied):
+    assert tie(caption, Context(section_text=section)) == tied
+
+
+def test_a_person_may_say_a_word_twice():
+    (cut,) = description_cuts(Context(file_description="A Wiki Wiki bus at the airport"))
+    assert cut.text == "A Wiki Wiki bus at the airport"

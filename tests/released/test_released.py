@@ -8,6 +8,8 @@ import pytest
 import questions
 
 from witcap import Sources
+from witcap.figure import Context
+from witcap.index.search import Index
 
 RELEASED = Path(__file__).with_name("format-1")
 ANSWERS = json.loads((RELEASED / "answers.json").read_text("utf-8"))
@@ -73,6 +75,14 @@ def test_an_index_takes_more_captions(witcap, name):
     assert {"A red red red house", *(n["text"] for n in recorded)} <= {
         neighbour["text"] for neighbour in found["neighbours"]
     }
+
+
+def test_an_index_is_searched_by_words_once_it_has_been_added_to(witcap):
+    folder, towers = Path("indexes", next(iter(questions.INDEXES))), Context("Towers")
+    assert Index(folder).precedents(towers, 1) == []
+    Path("more.txt").write_text("A red red red house")
+    assert witcap("index", "add", "more.txt", "--index", folder).status == 0
+    assert "tower" in Index(folder).precedents(towers, 1)[0].text
 
 
 def test_a_corpus_keeps_its_rows_and_pixels_and_knows_them_again(witcap):

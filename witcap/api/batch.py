@@ -77,9 +77,11 @@ def _caption_once(
     if found := db.execute("select result from results where key = ?", [key]).fetchone():
         saved = json.loads(found[0])
         captions = [Caption(**caption) for caption in saved["captions"]]
-        neighbours = [Neighbour(**neighbour) for neighbour in saved["neighbours"]]
+        neighbours, related = (
+            [Neighbour(**n) for n in saved[k]] for k in ("neighbours", "related")
+        )
         existing = [ExistingCaption(**caption) for caption in saved["existing"]]
-        return Suggestions(saved["image"], captions, neighbours, existing, saved["notes"])
+        return Suggestions(saved["image"], captions, neighbours, existing, saved["notes"], related)
     result = captioner.caption_figure(figure, count=count, without=without, references=references)
     with db:
         db.execute("insert into results values (?, ?)", [key, json.dumps(asdict(result))])

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from witcap.api import other_languages
 from witcap.api.pool import CANDIDATES, CANDIDATES_PER_CAPTION, Pool
+from witcap.api.retrieval import Retrieved, of_other_pages
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import Context, ExistingCaption, Figure, ImageRef, article_key
+from witcap.figure import Context, ExistingCaption, Figure, ImageRef
 from witcap.frozen.devices import find_device
 from witcap.generate.cuts import DESCRIPTION
 from witcap.generate.load import load_generator
@@ -17,15 +18,14 @@ from witcap.images.file import ImageFile
 from witcap.index.search import Index, Neighbour
 from witcap.index.starter import find_index
 from witcap.rank.reranker import Reranker
+from witcap.rank.signals import GUESSES
 from witcap.store.checkpoint import SHIPPED_GENERATORS, Checkpoint
 from witcap.text import rules
-from witcap.text.language import ENGLISH, figure_language, plain_code
+from witcap.text.language import ENGLISH, figure_language
 from witcap.text.words import gist
 from witcap.wiki.links import figure_for
 from witcap.wiki.loader import ImageLoader
 
-NEIGHBOURS = 5
-_EXISTING = 10
 _FEWEST_WITH_A_TIE = 3
 # No model judges what a tie quotes. It has the score of the caption that it extends, less this.
 _TIE_COST = 1.0
@@ -47,6 +47,7 @@ class Suggestions:
     neighbours: list[Neighbour]
     existing: list[ExistingCaption] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    related: list[Neighbour] = field(default_factory=list)  # found by words, with BM25's scores
 
 
 class Captioner:
@@ -105,15 +106,11 @@ class Captioner:
         figure.context.check_size(name)
         context, language = figure.context.without(without), figure_language(figure)
         image = None if "image" in without else self.loader.load(figure.image)
-        neighbours, existing = [], []
+        found, existing = Retrieved(), []
         if "retrieval" not in without:
-            own = [figure.caption, *references]
-            if image:
-                neighbours = self.index.neighbours(
-                    image, NEIGHBOURS, figure.context.page_title, own
-                )
+            found = Retrieved.of(self.index, figure, context, image, references)
             indexed = self.index.existing(replace(figure, context=context), image)
-            existing = _of_other_pages([*figure.existing, *indexed], figure, own, language)
+            existing = of_other_pages([*figure.existing, *indexed], figure, references, language)
         notes, quoted = list(figure.notes), []
         if language != ENGLISH:
             notes.append(other_languages.note(language))
@@ -123,22 +120,24 @@ class Captioner:
         if len(quoted) < count and (image or language == ENGLISH or context != Context()):
             with rules.using(self.reranker.settings.text_rules):
                 wanted = count - len(quoted)
-                captions = self._best(context, image, neighbours, wanted, "rerank" not in without)
+                captions = self._best(context, image, found, wanted, "rerank" not in without)
         if not (captions := _after(quoted, captions)):
             raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
-        return Suggestions(figure.image_name, captions, neighbours, existing, notes)
+        return Suggestions(
+            figure.image_name, captions, found.neighbours, existing, notes, found.related
+        )
 
     def _best(
         self,
         context: Context,
         image: ImageFile | None,
-        neighbours: list[Neighbour],
+        found: Retrieved,
         count: int,
         reranks: bool,
     ) -> list[Caption]:
         generators = self.generators if reranks else self.generators[:1]
         size = max(CANDIDATES, CANDIDATES_PER_CAPTION * count)
-        pool = Pool.of(generators, context, image, neighbours, size)
+        pool = Pool.of(generators, context, image, found, size)
         if not pool.candidates:
             return []
 
@@ -155,8 +154,14 @@ class Captioner:
             offer = replace(offer, wanted=())  # one fuller caption is enough
         ranked = self.reranker.rerank(offer, image, count)
         captions = [caption(scored.number, scored.score, scored.parts) for scored in ranked]
-        best = captions[0]
-        tied = tie(best.text, context) if has_tie else ""
+        # A tie would lend the article's authority to a guess.
+        safe = [
+            other
+            for other, scored in zip(captions[1:-1], ranked[1:], strict=False)
+            if not offer.signals[scored.number] @ GUESSES
+        ]
+        ties = ((c, tie(c.text, context)) for c in ([captions[0], *safe] if has_tie else []))
+        best, tied = next((pair for pair in ties if pair[1]), (captions[0], ""))
         if tied and gist(tied) not in [gist(other.text) for other in captions]:
             parts = best.signals | {"length": round(best.signals["length"] - _TIE_COST, 4)}
             score, unsupported = round(sum(parts.values()), 4), pool.support.unsupported(tied)
@@ -170,16 +175,3 @@ def _after(quoted: Sequence[str], captions: list[Caption]) -> list[Caption]:
     scores = [round(best + place, 4) for place in range(len(quoted), 0, -1)]
     first = zip(quoted, scores, strict=True)
     return [Caption(text, s, DESCRIPTION, [], {"description": s}) for text, s in first] + captions
-
-
-def _of_other_pages(
-    found: Sequence[ExistingCaption], figure: Figure, own: Collection[str], language: str
-) -> list[ExistingCaption]:
-    """Each wording once, those in the article's language first."""
-    seen, kept = {gist(text) for text in own}, []
-    for caption in sorted(found, key=lambda caption: plain_code(caption.language) != language):
-        is_own = figure.article and article_key(caption.page_title) == figure.article
-        if not is_own and gist(caption.text) not in seen:
-            seen.add(gist(caption.text))
-            kept.append(caption)
-    return kept[:_EXISTING]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from witcap.api.retrieval import Retrieved
 from witcap.figure import Context
 from witcap.generate.cuts import description_cuts
 from witcap.generate.interface import Candidate, Generator
 from witcap.generate.ties import FULLER_WORDS
 from witcap.generate.wording import distinct, without_echoes
 from witcap.images.file import ImageFile
-from witcap.index.search import Neighbour
 from witcap.rank import signals
 from witcap.rank.reranker import Offer
 from witcap.text import rules
@@ -36,10 +36,10 @@ class Pool:
         generators: Sequence[Generator],
         context: Context,
         image: ImageFile | None,
-        neighbours: Sequence[Neighbour],
+        found: Retrieved,
         size: int = CANDIDATES,
     ) -> "Pool":
-        nearby = [neighbour.text for neighbour in neighbours]
+        nearby = [neighbour.text for neighbour in found.neighbours]
         proposals = [generator.propose(context, image, size, nearby) for generator in generators]
         # Of two with one gist, the later generator's spelling is kept. T5's is the more natural.
         candidates = distinct(c for proposal in reversed(proposals) for c in proposal.candidates)
@@ -53,8 +53,10 @@ class Pool:
         texts = [candidate.text for candidate in candidates]
 
         def measure() -> Offer:
-            table = signals.measure(texts, proposals, context, nearby, support)
             grounds = Grounds(context, support.is_common)
+            table = signals.measure(
+                texts, proposals, context, nearby, found.precedents, support, grounds
+            )
             fuller = [
                 number
                 for number, text in enumerate(texts)

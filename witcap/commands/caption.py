@@ -81,11 +81,16 @@ def caption(
         if result.existing:
             terminal.show()
             terminal.show("This picture's captions on other pages:")
-            _show_existing(result.existing)
+            for existing in result.existing:
+                _show_with_page(existing.language, existing)
         if result.neighbours:
             terminal.show()
             terminal.show("Nearest Wikipedia captions:")
             show_neighbours(result.neighbours)
+        if result.related:
+            terminal.show()
+            terminal.show("Captions on the same subject:")
+            show_neighbours(result.related)
 
 
 def show_captions(captions: list["Caption"]) -> None:
@@ -98,16 +103,13 @@ def show_captions(captions: list["Caption"]) -> None:
 
 def show_neighbours(neighbours: list["Neighbour"]) -> None:
     for neighbour in neighbours:
-        terminal.show(f"{neighbour.score:7.3f}  {neighbour.text}")
-        if source := neighbour.page_url or neighbour.page_title:
-            terminal.show(f"{'':9}{source}")
+        _show_with_page(f"{neighbour.score:.3f}", neighbour)
 
 
-def _show_existing(captions: list[ExistingCaption]) -> None:
-    for existing in captions:
-        terminal.show(f"{existing.language:>7}  {existing.text}")
-        if source := existing.page_url or existing.page_title:
-            terminal.show(f"{'':9}{source}")
+def _show_with_page(label: str, caption: "Neighbour | ExistingCaption") -> None:
+    terminal.show(f"{label:>7}  {caption.text}")
+    if source := caption.page_url or caption.page_title:
+        terminal.show(f"{'':9}{source}")
 
 
 def _caption_batch(

@@ -4,7 +4,7 @@ import re
 
 from witcap.figure import Context
 from witcap.generate.interface import Candidate
-from witcap.generate.wording import distinct, finish, is_well_formed
+from witcap.generate.wording import distinct, finish, is_whole
 from witcap.text.clauses import beginnings, without_asides
 from witcap.text.record import record_sentences
 from witcap.text.words import words
@@ -33,5 +33,5 @@ def description_cuts(context: Context) -> list[Candidate]:
         *(cut for sentence in second for cut in beginnings(without_asides(sentence))[:1]),
         *beginnings(plain, _ADDITION),
     ]
-    fit = (text for text in texts if len(words(text)) <= _MOST_WORDS and is_well_formed(text))
+    fit = (text for text in texts if len(words(text)) <= _MOST_WORDS and is_whole(text))
     return distinct(Candidate(finish(text), DESCRIPTION, 0.0) for text in fit)[:_MOST_CUTS]

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 
 from witcap.figure import Context
-from witcap.generate.wording import finish, is_well_formed
+from witcap.generate.wording import finish, is_whole
 from witcap.text.clauses import beginnings, without_asides, without_full_stop
+from witcap.text.lexicon import usage
 from witcap.text.sentences import sentences
 from witcap.text.words import FUNCTION_WORDS, PICTURE_WORDS, content_words, gist, stem, words
 
@@ -23,6 +24,14 @@ _RELATIVE = re.compile(
     r"\s(?=(?:who|which|that|whose|(?:best )?known|located|situated|used|consisting) )"
 )
 _NEW_CLAUSE = re.compile(r"\b(?:and|but),? (?:\w+ly |also )?(?:is|was|has|had|it|he|she)\b")
+# A statement is as true without these.
+_CONNECTIVE = re.compile(
+    r"""(?x) ^(?:However|Moreover|Furthermore|Additionally|Also|Similarly|Likewise|Nevertheless
+      |Meanwhile|Consequently|In\ (?:addition|particular|fact)|As\ a\ result),\s
+    | ,\ however,"""
+)
+# Of running English: below the first a word names a subject, and above the second it can't.
+_RARE, _COMMON = 1e-6, 1e-4
 # These lean on a sentence that the caption wouldn't have.
 _LEANS = re.compile(
     r"""(?x) ^(?:He|She|It|They|His|Her|Its|Their|But|And|Also|Such|Another|Other|Others|Then|Thus
@@ -32,6 +41,7 @@ _LEANS = re.compile(
     | (?i: \b(?:this|these|however|therefore|latter|following|follows|below|above|we|you)\b )
     | ^[^,]{0,60},\ (?:he|she|it|they|his|her|its|their)\b | [=\\{}|]"""
 )
+_YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _AFTER_A_NAME = re.compile(r"$|, (?=(?:c\. )?\d{4}$)| (?=(?:in|at|on|from|during|with) )")
 
 
@@ -58,7 +68,7 @@ def _with_definition(caption: str, context: Context) -> Iterator[str]:
         cuts += beginnings(defined["what"], _RELATIVE)
     lengths = _INSET_WORDS if after[0] else _DEFINITION_WORDS
     fit = [cut for cut in cuts if len(words(cut)) in lengths and not _NEW_CLAUSE.search(cut)]
-    fit = list(filter(is_well_formed, fit))
+    fit = list(filter(is_whole, fit))
     if fit:
         parts = (caption[: name.end()], max(fit, key=len), caption[after.end() :])
         yield finish(", ".join(filter(None, parts)))
@@ -70,18 +80,25 @@ def _stands_alone(before: str) -> bool:
 
 
 def _with_statement(caption: str, context: Context) -> Iterator[str]:
-    subject = {stem(word) for word in content_words(caption) if word not in PICTURE_WORDS}
-    in_title = set(map(stem, words(context.page_title)))
+    usages = {word: usage(word) for word in content_words(caption) if word not in PICTURE_WORDS}
+    subject = set(map(stem, usages))
+    uncommon = {stem(word) for word, share in usages.items() if share < _COMMON}
+    rare = {w for w, share in usages.items() if share < _RARE and w.isalpha() and len(w) > 3}
+    in_title, years = set(map(stem, words(context.page_title))), {*_YEAR.findall(caption)}
 
     def relevance(statement: str) -> float:
         """Words that this picture has and its article's title lacks count most."""
-        shared = subject & set(map(stem, words(statement)))
-        # One word of many may be shared by chance, as `gardens` is by two different gardens.
-        is_about_it = len(shared) >= min(2, len(subject) / 2) or shared & in_title
+        said = words(statement)
+        shared = subject & set(map(stem, said))
+        # One word may be shared by chance, as `gardens` is by two different gardens.
+        is_enough = len(shared) >= 2 or (len(subject) <= 2 and shared & uncommon)
+        is_about_it = is_enough or shared & in_title or rare.intersection(said)
         if not is_about_it or not any(word.isalpha() for word in shared):
             return 0
-        is_long = len(words(statement)) not in _STATEMENT_WORDS
-        return (len(shared) + 2 * len(shared - in_title)) / (1 + is_long)
+        is_long = len(said) not in _STATEMENT_WORDS
+        its_years = {*_YEAR.findall(statement)}
+        is_of_another_time = bool(years and its_years) and years.isdisjoint(its_years)
+        return (len(shared) + 2 * len(shared - in_title)) / (1 + is_long + 2 * is_of_another_time)
 
     # Of sentences that only share the title, the lead's first most likely bears on a picture.
     text = context.text[: 400 * _SENTENCES_READ]
@@ -96,10 +113,11 @@ def _with_statement(caption: str, context: Context) -> Iterator[str]:
 def _statement(sentence: str) -> str:
     """As much of a sentence as fits in a caption, if it can be read alone."""
     plain = re.sub(r" (?=[,.;](?:\s|$))", "", without_asides(sentence))
-    if not (plain[:1].isupper() and plain.endswith((".", '."'))):
+    if not (plain.lstrip('"')[:1].isupper() and plain.endswith((".", '."'))):
         return ""
+    plain = re.sub(r"^[a-z](?![A-Z])", lambda first: first[0].upper(), _CONNECTIVE.sub("", plain))
     *cuts, whole = beginnings(plain) or [""]
-    clauses = [cut for cut in cuts if _has_verb(cut)]
+    clauses = [cut for cut in cuts if _has_verb(cut) and "not only" not in cut]
     fit = [text for text in (*clauses, whole) if len(words(text)) in _STATEMENT_WORDS]
     longer = [
         text
@@ -107,7 +125,7 @@ def _statement(sentence: str) -> str:
         if _STATEMENT_WORDS.stop <= len(words(text)) <= _LONGEST_STATEMENT
     ]
     chosen = next(iter(fit[-1:] or longer), "")
-    return chosen if is_well_formed(chosen) and not _LEANS.search(chosen) else ""
+    return chosen if is_whole(chosen, chosen == whole) and not _LEANS.search(chosen) else ""
 
 
 def _has_verb(text: str) -> bool:

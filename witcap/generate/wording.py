@@ -17,20 +17,23 @@ _MAY_END = frozenset({"above", "below", "behind", "inside", "outside", "one", "u
 
 
 def is_well_formed(text: str) -> bool:
+    """Whole, and with no word or pair of words said again. People may do that; a decoder errs."""
+    pairs = Counter(pairwise(content_words(text)))
+    return is_whole(text) and not any(n > 1 or a == b for (a, b), n in pairs.items())
+
+
+def is_whole(text: str, is_sentence: bool = False) -> bool:
+    """A sentence may end as a cut-off phrase does: `the rooms that monks lived in`."""
     parts = words(text)
-    content = [word for word in parts if word not in FUNCTION_WORDS]
-    if not any(len(word) > 1 and not word.isdigit() for word in content):
+    if not any(len(word) > 1 and not word.isdigit() for word in content_words(text)):
         return False
     is_cut_off = (
-        parts[-1] in FUNCTION_WORDS - _MAY_END and not text[-1].isupper()
+        parts[-1] in FUNCTION_WORDS - _MAY_END and not text[-1].isupper() and not is_sentence
     ) or not word_pattern(r"(?:[\w)\"'.!?%°]|{mark})$").search(text)
     is_garbled = re.search(r"^[^\w\"'$£]|[,:;(/–-]\s?[,.:;)/–-]|\"\s?\"|\(\S?\)", text)
     brackets = re.sub(r"[^()]", "", text)
     is_unbalanced = brackets.replace("()", "") or text.count('"') % 2
-    stammers = any(count > 1 for count in Counter(pairwise(content)).values()) or any(
-        first == second for first, second in pairwise(content)
-    )
-    return not (is_cut_off or is_garbled or is_unbalanced or stammers)
+    return not (is_cut_off or is_garbled or is_unbalanced)
 
 
 def without_echoes(candidates: Sequence[Candidate], context: Context) -> list[Candidate]:

@@ -18,7 +18,7 @@ from witcap.errors import ImageError, WitcapError
 from witcap.figure import Figure
 from witcap.frozen.devices import find_device
 from witcap.frozen.read_ahead import readable_images
-from witcap.index import approximate, uses, vectors
+from witcap.index import approximate, keywords, uses, vectors
 from witcap.index import manifest as files
 from witcap.index.approximate import Built
 from witcap.index.cluster import connected
@@ -131,6 +131,7 @@ def _fill(
     with closing(sqlite_utils.Database(build / files.DATABASE).conn) as db:
         db.executescript(f"pragma journal_mode = off; pragma synchronous = off; {_SCHEMA}")
         db.executescript(uses.SCHEMA)
+        keywords.prepare(db)
         loader = ImageLoader(sources.offline) if with_images else None
         offered = 0
         with (
@@ -139,6 +140,7 @@ def _fill(
         ):
             for batch in batched(prepared, 256):
                 _store_captions(db, batch)
+                keywords.store(db, batch)
                 uses.store(db, batch)
                 offered += sum(bool(f.caption or (with_images and f.image)) for f in batch)
                 if with_images:

@@ -1,19 +1,21 @@
-"""An open index: the Wikipedia captions nearest to an image, and its images nearest to a text."""
+"""An open index: the captions nearest to an image or a context, and images nearest to a text."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from witcap.embed.embedder import Embedder
 from witcap.embed.image_search import FoundImage
-from witcap.figure import ExistingCaption, Figure, article_key
+from witcap.figure import Context, ExistingCaption, Figure, article_key
 from witcap.frozen.devices import find_device
 from witcap.images.file import ImageFile
+from witcap.index import keywords, uses, vectors
 from witcap.index import manifest as files
-from witcap.index import uses, vectors
+from witcap.index.keywords import Precedent
 from witcap.index.manifest import Manifest
 from witcap.store.checkpoint import EMBEDDER, Checkpoint
 from witcap.text.words import gist
@@ -29,6 +31,9 @@ class Neighbour:
     score: float
     page_title: str
     page_url: str
+
+
+Found = TypeVar("Found", Neighbour, Precedent)
 
 
 class Index:
@@ -61,22 +66,25 @@ class Index:
     def neighbours(
         self, image: ImageFile, count: int = 5, not_from: str = "", unlike: Collection[str] = ()
     ) -> list[Neighbour]:
-        """The nearest captions, less those of the article `not_from` and any that repeat `unlike`.
+        """The nearest captions, less those of the article `not_from` and any like `unlike`."""
+        query = self.embedder.images([image])
 
-        A caption is stored with the first page that had it, so a page's own can be under another.
-        """
-        article, repeats = article_key(not_from), {gist(text) for text in unlike if text}
-        query, depth = self.embedder.images([image]), count + _MARGIN * bool(article or repeats)
-        while True:
+        def nearest(depth: int) -> list[Neighbour]:
             (hits,) = vectors.nearest(self._captions, query, depth, self.embedder.device)
-            found = []
-            for number, score in hits:
-                text, title, url = self._row("text, page_title, page_url from captions", number)
-                if gist(text) not in repeats and not (article and article_key(title) == article):
-                    found.append(Neighbour(text, round(score, 4), title, url))
-            if len(found) >= count or len(hits) < depth:
-                return found[:count]
-            depth *= 4
+            rows = (self._row("text, page_title, page_url from captions", n) for n, _ in hits)
+            return [
+                Neighbour(text, round(score, 4), title, url)
+                for (text, title, url), (_, score) in zip(rows, hits, strict=True)
+            ]
+
+        return _of_others(nearest, count, not_from, unlike)
+
+    def precedents(
+        self, context: Context, count: int, not_from: str = "", unlike: Collection[str] = ()
+    ) -> list[Precedent]:
+        """The same for the captions of figures that share the context's words."""
+        with self._reading() as db:
+            return _of_others(partial(keywords.search, db, context), count, not_from, unlike)
 
     def existing(self, figure: Figure, image: ImageFile | None) -> list[ExistingCaption]:
         """Captions of the same picture, known by its file's name or by its pixels."""
@@ -84,10 +92,8 @@ class Index:
         if image and self._images is not None:
             (hits,) = vectors.nearest(self._images, self.embedder.images([image]), _NEAR_IMAGES)
             near = [number + 1 for number, _ in hits]
-        try:
-            return uses.captions_of(self._db, figure, image, near)
-        except sqlite3.DatabaseError as error:
-            raise files.damaged(self.folder, "its database can't be read") from error
+        with self._reading() as db:
+            return uses.captions_of(db, figure, image, near)
 
     def images(self, text: str, count: int = 5) -> list[FoundImage]:
         if self._images is None:
@@ -100,10 +106,34 @@ class Index:
         ]
 
     def _row(self, selection: str, faiss_id: int) -> tuple[str, str, str]:
-        try:
-            row = self._db.execute(f"select {selection} where id = ?", [faiss_id + 1]).fetchone()
-        except sqlite3.DatabaseError as error:
-            raise files.damaged(self.folder, "its database can't be read") from error
+        with self._reading() as db:
+            row = db.execute(f"select {selection} where id = ?", [faiss_id + 1]).fetchone()
         if row is None:
             raise files.damaged(self.folder, "its vectors and captions are out of step")
         return row
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        try:
+            yield self._db
+        except sqlite3.DatabaseError as error:
+            raise files.damaged(self.folder, "its database can't be read") from error
+
+
+def _of_others(
+    search: Callable[[int], list[Found]], count: int, not_from: str, unlike: Collection[str]
+) -> list[Found]:
+    """A caption is stored with the first page that had it, so a page's own can be under another."""
+    article, repeats = article_key(not_from), {gist(text) for text in unlike if text}
+    depth = count + _MARGIN * bool(article or repeats)
+    while True:
+        hits = search(depth)
+        found = [
+            hit
+            for hit in hits
+            if gist(hit.text) not in repeats
+            and not (article and article_key(hit.page_title) == article)
+        ]
+        if len(found) >= count or len(hits) < depth:
+            return found[:count]
+        depth *= 4

@@ -49,7 +49,7 @@ def captions_of(
     if not db.execute("select 1 from sqlite_master where name = 'uses'").fetchone():
         return []  # a format 1 index
     files = [_file_key(figure)] if _is_telling(figure) else []
-    if image:
+    if image and db.execute("select 1 from miniatures").fetchone():
         own = miniature(image.picture())
         namesakes = db.execute("select pixels from miniatures where file = ?", files or [""])
         if (alike := [own == p or are_alike(own, p) for (p,) in namesakes]) and not any(alike):

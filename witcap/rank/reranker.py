@@ -11,7 +11,7 @@ from witcap.images.file import ImageFile
 from witcap.rank.choice import choose
 from witcap.rank.first_choice import choose_by_length
 from witcap.rank.settings import RerankerSettings
-from witcap.rank.signals import GUESSES, IMAGE, NAMES, SIGNALS, situations
+from witcap.rank.signals import GUESSES, IMAGE, NAMES, SIGNALS, SITUATIONS, situations
 from witcap.rank.weights import SignalWeights, embedder_of, load_by_name
 from witcap.store.checkpoint import Checkpoint
 from witcap.text import rules
@@ -19,6 +19,9 @@ from witcap.text import rules
 # The backbone takes longer over one caption than the rest of reranking takes over all of them,
 # so only this many more than were asked for are compared with the image.
 SPARE_CANDIDATES = 3
+# With no file name or description, little but the image can choose. It then sees the best this
+# many too.
+_SEEN_WITHOUT_A_RECORD = 16
 # The embedder's scores spread by about a fiftieth among captions for one image.
 _IMAGE_SCALE = 50
 
@@ -73,6 +76,10 @@ class Reranker:
     ) -> tuple[list[int], Offer]:
         """The candidates worth comparing with the image, and their signals with that filled in."""
         chosen = self._choose(offer, count + SPARE_CANDIDATES)
+        is_open = SITUATIONS[offer.situation] in ("article only", "no context")
+        if image and is_open and self.settings.text_rules >= rules.WITH_RECORD:
+            best = np.argsort(-self.scores(offer), kind="stable")[:_SEEN_WITHOUT_A_RECORD]
+            chosen = list(dict.fromkeys([*chosen, *best.tolist()]))
         texts, signals = [offer.texts[number] for number in chosen], offer.signals[chosen]
         if image and chosen:
             matches = self.embedder.captions(texts) @ self.embedder.images([image])[0]

@@ -10,6 +10,8 @@ import numpy as np
 from witcap.figure import Context
 from witcap.generate.cuts import description_cuts
 from witcap.generate.interface import Proposal
+from witcap.index.keywords import Precedent
+from witcap.rank import precedents as by_precedents
 from witcap.rank.agreement import agreement, share
 from witcap.text import rules
 from witcap.text.file_wording import file_wording
@@ -52,12 +54,16 @@ SIGNALS = (
     Signal("word pairs from the description", "description", 0.3),
     Signal("agreement with the description", "description", 0.3),
     Signal("agreement with neighbours", "neighbours", 0.5),
+    Signal("agreement with precedents", "neighbours", 0.2),
+    Signal("form of precedents", "neighbours", 0.3),
+    Signal("length unlike precedents", "neighbours", -0.2),
+    Signal("file-name words that precedents keep", "neighbours", 0.5),
     Signal("unsupported names", "unsupported", -2.0),
     Signal("names that only the article has", "unsupported", -0.3),
     Signal("numbers that only the article has", "unsupported", -1.0),
     Signal("words that no input has", "unsupported", -0.3),
     Signal("splices", "unsupported", -0.7),
-    Signal("match with the image", "image", 0.5),
+    Signal("match with the image", "image", 1.0),
 )
 NAMES = [signal.name for signal in SIGNALS]
 IMAGE = NAMES.index("match with the image")
@@ -87,7 +93,9 @@ def measure(
     proposals: Sequence[Proposal],
     context: Context,
     neighbours: Sequence[str],
+    precedents: Sequence[Precedent],
     support: Support,
+    grounds: Grounds,
 ) -> np.ndarray:
     """(candidates, signals), each of about unit scale. The image's column is left at zero."""
     if not texts:
@@ -98,7 +106,8 @@ def measure(
         **_by_generators(texts, proposals),
         **_by_wording(texts, context),
         **_by_description(texts, context),
-        **_by_grounds(texts, context, support),
+        **_by_grounds(texts, support, grounds),
+        **by_precedents.measure(texts, context, precedents),
         "agreement with neighbours": 3 * np.array(shares) / max(len(nearby), 1),
         "match with the image": np.zeros(len(texts)),
     }
@@ -179,9 +188,7 @@ def _by_description(texts: Sequence[str], context: Context) -> dict[str, np.ndar
     }
 
 
-def _by_grounds(texts: Sequence[str], context: Context, support: Support) -> dict[str, np.ndarray]:
-    grounds = Grounds(context, support.is_common)
-
+def _by_grounds(texts: Sequence[str], support: Support, grounds: Grounds) -> dict[str, np.ndarray]:
     def row(text: str) -> dict[str, float]:
         borrowed = grounds.borrowed_names(text)
         numbers = sum(name[0].isdigit() for name in borrowed)

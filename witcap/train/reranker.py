@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from witcap.api.captioner import NEIGHBOURS
 from witcap.api.pool import Pool
+from witcap.api.retrieval import Retrieved
 from witcap.embed.embedder import Embedder
 from witcap.evaluate.caption_metrics import Cider
 from witcap.figure import Context
@@ -162,9 +162,7 @@ def _choices(
     """Both of reranking's choices: among all the candidates, and among the shortlist."""
     figure = row.figure
     image = data.loader.load(figure.image) if row.digest else None
-    title = figure.context.page_title
-    neighbours = index.neighbours(image, NEIGHBOURS, title, [figure.caption]) if image else []
-    pool = Pool.of(generators, context, image, neighbours)
+    pool = Pool.of(generators, context, image, Retrieved.of(index, figure, context, image))
     if not pool.candidates:
         return []
     offer, grounds = pool.offer, Grounds(figure.context, pool.support.is_common)

@@ -92,6 +92,7 @@ class CaptionResponse:
     image: str
     captions: list[CaptionWithWikitext]
     neighbours: list[Neighbour]
+    related: list[Neighbour]
     existing: list[ExistingCaption]
     context: Context  # what was used, which the file or its link may have supplied
     notes: list[str]

@@ -61,6 +61,7 @@ class Service:
             result.image,
             [schemas.CaptionWithWikitext.of(c, figure.context.file_name) for c in result.captions],
             result.neighbours,
+            result.related,
             result.existing,
             figure.context,
             result.notes,

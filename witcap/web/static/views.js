@@ -49,7 +49,7 @@ function captionsOfPages(heading, explanation, captions) {
       el("li", { dir: "auto" }, caption.text, " ", link(caption.page_url, caption.page_title)))));
 }
 
-export function captionView({ captions, neighbours, existing, notes }) {
+export function captionView({ captions, neighbours, related, existing, notes }) {
   return [
     ...notes.map((note) => text("note", note)),
     el("div", { className: "card" },
@@ -59,6 +59,7 @@ export function captionView({ captions, neighbours, existing, notes }) {
         text("hint", el("mark", {}, "Marked"), " names and numbers aren't in the context you gave.")),
     captionsOfPages("This picture on other pages", "People wrote these. If you reuse one, name its page in your edit summary.", existing),
     captionsOfPages("Nearest Wikipedia captions", "These belong to other images, so their names may not apply to yours.", neighbours),
+    captionsOfPages("Captions on the same subject", "Found by the words of your file's name, description and title.", related),
   ].filter(Boolean);
 }
 

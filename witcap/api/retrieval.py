@@ -1,0 +1,58 @@
+"""What the index holds for one figure, without the captions that would give its own away."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from witcap.figure import Context, ExistingCaption, Figure, article_key
+from witcap.images.file import ImageFile
+from witcap.index.keywords import Precedent
+from witcap.index.search import Index, Neighbour
+from witcap.rank.precedents import CHANCE_MATCH
+from witcap.text.language import plain_code
+from witcap.text.words import gist
+
+NEIGHBOURS = 5
+_PRECEDENTS = 20
+_EXISTING = 10
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    neighbours: list[Neighbour] = field(default_factory=list)  # by the image
+    precedents: list[Precedent] = field(default_factory=list)  # by the context's words
+
+    @classmethod
+    def of(
+        cls,
+        index: Index,
+        figure: Figure,
+        context: Context,
+        image: ImageFile | None,
+        references: Collection[str] = (),
+    ) -> "Retrieved":
+        """`context` is what is left of the figure's own once some of it is withheld."""
+        title, own = figure.context.page_title, [figure.caption, *references]
+        neighbours = index.neighbours(image, NEIGHBOURS, title, own) if image else []
+        return cls(neighbours, index.precedents(context, _PRECEDENTS, title, own))
+
+    @property
+    def related(self) -> list[Neighbour]:
+        """The precedents worth showing."""
+        return [
+            Neighbour(found.text, round(found.score, 4), found.page_title, found.page_url)
+            for found in self.precedents[:NEIGHBOURS]
+            if found.score > CHANCE_MATCH
+        ]
+
+
+def of_other_pages(
+    found: Sequence[ExistingCaption], figure: Figure, references: Collection[str], language: str
+) -> list[ExistingCaption]:
+    """Each wording once, those in the article's language first."""
+    seen, kept = {gist(text) for text in (figure.caption, *references)}, []
+    for caption in sorted(found, key=lambda caption: plain_code(caption.language) != language):
+        is_own = figure.article and article_key(caption.page_title) == figure.article
+        if not is_own and gist(caption.text) not in seen:
+            seen.add(gist(caption.text))
+            kept.append(caption)
+    return kept[:_EXISTING]
