@@ -6,6 +6,7 @@ import socket
 import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import hypothesis
 import pytest
@@ -13,6 +14,8 @@ import toy
 from wiki_server import WikiServer
 
 from witcap.commands.main import main
+from witcap.frozen import load
+from witcap.frozen.catalogue import ENTAILMENT
 from witcap.progress import notes
 from witcap.train import presets
 from witcap.wiki import fetch
@@ -74,6 +77,18 @@ def own_folders(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("WITCAP_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.delenv("WITCAP_INDEX", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+
+
+@pytest.fixture(autouse=True)
+def no_default_entailment(request, monkeypatch):
+    """Outside the shipped models' tests, the default entailment model recognises nothing."""
+    if not request.node.get_closest_marker("shipped"):
+        real, stand_in = load.find_entailment, SimpleNamespace(chance=lambda *_: 0.0)
+        monkeypatch.setattr(
+            load,
+            "find_entailment",
+            lambda name, device: stand_in if name == ENTAILMENT else real(name, device),
+        )
 
 
 @pytest.fixture

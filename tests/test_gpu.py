@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import toy
 
 from witcap.embed.embedder import Embedder
 from witcap.figure import Context
-from witcap.frozen.load import find_backbone
+from witcap.frozen.load import find_backbone, find_entailment
 from witcap.generate.load import load_generator
 from witcap.images.file import ImageFile
 from witcap.index import approximate, vectors
@@ -34,6 +35,12 @@ def test_embedding(tiny):
     )
     assert find_backbone(str(tiny.siglip), CUDA).precision == "float16"
     np.testing.assert_allclose(on_gpu, on_cpu, atol=0.05)
+
+
+def test_entailment(tmp_path):
+    folder = str(toy.save_classifier(tmp_path / "nli", ["neutral", "entailment"]))
+    on_cpu, on_gpu = (find_entailment(folder, d).chance("a red house", "red") for d in (CPU, CUDA))
+    assert on_gpu == pytest.approx(on_cpu, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -128,6 +128,15 @@ def save_bert(folder, width=32):
     return folder
 
 
+def save_classifier(folder, labels):
+    from transformers import BertForSequenceClassification
+
+    names = dict(enumerate(labels))
+    model = BertForSequenceClassification.from_pretrained(save_bert(folder), id2label=names)
+    model.save_pretrained(folder)
+    return folder
+
+
 def save_t5(folder):
     import torch
     from tokenizers import Tokenizer, models

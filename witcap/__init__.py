@@ -1,4 +1,4 @@
-"""Suggest captions for Wikipedia images, and rank captions and images against each other.
+"""Suggest and check captions for Wikipedia images, and rank captions and images.
 
 Names load on first use, so importing witcap doesn't import torch.
 """
@@ -12,7 +12,9 @@ from witcap.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Caption, Captioner, Suggestions
+    from witcap.api.checker import Check, Checker
     from witcap.api.ranker import Ranked, Ranker, Ranking
+    from witcap.check.claims import Claim
     from witcap.index.build import build_index
     from witcap.index.search import Neighbour
     from witcap.sources.read import Sources
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
 __all__ = [
     "Caption",
     "Captioner",
+    "Check",
+    "Checker",
+    "Claim",
     "Context",
     "ImageError",
     "Neighbour",
@@ -34,6 +39,8 @@ __all__ = [
 
 _MODULES = {
     "api.captioner": ("Caption", "Captioner", "Suggestions"),
+    "api.checker": ("Check", "Checker"),
+    "check.claims": ("Claim",),
     "index.build": ("build_index",),
     "index.search": ("Neighbour",),
     "api.ranker": ("Ranked", "Ranker", "Ranking"),

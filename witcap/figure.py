@@ -15,6 +15,7 @@ _FIELDS = {
 }
 INPUTS = (*_FIELDS, "context", "image")
 CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank")
+CHECK_INPUTS = (*INPUTS, "entailment")
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ class Figure:
     row_id: str = ""  # Kaggle's `id`
     existing: tuple[ExistingCaption, ...] = ()  # what the file's wiki gave for a link
     notes: tuple[str, ...] = ()  # what couldn't be fetched for a link
+    alt_text: str = field(default="", compare=False)  # never an input; a corpus doesn't keep it
+    fault: str = field(default="", compare=False)  # the kind that a test set planted in the caption
 
     @property
     def image_name(self) -> str:

@@ -49,13 +49,11 @@ def test_gives_five_distinct_captions_whose_signals_add_up(caption):
 def test_prints_suggestions_with_the_neighbours_below(caption):
     result = caption("-n", 2, "--json").json
     lines = caption("-n", 2).out.splitlines()
-    assert lines[1:5] == [
-        f"  1. {texts(result)[0]}",
-        f"  2. {texts(result)[1]}",
-        "",
-        "Nearest Wikipedia captions:",
-    ]
-    assert lines[5].endswith(result["neighbours"][0]["text"])
+    for number, suggestion in enumerate(result["captions"], 1):
+        assert lines[2 * number - 1].replace(" [?]", "") == f"  {number}. {suggestion['text']}"
+        assert lines[2 * number].strip().startswith(suggestion["verdict"])
+    nearest = lines[lines.index("Nearest Wikipedia captions:") + 1]
+    assert nearest.endswith(result["neighbours"][0]["text"])
     assert caption("-n", 2, "--wikitext").out.splitlines() == [
         f"[[File:Kalo tower.png|thumb|{t}]]" for t in texts(result)
     ]
@@ -122,6 +120,35 @@ def test_unsupported_names_are_marked_and_count_against_a_caption(caption, monke
     assert (good["unsupported"], bad["unsupported"]) == ([], ["Vienna", "1912"])
     assert bad["signals"]["unsupported"] < 0 == good["signals"]["unsupported"]
     assert "2. A tower in Vienna [?], 1912 [?]" in caption().out
+
+
+def test_a_conflict_is_never_suggested_and_what_is_supported_comes_first(caption, monkeypatch):
+    proposal = toy.proposal("A tower in Kalo in 1982", "A tower near Kalo", "A tower in Kalo")
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    given = ["--context", "A tower near Kalo was sold in May 1982.", "--date", "1914", "--json"]
+    given += ["--description", "A tower in Kalo"]
+    for more in ([], ["--without", "rerank"]):
+        assert "A tower in Kalo in 1982" not in texts(caption(*given, *more).json)
+    first, *others = caption(*given).json["captions"]
+    assert (first["verdict"], first["signals"]["check"]) == ("supported", 0)
+    (near,) = (other for other in others if other["text"] == "A tower near Kalo")
+    assert near["verdict"] == "unverified" and near["signals"]["check"] < 0
+    assert near["claims"][-1]["text"] == "near Kalo"
+
+
+def test_the_files_name_is_suggested_when_all_else_conflicts(caption, monkeypatch):
+    proposal = toy.proposal("A tower in Kalo in 1982")
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.api.pool.description_cuts", lambda _: [])
+    found = caption("--date", "1914", "--json").json["captions"]
+    assert "file-name" in [suggestion["generator"] for suggestion in found]
+    assert not any("1982" in suggestion["text"] for suggestion in found)
+
+
+def test_it_says_when_nothing_but_the_name_is_supported(caption):
+    (note,) = caption("--title", "Kalo", "--json").json["notes"]
+    assert "Nothing more than the file's name and the title" in note and "description" in note
+    assert caption("--description", "The blue tower at dusk", "--json").json["notes"] == []
 
 
 def test_generators_candidates_are_pooled(tiny, caption, monkeypatch):

@@ -4,7 +4,10 @@ from pathlib import Path
 import pytest
 import toy
 
-from witcap.figure import Context
+from witcap import Checker, Ranker
+from witcap.api.review import judged
+from witcap.api.swaps import Swaps
+from witcap.figure import Context, Figure, ImageRef
 from witcap.wiki.links import figure_for, read_article
 from witcap.wiki.loader import ImageLoader
 
@@ -67,11 +70,36 @@ def test_missing_and_doubtful_captions_come_first(page, article_url):
     assert "isn't cached" in offline[2]["error"] and offline[:2] == figures[:2]
 
 
+def test_conflicts_come_before_all_else(page, wiki):
+    html = toy.article(wiki).replace("File:Kalo_house", "File:Kalo_1914_house")
+    Path("saved.html").write_text(html.replace("A red house in Kalo", "A red house in 1982"))
+    first = json.loads(page("saved.html", "--json").out)["figures"][0]
+    assert (first["verdict"], first["claims_verdict"]) == ("conflict", "conflict")
+    assert "house in 1982 [!]" in page("saved.html").out.replace(" [?]", "")
+
+
+def test_swapped_captions_are_found(tiny):
+    def figure(colour, caption):
+        image = ImageRef(f"{colour}.png", "", toy.image_bytes(colour))
+        return Figure(image, caption, Context("Kalo", file_name=f"{colour}.png"))
+
+    ranker, checker = Ranker(reranker=tiny.matcher), Checker(tiny.embedder)
+
+    def partners(*captions):
+        figures = list(map(figure, ("red", "blue", "green"), captions))
+        swaps = Swaps(figures, ranker)
+        return [judged(f, n, ranker, checker, swaps).swapped_with for n, f in enumerate(figures)]
+
+    red, blue, green = (f"A {colour} house in Kalo" for colour in ("red", "blue", "green"))
+    assert partners(red, blue, green) == [None] * 3
+    assert partners(green, blue, red) == ["green.png", None, "red.png"]
+
+
 def test_the_report_holds_its_pictures_and_keeps_text_as_text(page, article_url):
     page(article_url, "--html", "report.html", "--templates")
     report = Path("report.html").read_text()
     assert report.count('src="data:image/jpeg') == 5
-    assert "<script" not in report and "&lt;script&gt;alert(1)" in report
+    assert "<script" not in report and "script&gt;alert" in report
     assert "[doubtful, fit " in page(article_url).out
 
 

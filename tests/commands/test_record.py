@@ -117,11 +117,11 @@ def test_a_record_that_cant_be_fetched_leaves_a_note(caption, wiki, reply):
     url = wiki.upload("Kalo_mill.png", toy.image_bytes())
     wiki.route(API, reply)
     result = caption("--without", "retrieval", image=url)
-    (note,) = result.json["notes"]
+    note = result.json["notes"][0]
     assert "without the file's description" in note and result.err.count("Going on") == 1
     wiki.requests.clear()
-    assert caption("--without", "retrieval", "--without", "description", image=url).err == ""
-    assert API not in wiki.requests
+    result = caption("--without", "retrieval", "--without", "description", image=url)
+    assert "Going on" not in result.err and API not in wiki.requests
 
 
 def test_a_page_reads_its_files_descriptions(witcap, tiny, wiki, article_url):

@@ -13,11 +13,11 @@ from pycocoevalcap.rouge.rouge import Rouge
 from witcap.errors import WitcapError
 from witcap.evaluate import caption_metrics as metrics
 from witcap.evaluate.captions import CaptionScorer, Case, baselines
-from witcap.evaluate.common_words import CommonWords
 from witcap.evaluate.ranking import auc
 from witcap.evaluate.retrieval import Pairs, RetrievalScores
 from witcap.figure import Context, Figure
 from witcap.frozen.word_vectors import load_word_vectors
+from witcap.text.common_words import CommonWords
 
 
 @pytest.mark.parametrize("references", [1, 3])

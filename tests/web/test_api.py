@@ -41,6 +41,12 @@ def test_captions_ranks_and_searches(post):
     assert " blue " in hit["caption"] and hit["preview"].startswith("data:image/jpeg")
 
 
+def test_checks_a_caption(post):
+    result = post("check", UPLOAD | {"caption": "The tower in 1982", "date": "1914"}).json()
+    assert result["verdict"] == "conflict" and result["claims"][-1]["quote"] == "1914"
+    assert result["marks"] == [["The tower in ", "supported"], ["1982", "conflict"]]
+
+
 def test_reviews_an_article_whole_or_in_parts(post, article_url):
     assert post("page", {"article": article_url}).json()["figures"][0]["verdict"] == "missing"
     part = post("page", {"article": article_url, "offset": 1, "limit": 1}).json()
@@ -49,7 +55,7 @@ def test_reviews_an_article_whole_or_in_parts(post, article_url):
 
 def test_describes_itself(site):
     assert set(httpx.get(f"{site.url}/openapi.json").json()["paths"]) == {
-        f"/api/{r}" for r in ("caption", "rank", "search", "page")
+        f"/api/{r}" for r in ("caption", "check", "rank", "search", "page")
     }
 
 
@@ -61,6 +67,7 @@ def test_describes_itself(site):
         ("caption", {"image_base64": ""}, 400, "empty"),
         ("caption", {"image_base64": base64.b64encode(b"<svg/>").decode()}, 400, "SVG"),
         ("caption", UPLOAD | {"context": "a" * 1_000_001}, 400, "1 MB"),
+        ("check", UPLOAD | {"caption": " "}, 422, "body.caption"),
         ("rank", UPLOAD | {"captions": [" "]}, 400, "no captions"),
         ("search", {"text": " "}, 422, "body.text"),
     ],

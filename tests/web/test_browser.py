@@ -56,7 +56,7 @@ def test_a_dropped_image_gets_five_suggestions_to_copy(page):
     )
     page.get_by_label("Article title").fill("Kalo")
     page.get_by_role("button", name="Suggest captions").click()
-    expect(page.locator(".suggestions li")).to_have_count(5)
+    expect(page.locator(".suggestions > li")).to_have_count(5)
     best = page.locator(".caption").first.inner_text()
     assert "blue tower" in best
     for label, copied in (
@@ -76,13 +76,13 @@ def test_a_dropped_image_gets_five_suggestions_to_copy(page):
 
 def test_works_by_keyboard_on_a_narrow_screen(page, article_url):
     page.set_viewport_size({"width": 340, "height": 640})
-    for _ in range(7):  # four tools, the API link and the file chooser come first
+    for _ in range(8):  # five tools, the API link and the file chooser come first
         page.keyboard.press("Tab")
     page.keyboard.type(f"{article_url}#/media/File:Kalo_tower.png")
     page.keyboard.press("Enter")
-    expect(page.locator(".suggestions li")).to_have_count(5)
+    expect(page.locator(".suggestions > li")).to_have_count(5)
     expect(page.get_by_label("Section")).to_have_value("Towers")
-    for _ in range(8):  # six fields and the button
+    for _ in range(9):  # six fields, the button and the first verdict
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator(":focus")).to_have_text("Copied")
@@ -96,8 +96,20 @@ def test_unsupported_names_are_highlighted_and_markup_stays_text(page, monkeypat
     page.locator("#file").set_input_files(FILE)
     page.get_by_role("button", name="Suggest captions").click()
     expect(page.locator(".caption")).to_have_text(text)
-    expect(page.locator(".caption mark")).to_have_text(["Vienna", "1", "2"])
+    expect(page.locator(".caption mark")).to_contain_text(["Vienna", "alert"])
     expect(page.locator("#results script, #results img")).to_have_count(0)
+
+
+def test_checks_a_caption(page):
+    page.get_by_role("link", name="Check", exact=True).click()
+    page.locator("#file").set_input_files(FILE)
+    page.get_by_label("Date").fill("1914")
+    page.get_by_label("The caption to check").fill(f"The tower in 1982, {SCRIPT}")
+    page.get_by_role("button", name="Check the caption").click()
+    expect(page.locator("h2 .badge")).to_have_text("conflict")
+    expect(page.locator(".present mark.conflict")).to_have_text("1982")
+    expect(page.locator(".present")).to_contain_text(SCRIPT)
+    expect(page.locator(".claims q").last).to_have_text("1914")
 
 
 def test_ranks_and_searches(page):
@@ -116,7 +128,7 @@ def test_checks_an_article(page, article_url):
     page.get_by_role("link", name="Article").click()
     page.get_by_label("Article link").fill(article_url)
     page.keyboard.press("Enter")
-    expect(page.locator(".badge")).to_contain_text(
+    expect(page.locator(".meta > .badge")).to_contain_text(
         ["missing", "doubtful", "unchecked", "fits", "fits"]
     )
     expect(page.locator(".present").nth(1)).to_contain_text("<script>alert(1)</script>")
@@ -132,4 +144,4 @@ def test_errors_are_shown(page):
 
 def test_the_openapi_page_needs_no_other_site(page, site):
     page.goto(f"{site.url}/docs")
-    expect(page.locator(".opblock")).to_have_count(4)
+    expect(page.locator(".opblock")).to_have_count(5)

@@ -72,6 +72,19 @@ def test_a_description_says_what_the_file_name_doesnt(witcap):
     assert not any("Example" in text or "Astronautin" in text for text in texts)
 
 
+def test_the_checker_sees_the_picture_and_reads_a_paraphrase(witcap):
+    def opening(caption, *more):
+        result = witcap("check", PHOTO, caption, *CONTEXT, *more, "--json").json
+        return result["verdict"], result["claims"][0]["source"]
+
+    assert opening("An astronaut") == ("supported", "image")
+    assert opening("A giraffe") == ("unverified", None)
+    assert opening("Map of Elmira") == ("conflict", "image")
+    described = ["--description", "Eileen Collins in her orange launch suit", "--without", "image"]
+    assert opening("Collins wearing her launch suit", *described)[0] == "supported"
+    assert opening("Collins repairing her launch suit", *described)[0] == "unverified"
+
+
 @torch.no_grad()
 def test_the_real_encoders_give_what_transformers_gives():
     from transformers import AutoModel, AutoProcessor, AutoTokenizer

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from witcap.api.captioner import Caption, Captioner, Suggestions
+from witcap.check.claims import Claim
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, ExistingCaption, Figure, Row
 from witcap.index.search import Neighbour
@@ -76,7 +77,10 @@ def _caption_once(
     key = hashlib.sha256(repr((run, figure, pixels, references)).encode()).digest()
     if found := db.execute("select result from results where key = ?", [key]).fetchone():
         saved = json.loads(found[0])
-        captions = [Caption(**caption) for caption in saved["captions"]]
+        captions = [
+            Caption(**caption | {"claims": [Claim(**claim) for claim in caption["claims"]]})
+            for caption in saved["captions"]
+        ]
         neighbours, related = (
             [Neighbour(**n) for n in saved[k]] for k in ("neighbours", "related")
         )

@@ -6,38 +6,21 @@ from functools import cached_property
 from pathlib import Path
 
 from witcap.api import other_languages
-from witcap.api.pool import CANDIDATES, CANDIDATES_PER_CAPTION, Pool
 from witcap.api.retrieval import Retrieved, of_other_pages
+from witcap.api.suggesting import Caption as Caption
+from witcap.api.suggesting import Choice, adds_something, after_quotes
+from witcap.api.vetting import Vetter, note_on_thin_evidence
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, ExistingCaption, Figure, ImageRef
 from witcap.frozen.devices import find_device
-from witcap.generate.cuts import DESCRIPTION
 from witcap.generate.load import load_generator
-from witcap.generate.ties import ARTICLE, tie
-from witcap.images.file import ImageFile
 from witcap.index.search import Index, Neighbour
 from witcap.index.starter import find_index
 from witcap.rank.reranker import Reranker
-from witcap.rank.signals import GUESSES
 from witcap.store.checkpoint import SHIPPED_GENERATORS, Checkpoint
-from witcap.text import rules
 from witcap.text.language import ENGLISH, figure_language
-from witcap.text.words import gist
 from witcap.wiki.links import figure_for
 from witcap.wiki.loader import ImageLoader
-
-_FEWEST_WITH_A_TIE = 3
-# No model judges what a tie quotes. It has the score of the caption that it extends, less this.
-_TIE_COST = 1.0
-
-
-@dataclass(frozen=True)
-class Caption:
-    text: str
-    score: float
-    generator: str
-    unsupported: list[str]  # names and numbers that the figure's context doesn't contain
-    signals: dict[str, float]  # these add up to the score
 
 
 @dataclass(frozen=True)
@@ -84,7 +67,7 @@ class Captioner:
         without: Collection[str] = (),
     ) -> Suggestions:
         """Captions for a path or URL, best first."""
-        figure = figure_for(image, context or Context(), self.loader, without)
+        figure = figure_for(image, context or Context(), self.loader, without, with_uses=True)
         return self.caption_figure(figure, count=count, without=without)
 
     def caption_figure(
@@ -112,66 +95,28 @@ class Captioner:
             indexed = self.index.existing(replace(figure, context=context), image)
             existing = of_other_pages([*figure.existing, *indexed], figure, references, language)
         notes, quoted = list(figure.notes), []
+        vetter = Vetter(context, self.reranker.embedder, image)
+        readable = context
         if language != ENGLISH:
             notes.append(other_languages.note(language))
             quoted = other_languages.quotes(context, language)[:count]
-            context = other_languages.english_part(context)
+            readable = other_languages.english_part(context)
         captions = []
-        if len(quoted) < count and (image or language == ENGLISH or context != Context()):
-            with rules.using(self.reranker.settings.text_rules):
-                wanted = count - len(quoted)
-                captions = self._best(context, image, found, wanted, "rerank" not in without)
-        if not (captions := _after(quoted, captions)):
+        if len(quoted) < count and (image or language == ENGLISH or readable != Context()):
+            choice = Choice(self.reranker, vetter, readable, image)
+            generators = self.generators[:1] if "rerank" in without else self.generators
+            pool = choice.pool(generators, found, wanted := count - len(quoted))
+            captions = (choice.likeliest if "rerank" in without else choice.best)(pool, wanted)
+        if quoted:
+            captions = after_quotes(
+                quoted, captions, Vetter(context, self.reranker.embedder, None, language)
+            )
+        if not captions:
             raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
+        if language == ENGLISH and not any(
+            adds_something(caption, context) for caption in captions
+        ):
+            notes.append(note_on_thin_evidence(context))
         return Suggestions(
             figure.image_name, captions, found.neighbours, existing, notes, found.related
         )
-
-    def _best(
-        self,
-        context: Context,
-        image: ImageFile | None,
-        found: Retrieved,
-        count: int,
-        reranks: bool,
-    ) -> list[Caption]:
-        generators = self.generators if reranks else self.generators[:1]
-        size = max(CANDIDATES, CANDIDATES_PER_CAPTION * count)
-        pool = Pool.of(generators, context, image, found, size)
-        if not pool.candidates:
-            return []
-
-        def caption(number: int, score: float, parts: dict[str, float]) -> Caption:
-            text, generator = pool.candidates[number].text, pool.candidates[number].generator
-            return Caption(text, score, generator, pool.support.unsupported(text), parts)
-
-        if not reranks:
-            scores = [round(candidate.per_token, 4) for candidate in pool.candidates[:count]]
-            return [caption(n, score, {"likelihood": score}) for n, score in enumerate(scores)]
-        offer, has_tie = pool.offer, count >= _FEWEST_WITH_A_TIE
-        has_tie &= rules.in_force() >= rules.WITH_RECORD
-        if has_tie and tie(offer.texts[int(self.reranker.scores(offer).argmax())], context):
-            offer = replace(offer, wanted=())  # one fuller caption is enough
-        ranked = self.reranker.rerank(offer, image, count)
-        captions = [caption(scored.number, scored.score, scored.parts) for scored in ranked]
-        # A tie would lend the article's authority to a guess.
-        safe = [
-            other
-            for other, scored in zip(captions[1:-1], ranked[1:], strict=False)
-            if not offer.signals[scored.number] @ GUESSES
-        ]
-        ties = ((c, tie(c.text, context)) for c in ([captions[0], *safe] if has_tie else []))
-        best, tied = next((pair for pair in ties if pair[1]), (captions[0], ""))
-        if tied and gist(tied) not in [gist(other.text) for other in captions]:
-            parts = best.signals | {"length": round(best.signals["length"] - _TIE_COST, 4)}
-            score, unsupported = round(sum(parts.values()), 4), pool.support.unsupported(tied)
-            captions[count - 1 :] = [Caption(tied, score, ARTICLE, unsupported, parts)]
-        return sorted(captions, key=lambda caption: -caption.score)
-
-
-def _after(quoted: Sequence[str], captions: list[Caption]) -> list[Caption]:
-    """What is `quoted` in the article's own language comes first, a point apart."""
-    best = captions[0].score if captions else 0.0
-    scores = [round(best + place, 4) for place in range(len(quoted), 0, -1)]
-    first = zip(quoted, scores, strict=True)
-    return [Caption(text, s, DESCRIPTION, [], {"description": s}) for text, s in first] + captions

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from witcap.api.retrieval import Retrieved
 from witcap.figure import Context
-from witcap.generate.cuts import description_cuts
+from witcap.generate.cuts import description_cuts, last_resorts
 from witcap.generate.interface import Candidate, Generator
 from witcap.generate.ties import FULLER_WORDS
 from witcap.generate.wording import distinct, without_echoes
@@ -38,6 +38,7 @@ class Pool:
         image: ImageFile | None,
         found: Retrieved,
         size: int = CANDIDATES,
+        allows: Callable[[str], bool] = lambda text: True,
     ) -> "Pool":
         nearby = [neighbour.text for neighbour in found.neighbours]
         proposals = [generator.propose(context, image, size, nearby) for generator in generators]
@@ -49,7 +50,10 @@ class Pool:
         if rules.in_force() < rules.WITH_RECORD:  # the reranker's, which has no weights for one
             context = context.without(["description"])
         # A person's spelling is better than either generator's.
-        candidates = distinct([*description_cuts(context), *candidates])
+        offered = [*description_cuts(context), *candidates]
+        candidates = distinct(c for c in offered if allows(c.text))
+        if offered and not candidates:
+            candidates = [c for c in last_resorts(context) if allows(c.text)]
         texts = [candidate.text for candidate in candidates]
 
         def measure() -> Offer:

@@ -59,7 +59,7 @@ class Ranker:
         without: Collection[str] = (),
     ) -> Ranking:
         """Every caption, best first."""
-        figure = figure_for(image, context or Context(), self.loader, [*without, "retrieval"])
+        figure = figure_for(image, context or Context(), self.loader, without)
         return self.rank_figure(figure, captions, without=without)
 
     def rank_figure(

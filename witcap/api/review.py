@@ -1,10 +1,14 @@
-"""A whole article: how well each caption fits its image, and what might replace it."""
+"""A whole article: whether each caption is true and fits its image, and what might replace it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from witcap.api import other_languages
 from witcap.api.captioner import Caption, Captioner
+from witcap.api.checker import MAX_CAPTION_CHARACTERS, Checker
 from witcap.api.ranker import Ranker
+from witcap.api.swaps import Swaps
+from witcap.check.claims import Claim, Status, StyleFinding
 from witcap.errors import WitcapError
 from witcap.figure import Context, Figure
 from witcap.progress import track
@@ -15,7 +19,8 @@ from witcap.wiki.loader import ImageLoader
 from witcap.wiki.parsoid import Article
 
 DOUBTFUL_BELOW = 0.5
-_ORDER = ("missing", "doubtful", "unchecked", "fits")
+_ORDER = ("conflict", "missing", "doubtful", "unchecked", "fits")
+_TOO_LONG = StyleFinding("length", "It is too long to check. Move the detail into the article.")
 
 
 @dataclass(frozen=True)
@@ -25,10 +30,14 @@ class FigureReview:
     section: str  # empty in the lead
     position: int  # among the article's figures, from 1
     caption: str
-    verdict: str  # one of missing, doubtful, unchecked and fits
+    verdict: str  # one of conflict, missing, doubtful, unchecked and fits
     fit: float | None = None  # the chance that the caption is this image's, from even odds
     captions: list[Caption] = field(default_factory=list)
     error: str | None = None
+    claims_verdict: Status | None = None  # what `witcap check` says of the caption
+    claims: list[Claim] = field(default_factory=list)
+    style: list[StyleFinding] = field(default_factory=list)
+    swapped_with: str | None = None  # the file of a figure whose caption may be this one's
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,7 @@ class ArticleReview:
     language: str
     notes: list[str]
     total: int  # the article's figures, even if only a part was asked for
-    figures: list[FigureReview]  # missing and doubtful captions first
+    figures: list[FigureReview]  # in the order of their verdicts
 
 
 def review_article(
@@ -46,13 +55,30 @@ def review_article(
     captioner: Captioner,
     ranker: Ranker,
     *,
+    checker: Checker | None = None,
     count: int = 5,
     templates: bool = False,
     part: slice = slice(None),
 ) -> ArticleReview:
     """`templates` adds the images that templates lay out, and `part` keeps to some figures."""
     figures = article.figures + (article.in_templates if templates else [])
-    chosen, notes = _with_records(figures[part], article, captioner.loader)
+    checker = checker or Checker(ranker.embedder, loader=ranker.loader)
+    described, notes = _with_records(figures[part], article, captioner.loader)
+    chosen = dict(zip(range(len(figures))[part], described, strict=True))
+    is_answering = not notes
+
+    @cache
+    def with_record(number: int) -> Figure:
+        if number in chosen or not is_answering:
+            return chosen.get(number, figures[number])
+        return _with_records([figures[number]], article, captioner.loader)[0][0]
+
+    swaps, reviews = Swaps(figures, ranker, with_record), []
+    for number, figure in track(list(chosen.items()), "Figures"):
+        review = judged(figure, number, ranker, checker, swaps)
+        captions = [] if review.error else captioner.caption_figure(figure, count=count).captions
+        reviews.append(replace(review, captions=captions))
+    reviews.sort(key=lambda r: (_ORDER.index(r.verdict), r.fit if r.verdict == "doubtful" else 0))
     if languages := {figure_language(figure) for figure in figures} - {ENGLISH}:
         notes.append(other_languages.note(min(languages)))
         if not ranker.embedder.is_multilingual:
@@ -62,13 +88,53 @@ def review_article(
             f"{len(article.in_templates)} more images are laid out by templates, such as "
             "{{multiple image}}; the templates option lists them too."
         )
-    positions = range(1, len(figures) + 1)[part]
-    reviews = [
-        _review(figure, position, captioner, ranker, count)
-        for position, figure in track(list(zip(positions, chosen, strict=True)), "Figures")
-    ]
-    reviews.sort(key=lambda r: (_ORDER.index(r.verdict), r.fit if r.verdict == "doubtful" else 0))
+    notes += filter(None, [checker.shortfall])
     return ArticleReview(article.title, article.url, article.language, notes, len(figures), reviews)
+
+
+def judged(
+    figure: Figure, number: int, ranker: Ranker, checker: Checker, swaps: Swaps
+) -> FigureReview:
+    """The review of the article's figure `number`, counted from 0, less its suggestions."""
+    context = figure.context
+    review = FigureReview(
+        figure.image_name,
+        context.file_name,
+        context.section_title,
+        number + 1,
+        figure.caption,
+        "unchecked" if figure.caption else "missing",
+    )
+    try:
+        ranker.loader.load(figure.image).picture()
+    except WitcapError as error:
+        review = replace(review, error=str(error))
+    if not figure.caption:
+        return review
+    fit = (
+        None
+        if review.error
+        else ranker.rank_figure(figure, [figure.caption]).ranking[0].probability
+    )
+    if fit is not None:
+        partner = swaps.partner(number)
+        review = replace(
+            review,
+            fit=fit,
+            verdict="doubtful" if partner or fit < DOUBTFUL_BELOW else "fits",
+            swapped_with=partner.context.file_name if partner else None,
+        )
+    if len(figure.caption) > MAX_CAPTION_CHARACTERS:
+        return replace(review, style=[_TOO_LONG])
+    check = checker.check_figure(figure, without=["image"] if review.error else [])
+    verdict = "conflict" if check.verdict == "conflict" else review.verdict
+    return replace(
+        review,
+        verdict=verdict,
+        claims_verdict=check.verdict,
+        claims=check.claims,
+        style=check.style,
+    )
 
 
 def _with_records(
@@ -84,29 +150,3 @@ def _with_records(
         return figures, [f"Going on without the files' descriptions. {error}"]
     contexts = (f.context.over(records.get(f.context.file_name, Context())) for f in figures)
     return [replace(f, context=c) for f, c in zip(figures, contexts, strict=True)], []
-
-
-def _review(
-    figure: Figure, position: int, captioner: Captioner, ranker: Ranker, count: int
-) -> FigureReview:
-    context = figure.context
-    verdict = "unchecked" if figure.caption else "missing"
-    review = FigureReview(
-        figure.image_name,
-        context.file_name,
-        context.section_title,
-        position,
-        figure.caption,
-        verdict,
-    )
-    try:
-        captioner.loader.load(figure.image).picture()
-    except WitcapError as error:
-        return replace(review, error=str(error))
-    if figure.caption:
-        fit = ranker.rank_figure(figure, [figure.caption]).ranking[0].probability
-        if fit is not None:
-            review = replace(
-                review, fit=fit, verdict="doubtful" if fit < DOUBTFUL_BELOW else "fits"
-            )
-    return replace(review, captions=captioner.caption_figure(figure, count=count).captions)

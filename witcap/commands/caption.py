@@ -8,17 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from witcap.commands import loading, options, terminal
+from witcap.commands.verdicts import MARK_NOTE, show_captions
 from witcap.errors import UsageError
 from witcap.figure import CAPTION_INPUTS, INPUTS, BadRow, Context, ExistingCaption
 from witcap.progress import notes, track
-from witcap.text.names import split_at
 from witcap.wiki.wikitext import image_link
 
 if TYPE_CHECKING:
-    from witcap.api.captioner import Caption
     from witcap.index.search import Neighbour
-
-MARK_NOTE = "[?] marks a name or number that the context doesn't contain."
 
 
 @click.command(
@@ -62,7 +59,7 @@ def caption(
     if not image or output:
         raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
 
-    figure = loading.checked_figure(image, given, models["offline"], without)
+    figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
     result = loading.load_captioner(**models).caption_figure(figure, count=count, without=without)
     for note in result.notes[len(figure.notes) :]:  # the figure's own are out already
         notes.warning("%s", note)
@@ -71,12 +68,13 @@ def caption(
     elif wikitext:
         for suggestion in result.captions:
             terminal.show(image_link(figure.context.file_name, suggestion.text))
-        if names := dict.fromkeys(name for c in result.captions for name in c.unsupported):
-            notes.warning("Not in the context, so check: %s", ", ".join(names))
+        claims = (claim for suggestion in result.captions for claim in suggestion.claims)
+        if doubted := dict.fromkeys(claim.text for claim in claims if claim.status != "supported"):
+            notes.warning("Unverified, so check: %s", ", ".join(doubted))
     else:
         terminal.show("Suggestions, to check before use:")
         show_captions(result.captions)
-        if any(suggestion.unsupported for suggestion in result.captions):
+        if any(suggestion.verdict != "supported" for suggestion in result.captions):
             terminal.show(MARK_NOTE)
         if result.existing:
             terminal.show()
@@ -91,14 +89,6 @@ def caption(
             terminal.show()
             terminal.show("Captions on the same subject:")
             show_neighbours(result.related)
-
-
-def show_captions(captions: list["Caption"]) -> None:
-    for number, suggestion in enumerate(captions, 1):
-        pieces = split_at(suggestion.text, suggestion.unsupported)
-        terminal.show(
-            f"{number:3}. " + "".join(f"{p} [?]" if marked else p for p, marked in pieces)
-        )
 
 
 def show_neighbours(neighbours: list["Neighbour"]) -> None:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from witcap.commands import loading, options, terminal
+from witcap.check.claims import STATUSES
+from witcap.commands import loading, options, terminal, verdicts
 from witcap.errors import WitcapError
-from witcap.figure import CAPTION_INPUTS, INPUTS, BadRow
+from witcap.figure import CAPTION_INPUTS, CHECK_INPUTS, INPUTS, BadRow
 from witcap.frozen.catalogue import GLOVE
 from witcap.frozen.word_vectors import is_file, load_word_vectors
 from witcap.progress import notes, track
@@ -144,6 +145,59 @@ def ranking(
             terminal.show()
             against = [[name.replace("_", " "), auc] for name, auc in report.fit_auc.items()]
             terminal.show_table(["fit, against captions of", "AUC"], against)
+    terminal.finish("", sources.failures)
+
+
+@evaluate.command(epilog="Example: witcap eval checks test.tsv --without image")
+@click.argument("rows")
+@options.as_json
+@options.without(CHECK_INPUTS)
+@options.row_choice
+@options.check_models
+def checks(
+    rows: str,
+    as_json: bool,
+    without: tuple[str, ...],
+    language: str,
+    limit: int | None,
+    **models: Any,
+) -> None:
+    """Check the real captions of ROWS and copies with a fault planted, beside a word rule.
+
+    If ROWS has a `fault` column, its rows are taken as they are.
+    """
+    from witcap.api.checker import check_rows
+    from witcap.evaluate.checks import report_on
+    from witcap.evaluate.faults import with_faults
+    from witcap.wiki.links import with_embedded_record
+
+    sources = loading.checked_rows(rows, models["offline"], language, limit)
+    checker = loading.load_checker(**models)
+    figures = [with_embedded_record(f, checker.loader) for f in sources.figures() if f.caption]
+    if not figures:
+        raise WitcapError(f"{rows}: there are no captions to check; check the file")
+    if not any(figure.fault for figure in figures):
+        figures = list(with_faults(figures))
+    results, checked = [], track(check_rows(figures, checker, without), "Checking", len(figures))
+    for figure, result in zip(figures, checked, strict=True):
+        if isinstance(result, BadRow):
+            sources.failures.add(result.error)
+        else:
+            results.append((figure, result))
+    report = report_on(results, without)
+    if as_json:
+        terminal.show_json(asdict(report))
+    else:
+        for dispute in report.real_conflicts:
+            terminal.show(f"A real caption called a conflict: {dispute.text}")
+            verdicts.show_claims(dispute.claims)
+            terminal.show()
+        table = [
+            [kind, count, system, *shares[kind].values()]
+            for kind, count in report.rows.items()
+            for system, shares in report.systems.items()
+        ]
+        terminal.show_table(["fault", "rows", "", *(f"{status} %" for status in STATUSES)], table)
     terminal.finish("", sources.failures)
 
 

@@ -9,24 +9,29 @@ from typing import IO, TYPE_CHECKING
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
 from witcap.index.manifest import Manifest, chosen_folder
-from witcap.store.checkpoint import Checkpoint
+from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.store.files import check_output_file, replacing, sole_writer
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Captioner
+    from witcap.api.checker import Checker
     from witcap.api.ranker import Ranker
     from witcap.sources.read import Sources
 
 
 def checked_figure(
-    image: str, given: Context, offline: bool, without: Collection[str] = ()
+    image: str,
+    given: Context,
+    offline: bool,
+    without: Collection[str] = (),
+    with_uses: bool = False,
 ) -> Figure:
     """The figure that IMAGE names, holding its bytes, which are known to decode."""
     from witcap.wiki.links import figure_for
     from witcap.wiki.loader import ImageLoader
 
     loader = ImageLoader(offline)
-    figure = figure_for(image, given, loader, without)
+    figure = figure_for(image, given, loader, without, with_uses)
     if "image" in without or not figure.image:
         return figure
     file = loader.load(figure.image)
@@ -80,6 +85,15 @@ def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str)
     from witcap.wiki.loader import ImageLoader
 
     return Ranker(embedder, reranker, device=device, loader=ImageLoader(offline))
+
+
+def load_checker(embedder: str | None, entailment: str, offline: bool, device: str) -> "Checker":
+    from witcap.api.checker import Checker
+    from witcap.wiki.loader import ImageLoader
+
+    return Checker(
+        embedder or SHIPPED_EMBEDDER, entailment, device=device, loader=ImageLoader(offline)
+    )
 
 
 @contextmanager

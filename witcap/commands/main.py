@@ -14,6 +14,7 @@ import click
 
 from witcap.commands import terminal
 from witcap.commands.caption import caption
+from witcap.commands.check import check
 from witcap.commands.data import data
 from witcap.commands.evaluate import evaluate
 from witcap.commands.index import index
@@ -39,13 +40,13 @@ _INTERRUPTED = 130
 )
 @click.version_option(__version__, prog_name="witcap")
 def witcap() -> None:
-    """Suggest captions for Wikipedia images, and rank captions and images against each other.
+    """Suggest and check captions for Wikipedia images, and rank captions and images.
 
     Add --debug to any command to see tracebacks and libraries' warnings.
     """
 
 
-for command in (caption, rank, match, search, page, index, data, train, evaluate, serve):
+for command in (caption, check, rank, match, search, page, index, data, train, evaluate, serve):
     witcap.add_command(command)
 
 

@@ -9,7 +9,8 @@ import click
 
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
-from witcap.store.checkpoint import SHIPPED_GENERATORS
+from witcap.frozen.catalogue import ENTAILMENT
+from witcap.store.checkpoint import SHIPPED_EMBEDDER, SHIPPED_GENERATORS
 from witcap.store.reading import open_text
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -81,6 +82,12 @@ caption_models = together(
     device,
 )
 matcher = model("--matcher", "matcher", "The reranker that judges fit, as in `witcap rank`.")
+entailment = click.option(
+    "--entailment", metavar="NAME", default=ENTAILMENT, help="The model that knows a paraphrase."
+)
+check_models = together(
+    model("--embedder", SHIPPED_EMBEDDER, "Looks at the image."), entailment, offline, device
+)
 rank_models = together(
     model("--embedder", None, "Rank with this embedder, not the reranker's own."),
     model("--reranker", "matcher", "Weighs the context."),

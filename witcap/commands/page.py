@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from witcap.commands import loading, options, terminal
-from witcap.commands.caption import MARK_NOTE, show_captions
+from witcap.commands import loading, options, terminal, verdicts
 from witcap.errors import UsageError
 from witcap.progress import notes
 
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 @click.option("--templates", is_flag=True, help="Also list images that templates lay out.")
 @options.caption_models
 @options.matcher
+@options.entailment
 def page(
     source: str,
     count: int,
@@ -33,11 +33,12 @@ def page(
     html: Path | None,
     templates: bool,
     matcher: str,
+    entailment: str,
     **models: Any,
 ) -> None:
     """Check every image of ARTICLE, a URL or saved Parsoid HTML, and suggest captions.
 
-    Missing and doubtful captions come first.
+    Captions that conflict with the evidence come first, then missing and doubtful ones.
     """
     from witcap.sources.read import Failures
     from witcap.wiki.links import read_article
@@ -51,10 +52,14 @@ def page(
         captioner = loading.load_captioner(**models)
         ranker = loading.load_ranker(None, matcher, models["offline"], models["device"])
         captioner.loader = ranker.loader = loader  # one budget of connections
+        from witcap.api.checker import Checker
         from witcap.api.review import review_article
         from witcap.web.reports import article_report
 
-        review = review_article(article, captioner, ranker, count=count, templates=templates)
+        checker = Checker(ranker.embedder, entailment, device=models["device"], loader=loader)
+        review = review_article(
+            article, captioner, ranker, checker=checker, count=count, templates=templates
+        )
         if report:
             report.write(article_report(review, loader))
     for note in review.notes:
@@ -73,10 +78,16 @@ def _show(review: "ArticleReview") -> None:
         terminal.show(
             f"[{figure.verdict}{fit}] {figure.file_name}, in {figure.section or 'the lead'}"
         )
-        terminal.show(f"Now: {figure.caption or '(no caption)'}")
+        terminal.show(f"Now: {verdicts.marked(figure.caption, figure.claims) or '(no caption)'}")
+        if figure.swapped_with:
+            terminal.show(f"It may have been swapped with that of {figure.swapped_with}.")
+        conflicts = (claim for claim in figure.claims if claim.status == "conflict")
+        verdicts.show_claims(conflicts, figure.style)
         if figure.error:
             terminal.show(f"Error: {figure.error}")
-        show_captions(figure.captions)
+        verdicts.show_captions(figure.captions)
         terminal.show()
-    if any(caption.unsupported for figure in review.figures for caption in figure.captions):
-        terminal.show(MARK_NOTE)
+    claims = [claim for figure in review.figures for claim in figure.claims]
+    claims += [claim for f in review.figures for caption in f.captions for claim in caption.claims]
+    if any(claim.status != "supported" for claim in claims):
+        terminal.show(verdicts.MARK_NOTE)

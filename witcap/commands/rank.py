@@ -34,7 +34,7 @@ def rank(
     from witcap.sources.caption_list import read_candidates
 
     lines = read_candidates(captions)
-    figure = loading.checked_figure(image, given, models["offline"], [*without, "retrieval"])
+    figure = loading.checked_figure(image, given, models["offline"], without)
     ranker = loading.load_ranker(**models)
     result = ranker.rank_figure(figure, lines, without=without)
     if not ranker.judges(figure, [line.text for line in result.ranking]):

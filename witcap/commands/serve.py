@@ -23,7 +23,8 @@ _LOOPBACK = "127.0.0.1"
 )
 @options.caption_models
 @options.matcher
-def serve(port: int, hosts: tuple[str, ...], matcher: str, **models: Any) -> None:
+@options.entailment
+def serve(port: int, hosts: tuple[str, ...], matcher: str, entailment: str, **models: Any) -> None:
     """Serve the web page and its JSON API on this computer, with the models kept warm."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
@@ -36,10 +37,12 @@ def serve(port: int, hosts: tuple[str, ...], matcher: str, **models: Any) -> Non
         ranker = loading.load_ranker(None, matcher, models["offline"], models["device"])
         import uvicorn
 
+        from witcap.api.checker import Checker
         from witcap.web.app import create_app
         from witcap.web.service import Service
 
-        service = Service(captioner, ranker, hosts, models["offline"])
+        checker = Checker(ranker.embedder, entailment, device=models["device"])
+        service = Service(captioner, ranker, hosts, models["offline"], checker)
         service.warm_up()
         server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None))
         notes.info("witcap is at http://%s:%d/ (Ctrl-C stops it)", *listener.getsockname())

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from witcap.evaluate import caption_metrics as metrics
-from witcap.evaluate.common_words import CommonWords
 from witcap.figure import Figure
 from witcap.generate.ties import FULLER_WORDS
+from witcap.text.common_words import CommonWords
 from witcap.text.description import description_sentences
 from witcap.text.file_wording import file_wording
 from witcap.text.names import Support, name_words

@@ -4,6 +4,7 @@ SIGLIP = "google/siglip2-base-patch16-224"
 BERT = "google-bert/bert-base-uncased"
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 T5 = "google/flan-t5-small"
+ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 GLOVE = "glove-wiki-gigaword-100"
 
 # By repository on Hugging Face. A checkpoint keeps the revision that it was trained with.
@@ -15,6 +16,7 @@ REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     T5: "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
     "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    ENTAILMENT: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     "timm/inception_v3.tv_in1k": "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
     "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
 }

@@ -8,6 +8,7 @@ import torch
 from witcap.frozen.bert import Bert
 from witcap.frozen.description import FrozenModel
 from witcap.frozen.encoder import Backbone, Encoder, ImageEncoder
+from witcap.frozen.entailment import Entailment
 from witcap.frozen.hub import portable_name
 from witcap.frozen.open_clip_backbone import OpenClipBackbone
 from witcap.frozen.siglip import SiglipBackbone
@@ -36,6 +37,10 @@ def find_image_encoder(model: FrozenModel | str, device: torch.device) -> ImageE
 
 def find_bert(model: FrozenModel | str, device: torch.device, layers: int | None = None) -> Bert:
     return _shared(Bert(_described(model), device, layers))
+
+
+def find_entailment(model: FrozenModel | str, device: torch.device) -> Entailment:
+    return _shared(Entailment(_described(model), device))
 
 
 def find_t5(model: FrozenModel | str, device: torch.device) -> FrozenT5:

@@ -1,4 +1,4 @@
-"""Candidates cut straight from the file's description."""
+"""Candidates cut straight from the inputs, which no model writes."""
 
 import re
 
@@ -6,10 +6,12 @@ from witcap.figure import Context
 from witcap.generate.interface import Candidate
 from witcap.generate.wording import distinct, finish, is_whole
 from witcap.text.clauses import beginnings, without_asides
+from witcap.text.file_wording import file_wording
 from witcap.text.record import record_sentences
 from witcap.text.words import words
 
-DESCRIPTION = "description"  # stands where a generator's name does
+# These stand where a generator's name does.
+DESCRIPTION, FILE_NAME, TITLE = "description", "file-name", "title"
 _MOST_WORDS, _MOST_CUTS = 30, 8
 # A caption doesn't say that it is of a picture.
 _OPENING = re.compile(
@@ -35,3 +37,9 @@ def description_cuts(context: Context) -> list[Candidate]:
     ]
     fit = (text for text in texts if len(words(text)) <= _MOST_WORDS and is_whole(text))
     return distinct(Candidate(finish(text), DESCRIPTION, 0.0) for text in fit)[:_MOST_CUTS]
+
+
+def last_resorts(context: Context) -> list[Candidate]:
+    """For when the evidence contradicts all that the generators wrote."""
+    texts = {FILE_NAME: file_wording(context), TITLE: without_asides(context.page_title)}
+    return distinct(Candidate(finish(text), name, 0.0) for name, text in texts.items() if text)

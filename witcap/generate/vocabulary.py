@@ -4,13 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from witcap.text.common_words import COMMON_SHARE
 from witcap.text.tokens import split, split_once
 from witcap.text.words import FUNCTION_WORDS, fold
 
 PAD, START, END, UNKNOWN = range(4)
 _SPECIAL = ["<pad>", "<start>", "<end>", "<unk>"]
-# A word written in lower case less often than this, away from a sentence's start, is a name.
-COMMON_SHARE = 0.4
 
 
 class Vocabulary:

@@ -35,6 +35,7 @@ class Offer:
     situation: int
     samples: Sequence[Sequence[str]] = ()  # each generator's
     wanted: Collection[int] = ()  # the best of these gets a place
+    costs: np.ndarray | None = None  # (candidates,), taken off the scores
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,16 @@ class Reranker:
             matches = self.embedder.captions(texts) @ self.embedder.images([image])[0]
             signals[:, IMAGE] = _IMAGE_SCALE * (matches - matches.mean())
         wanted = [place for place, number in enumerate(chosen) if number in offer.wanted]
-        return chosen, replace(offer, texts=texts, signals=signals, wanted=wanted)
+        costs = None if offer.costs is None else offer.costs[chosen]
+        return chosen, replace(offer, texts=texts, signals=signals, wanted=wanted, costs=costs)
 
     def scores(self, offer: Offer) -> np.ndarray:
+        scores = offer.signals @ self._weights(offer.situation) / self.inflation(offer.situation)
+        return scores if offer.costs is None else scores - offer.costs
+
+    def inflation(self, situation: int) -> float:
         """Training inflates the weights, and choosing needs scores on the prior's scale."""
-        weights = self._weights(offer.situation)
-        return offer.signals @ weights * self.model.prior.norm().item() / np.linalg.norm(weights)
+        return float(np.linalg.norm(self._weights(situation))) / self.model.prior.norm().item()
 
     def _choose(self, offer: Offer, count: int) -> list[int]:
         if self.settings.text_rules < rules.WITH_RECORD:

@@ -50,6 +50,8 @@ def wit_figure(fields: Mapping[str, object], image: ImageRef | None) -> Figure:
         page_url=text("page_url"),
         language=text("language").lower(),
         row_id=text("id"),
+        alt_text=one_line(text("caption_alt_text_description")),
+        fault=text("fault"),
     )
 
 

@@ -30,11 +30,10 @@ def record_sentences(context: Context) -> tuple[str, ...]:
     described = description_sentences(context.file_description)
     first = described[0] if described else file_wording(context)
     said = " ".join((*described, file_wording(context)))
-    is_artwork = not _ARTWORKS.isdisjoint(words(said))
-    artist, year = _artist(context) if is_artwork else "", shown_year(context.file_date)
-    additions = []
-    if is_artwork and year.removeprefix("c. ") >= _FIRST_DIGITAL_YEAR:
+    if context.file_date and not picture_date(context):
         return described
+    artist, year = _artist(context) if _is_artwork(context) else "", shown_year(context.file_date)
+    additions = []
     if artist and words(artist)[-1] not in words(said):
         additions.append(f" by {artist}")
     if year and not _YEAR.search(said):
@@ -44,6 +43,13 @@ def record_sentences(context: Context) -> tuple[str, ...]:
     return (first.rstrip(".") + "".join(additions), *described[1:])
 
 
+def picture_date(context: Context) -> str:
+    """The record's date, unless it is most likely that of a photograph of the work."""
+    year = shown_year(context.file_date).removeprefix("c. ")
+    is_of_a_copy = year >= _FIRST_DIGITAL_YEAR and _is_artwork(context)
+    return "" if is_of_a_copy else plain_text(context.file_date)
+
+
 def shown_year(date: str) -> str:
     """`1914` or `c. 1914`. A range or a bound gives nothing, as no one year is right."""
     date = plain_text(date)
@@ -51,6 +57,11 @@ def shown_year(date: str) -> str:
     if len(years) != 1 or _BOUNDED.search(date):
         return ""
     return ("c. " if _ROUGH.search(date) else "") + years.pop()
+
+
+def _is_artwork(context: Context) -> bool:
+    said = " ".join((*description_sentences(context.file_description), file_wording(context)))
+    return not _ARTWORKS.isdisjoint(words(said))
 
 
 def _artist(context: Context) -> str:

@@ -50,6 +50,11 @@ def create_app(service: Service) -> FastAPI:
         """Suggest captions for an image."""
         return service.caption(request)
 
+    @app.post("/api/check")
+    def check(request: schemas.CheckRequest) -> schemas.CheckResponse:
+        """Check each claim of a caption against the evidence."""
+        return service.check(request)
+
     @app.post("/api/rank")
     def rank(request: schemas.RankRequest) -> schemas.RankResponse:
         """Rank candidate captions for an image."""

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
+from witcap.check.claims import pieces
 from witcap.figure import ImageRef
-from witcap.text.names import split_at
 from witcap.web.previews import preview
 from witcap.wiki.loader import ImageLoader
 
@@ -50,6 +50,6 @@ def _render(template: str, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("witcap.web"), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.globals["split_at"] = split_at
+    environment.globals["pieces"] = pieces
     style = resources.files("witcap.web").joinpath("static/style.css").read_text("utf-8")
     return environment.get_template(template).render(style=style, **values)

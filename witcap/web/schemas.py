@@ -6,8 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
 from witcap.api.captioner import Caption
+from witcap.api.checker import MAX_CAPTION_CHARACTERS, Check
 from witcap.api.ranker import Ranking
 from witcap.api.review import ArticleReview, FigureReview
+from witcap.check.claims import Status, pieces
 from witcap.embed.image_search import FoundImage
 from witcap.figure import Context, ExistingCaption
 from witcap.index.search import Neighbour
@@ -17,6 +19,7 @@ from witcap.wiki.wikitext import image_link
 Count = Annotated[int, Field(ge=1, le=20)]
 Line = Annotated[str, Field(max_length=10_000)]
 Input = Literal["title", "text", "file-name", "description", "context", "image"]
+Marks = list[tuple[str, Status]]  # a caption, split where its claims' status changes
 
 
 class Request(BaseModel):
@@ -55,6 +58,12 @@ class CaptionRequest(FigureRequest):
     without: list[Input | Literal["retrieval", "rerank"]] = []
 
 
+class CheckRequest(FigureRequest):
+    caption: str = Field(pattern=r"\S", max_length=MAX_CAPTION_CHARACTERS)
+    alt: Line = Field("", description="The image's alt text.")
+    without: list[Input | Literal["entailment"]] = []
+
+
 class RankRequest(FigureRequest):
     captions: list[Line] = Field(min_length=1, max_length=500)
     without: list[Input] = []
@@ -73,10 +82,11 @@ class PageRequest(Request):
     limit: Annotated[int, Field(ge=1)] | None = Field(None, description="Review only this many.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CaptionWithWikitext(Caption):
     wikitext: str
     pieces: list[tuple[str, bool]]  # the text, split where unsupported names begin and end
+    marks: Marks
 
     @classmethod
     def of(cls, caption: Caption, file_name: str) -> "CaptionWithWikitext":
@@ -84,6 +94,7 @@ class CaptionWithWikitext(Caption):
             **vars(caption),
             wikitext=image_link(file_name, caption.text),
             pieces=split_at(caption.text, caption.unsupported),
+            marks=list(pieces(caption.text, caption.claims)),
         )
 
 
@@ -96,6 +107,13 @@ class CaptionResponse:
     existing: list[ExistingCaption]
     context: Context  # what was used, which the file or its link may have supplied
     notes: list[str]
+    preview: str | None
+
+
+@dataclass(frozen=True)
+class CheckResponse(Check):
+    marks: Marks
+    context: Context
     preview: str | None
 
 
@@ -118,6 +136,7 @@ class SearchResponse:
 @dataclass(frozen=True)
 class FigureWithPreview(FigureReview):
     captions: list[CaptionWithWikitext] = field(default_factory=list)  # type: ignore[assignment]
+    marks: Marks = field(default_factory=list)
     preview: str | None = None
 
 

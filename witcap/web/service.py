@@ -12,8 +12,10 @@ import httpx
 from PIL import Image
 
 from witcap.api.captioner import Captioner
+from witcap.api.checker import Checker
 from witcap.api.ranker import Ranker
 from witcap.api.review import FigureReview, review_article
+from witcap.check.claims import pieces
 from witcap.errors import UsageError
 from witcap.figure import Context, Figure, ImageRef
 from witcap.sources.caption_list import caption_lines
@@ -32,16 +34,18 @@ class Service:
         ranker: Ranker,
         hosts: Collection[str] = (),
         offline: bool = False,
+        checker: Checker | None = None,
     ) -> None:
         """`hosts` may be fetched from as well as Wikimedia's."""
         self._hosts = {host.lower() for host in hosts}
         self._loader = ImageLoader(offline, Fetcher(self._allows), reads_paths=False)
-        captioner.loader = ranker.loader = self._loader
+        self._checker = checker or Checker(ranker.embedder)
+        captioner.loader = ranker.loader = self._checker.loader = self._loader
         self._captioner, self._ranker = captioner, ranker
         self._models = threading.Lock()
 
     def warm_up(self) -> None:
-        """Load every model now. A new noise image gets past the cache."""
+        """Load the models that every request uses. A new noise image gets past the cache."""
         noise = io.BytesIO()
         Image.frombytes("L", (8, 8), os.urandom(64)).save(noise, "PNG")
         figure = Figure(
@@ -52,7 +56,7 @@ class Service:
         self._captioner.caption_figure(figure)
 
     def caption(self, request: schemas.CaptionRequest) -> schemas.CaptionResponse:
-        figure = self._figure(request, request.without)
+        figure = self._figure(request, with_uses=True)
         with self._models:
             result = self._captioner.caption_figure(
                 figure, count=request.n, without=request.without
@@ -68,8 +72,19 @@ class Service:
             preview(figure.image, self._loader, 640),
         )
 
+    def check(self, request: schemas.CheckRequest) -> schemas.CheckResponse:
+        figure = replace(self._figure(request), caption=request.caption, alt_text=request.alt)
+        with self._models:
+            result = self._checker.check_figure(figure, without=request.without)
+        return schemas.CheckResponse(
+            **vars(result),
+            marks=list(pieces(result.text, result.claims)),
+            context=figure.context,
+            preview=preview(figure.image, self._loader, 640),
+        )
+
     def rank(self, request: schemas.RankRequest) -> schemas.RankResponse:
-        figure = self._figure(request, [*request.without, "retrieval"])
+        figure = self._figure(request)
         lines = list(caption_lines(request.captions))
         with self._models:
             result = self._ranker.rank_figure(figure, lines, without=request.without)
@@ -100,6 +115,7 @@ class Service:
                 article,
                 self._captioner,
                 self._ranker,
+                checker=self._checker,
                 count=request.n,
                 templates=request.templates,
                 part=part,
@@ -110,18 +126,25 @@ class Service:
 
     def _with_preview(self, figure: FigureReview) -> schemas.FigureWithPreview:
         captions = [schemas.CaptionWithWikitext.of(c, figure.file_name) for c in figure.captions]
-        fields: dict[str, Any] = vars(figure) | {"captions": captions}
+        marks = list(pieces(figure.caption, figure.claims))
+        fields: dict[str, Any] = vars(figure) | {"captions": captions, "marks": marks}
         if not figure.error:
             fields["preview"] = preview(ImageRef(figure.image, figure.image), self._loader)
         return schemas.FigureWithPreview(**fields)
 
-    def _figure(self, request: schemas.FigureRequest, without: Collection[str]) -> Figure:
+    def _figure(
+        self,
+        request: schemas.CaptionRequest | schemas.CheckRequest | schemas.RankRequest,
+        with_uses: bool = False,
+    ) -> Figure:
         """The image is fetched and checked here, so that a slow host doesn't hold the models."""
         if request.image_base64 is None:
             image = ImageRef(request.image, self._allowed(request.image))
         else:
             image = ImageRef(request.image or "image", "", request.image_base64)
-        figure = figure_for(image, request.given_context(), self._loader, without)
+        figure = figure_for(
+            image, request.given_context(), self._loader, request.without, with_uses
+        )
         file = self._loader.load(image)
         file.picture()
         return replace(figure, image=replace(image, data=file.data))

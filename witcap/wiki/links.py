@@ -43,10 +43,12 @@ def figure_for(
     given: Context,
     loader: ImageLoader,
     without: Collection[str] = (),
+    with_uses: bool = False,
 ) -> Figure:
     """A path or URL as a figure. The file, or its wiki, fills in the context that isn't given.
 
     What can't be fetched becomes a note. Nothing is fetched for what `without` withholds.
+    `with_uses` also asks the wiki for the file's captions on other pages.
     """
     given.check_size("the context")
     if image is None:
@@ -60,7 +62,7 @@ def figure_for(
     steps = (
         (_in_its_article, "the article's text", bool(link.article_url)),
         (_with_record, "the file's description", not {"description", "context"} & set(without)),
-        (_with_other_uses, "the file's other captions", "retrieval" not in without),
+        (_with_other_uses, "the file's other captions", with_uses and "retrieval" not in without),
     )
     for step, what, is_wanted in steps:
         try:

@@ -78,7 +78,8 @@ def parse_article(html: str, name: str, url: str = "") -> Article:
         text = "" if section is None else _prose(section)
         image, file = _image_of(media, url)
         context = Context(title, heading, _without(lead, caption), _without(text, caption), file)
-        figure = Figure(image, caption, context, url, language)
+        alt_text = one_line(media.xpath("string(.//img/@alt)"))
+        figure = Figure(image, caption, context, url, language, alt_text=alt_text)
         (article.figures if is_standard else article.in_templates).append(figure)
     return article
 

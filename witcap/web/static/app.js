@@ -23,11 +23,18 @@ const TOOLS = {
     hint: "Add an image and its article's text to get five suggestions. A link to an image opened from an article (…#/media/File:…) brings its own context and description.",
     async run(signal) {
       const result = await post("caption", await figure(), signal);
-      showPreview(result.preview);
-      for (const [id, name] of Object.entries(CONTEXT_FIELDS)) {
-        if (!$(id).value) $(id).value = suppliedByLink[id] = result.context[name];
-      }
+      showFigure(result);
       $("results").replaceChildren(...views.captionView(result));
+    },
+  },
+  check: {
+    button: "Check the caption",
+    hint: "Add an image and its caption to see what the file's description, the picture and the article say of each claim.",
+    async run(signal) {
+      const caption = required("written", "Write the caption to check.");
+      const result = await post("check", { ...(await figure()), caption, alt: $("alt").value }, signal);
+      showFigure(result);
+      $("results").replaceChildren(...views.checkView(result));
     },
   },
   rank: {
@@ -42,7 +49,7 @@ const TOOLS = {
   },
   article: {
     button: "Check the article",
-    hint: "Paste an article's link to check all its images. Missing and doubtful captions come first.",
+    hint: "Paste an article's link to check all its images. Conflicts come first, then missing and doubtful captions.",
     async run(signal) {
       const request = { article: required("article-link", "Paste an article's link."), templates: $("templates").checked };
       for (let offset = 0, total = 1; offset < total; offset += FIGURES_AT_ONCE) {
@@ -100,6 +107,13 @@ function showPreview(source) {
   if (source) $("preview").src = source;
   $("preview").hidden = !source;
   $("invitation").hidden = Boolean(source);
+}
+
+function showFigure({ preview, context }) {
+  showPreview(preview);
+  for (const [id, name] of Object.entries(CONTEXT_FIELDS)) {
+    if (!$(id).value) $(id).value = suppliedByLink[id] = context[name];
+  }
 }
 
 function changeImage(chosen) {

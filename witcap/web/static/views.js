@@ -29,11 +29,28 @@ function copyButton(label, value, subject) {
   return button;
 }
 
+const SOURCES = {
+  description: "The description says ",
+  "file-name": "The file's name says ",
+  image: "The image looks like ",
+  article: "The article says ",
+};
+const badge = (status, label = status) => el("span", { className: `badge ${status}` }, label);
+const marked = (marks) => marks.map(([words, status]) =>
+  (status === "supported" ? words : el("mark", { className: status, title: status }, words)));
+
+function evidence(claims) {
+  return el("ul", { className: "claims" }, claims.map(({ text: words, status, source, quote }) =>
+    el("li", {}, badge(status), el("bdi", {}, words),
+      source && text("meta", SOURCES[source], source === "image" ? quote : el("q", { dir: "auto" }, quote)))));
+}
+
 function suggestions(captions) {
-  const piece = ([words, marked]) => (marked ? el("mark", { title: "Not in the context" }, words) : words);
   return el("ol", { className: "suggestions" }, captions.map((caption) =>
     el("li", {},
-      text("caption", caption.pieces.map(piece)),
+      el("div", {},
+        text("caption", marked(caption.marks)),
+        el("details", {}, el("summary", {}, caption.verdict), evidence(caption.claims))),
       el("div", { className: "actions" },
         copyButton("Copy", caption.text, caption.text),
         copyButton("Copy wikitext", caption.wikitext, caption.text)))));
@@ -55,11 +72,24 @@ export function captionView({ captions, neighbours, related, existing, notes }) 
     el("div", { className: "card" },
       el("h2", {}, "Suggestions"),
       suggestions(captions),
-      captions.some((caption) => caption.unsupported.length) &&
-        text("hint", el("mark", {}, "Marked"), " names and numbers aren't in the context you gave.")),
+      captions.some((caption) => caption.verdict !== "supported") &&
+        text("hint", "The evidence doesn't settle what is ", el("mark", {}, "marked"), ".")),
     captionsOfPages("This picture on other pages", "People wrote these. If you reuse one, name its page in your edit summary.", existing),
     captionsOfPages("Nearest Wikipedia captions", "These belong to other images, so their names may not apply to yours.", neighbours),
     captionsOfPages("Captions on the same subject", "Found by the words of your file's name, description and title.", related),
+  ].filter(Boolean);
+}
+
+export function checkView({ verdict, marks, claims, style, notes }) {
+  return [
+    ...notes.map((note) => text("note", note)),
+    el("div", { className: "card" },
+      el("h2", {}, badge(verdict)),
+      text("present", marked(marks)),
+      evidence(claims)),
+    style.length > 0 && el("div", { className: "card" },
+      el("h2", {}, "Style"),
+      el("ul", { className: "neighbours" }, style.map(({ message }) => el("li", {}, message)))),
   ].filter(Boolean);
 }
 
@@ -84,7 +114,7 @@ export function searchView({ ranking }) {
       text("meta", link(hit.page_url, hit.image.split(/[\\/]/).pop())))))];
 }
 
-const URGENCY = ["missing", "doubtful", "unchecked", "fits"];
+const URGENCY = ["conflict", "missing", "doubtful", "unchecked", "fits"];
 
 export function articleView({ title, url, notes }) {
   return [el("h2", { dir: "auto" }, link(url, title)), ...notes.map((note) => text("note", note))];
@@ -92,13 +122,19 @@ export function articleView({ title, url, notes }) {
 
 // Figures arrive a few at a time. Inserting each in its place leaves the keyboard's focus alone.
 export function addFigure(container, figure) {
-  const verdict = figure.fit === null ? figure.verdict : `${figure.verdict} ${percent(figure.fit)}`;
+  const showsFit = figure.fit !== null && figure.verdict !== "conflict" && !figure.swapped_with;
+  const verdict = showsFit ? `${figure.verdict} ${percent(figure.fit)}` : figure.verdict;
   const card = el("article", { className: "card figure" },
     picture(figure.preview, figure.file_name),
     el("div", {},
-      text("meta", el("span", { className: `badge ${figure.verdict}` }, verdict),
+      text("meta", badge(figure.verdict, verdict),
         ` ${figure.section || "Lead"} · ${figure.file_name}`),
-      text("present", figure.caption || "No caption yet"),
+      text("present", figure.caption ? marked(figure.marks) : "No caption yet"),
+      figure.swapped_with && text("note", `It may have been swapped with that of ${figure.swapped_with}.`),
+      figure.style.map(({ message }) => text("note", message)),
+      figure.claims.length > 0 &&
+        el("details", { open: figure.verdict === "conflict" },
+          el("summary", {}, `Its claims: ${figure.claims_verdict}`), evidence(figure.claims)),
       figure.error && text("error", figure.error),
       figure.captions.length > 0 &&
         el("details", { open: figure.verdict !== "fits" }, el("summary", {}, "Suggestions"), suggestions(figure.captions))));

@@ -1,0 +1,1 @@
+"""Checking what a caption claims against the evidence, and how it is written."""

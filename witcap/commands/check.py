@@ -1,0 +1,86 @@
+"""`witcap check`."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from witcap.commands import loading, options, terminal, verdicts
+from witcap.errors import UsageError
+from witcap.figure import CHECK_INPUTS, BadRow, Context
+from witcap.progress import notes, track
+
+
+@click.command(
+    epilog='Example: witcap check photo.jpg "Collins in 1982" --description "Eileen Collins, 1999"'
+)
+@click.argument("image", required=False)
+@click.argument("caption", required=False)
+@options.context
+@click.option("--alt", default="", show_default=False, help="The image's alt text.")
+@options.as_json
+@click.option("--batch", metavar="ROWS", help="Check each row's own caption, in place of IMAGE.")
+@click.option("--output", type=options.PATH, metavar="OUT.jsonl", help="Where --batch writes.")
+@options.without(CHECK_INPUTS)
+@options.check_models
+def check(
+    image: str | None,
+    caption: str | None,
+    given: Context,
+    alt: str,
+    as_json: bool,
+    batch: str | None,
+    output: Path | None,
+    without: tuple[str, ...],
+    **models: Any,
+) -> None:
+    """Check each claim of CAPTION against IMAGE, its file's record and its article.
+
+    A conflict is a result, so the exit status is still 0.
+    """
+    if batch:
+        if image or alt or given != Context():
+            raise UsageError(
+                "--batch takes images, captions and context from its rows; "
+                "leave out IMAGE, CAPTION and the context options"
+            )
+        if not output:
+            raise UsageError("--batch needs --output OUT.jsonl")
+        _check_batch(batch, output, without, models)
+        return
+    if not (image and caption and caption.strip()) or output:
+        raise UsageError("give an IMAGE and a CAPTION, or --batch ROWS with --output OUT.jsonl")
+    options.require_text("CAPTION", caption)
+    options.require_text("--alt", alt)
+
+    figure = loading.checked_figure(image, given, models["offline"], without)
+    figure = replace(figure, caption=caption, alt_text=alt)
+    result = loading.load_checker(**models).check_figure(figure, without=without)
+    if as_json:
+        terminal.show_json(asdict(result))
+    else:
+        terminal.show(f"{result.verdict}: {verdicts.marked(result.text, result.claims)}")
+        verdicts.show_claims(result.claims, result.style)
+    for note in result.notes[len(figure.notes) :]:  # the figure's own are out already
+        notes.warning("%s", note)
+
+
+def _check_batch(rows: str, output: Path, without: tuple[str, ...], models: dict[str, Any]) -> None:
+    from witcap.api.checker import check_rows
+
+    sources = loading.checked_rows(rows, models["offline"])
+    counts: Counter[str] = Counter()
+    with loading.output_file(output, rows) as file:
+        total = loading.count_rows(sources)
+        results = check_rows(sources.rows(), loading.load_checker(**models), without)
+        for result in track(results, "Checking", total):
+            if isinstance(result, BadRow):
+                sources.failures.add(result.error)
+            else:
+                counts[result.verdict] += 1
+            file.write(json.dumps(asdict(result), ensure_ascii=False) + "\n")
+    found = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+    terminal.finish(f"Wrote {total} rows to {output}: {found or 'no verdicts'}.", sources.failures)

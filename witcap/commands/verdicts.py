@@ -1,0 +1,50 @@
+"""Claims and verdicts as the terminal shows them."""
+
+from collections.abc import Iterable, Sequence
+from textwrap import shorten
+from typing import TYPE_CHECKING
+
+from witcap.check.claims import Claim, StyleFinding, pieces, verdict_of
+from witcap.commands import terminal
+
+if TYPE_CHECKING:
+    from witcap.api.captioner import Caption
+
+MARK_NOTE = "[?] follows what the evidence doesn't settle."
+_MARKS = {"supported": "", "unverified": " [?]", "conflict": " [!]"}
+_SOURCES = {
+    "description": "the description",
+    "file-name": "the file's name",
+    "image": "the image",
+    "article": "the article",
+}
+_QUOTED_CHARACTERS = 160
+
+
+def marked(caption: str, claims: Iterable[Claim]) -> str:
+    return "".join(text + _MARKS[status] for text, status in pieces(caption, claims))
+
+
+def show_captions(captions: Sequence["Caption"]) -> None:
+    for number, suggestion in enumerate(captions, 1):
+        terminal.show(f"{number:3}. {marked(suggestion.text, suggestion.claims)}")
+        terminal.show(f"{'':7}{_summary(suggestion.text, suggestion.claims)}")
+
+
+def show_claims(claims: Iterable[Claim], style: Iterable[StyleFinding] = ()) -> None:
+    for claim in claims:
+        terminal.show(f"  {claim.status:10}  {claim.text}")
+        if claim.source and claim.quote:
+            quote = shorten(claim.quote, _QUOTED_CHARACTERS, placeholder="…")
+            evidence = f"looks like {quote}" if claim.source == "image" else f"says “{quote}”"
+            terminal.show(f"{'':16}{_SOURCES[claim.source]} {evidence}")
+    for finding in style:
+        terminal.show(f"  {'style':10}  {finding.message}")
+
+
+def _summary(caption: str, claims: Sequence[Claim]) -> str:
+    if (verdict := verdict_of(claims)) == "supported":
+        sources = dict.fromkeys(_SOURCES[claim.source] for claim in claims if claim.source)
+        return f"supported by {' and '.join(sources)}"
+    doubted = [f"“{text}”" for text, status in pieces(caption, claims) if status == verdict]
+    return f"{verdict}: {', '.join(doubted)}".removesuffix(": ")
