@@ -109,6 +109,31 @@ def test_a_conflict_quotes_what_contradicts_it(context, caption, wrong, right):
 
 
 @pytest.mark.parametrize(
+    ("title", "file_name", "caption"),
+    [
+        ("Markov decision process", "Markov_decision_process.svg", "Example of an MDP"),
+        ("Divergence theorem", "Divergence_theorem.svg", "A region V with its surface"),
+        ("Soul Brothers", "Soul_Brothers.jpg", "CD reissue"),
+        ("Newark", "NewarkCathedral.jpg", "Cathedral Basilica of the Sacred Heart"),
+        ("Bein' Green", "KermitBeinGreen.jpg", 'Kermit the Frog singing "Bein\' Green"'),
+        ("Frontier", "04_frontier.png", "Figure 3 frontier"),
+        ("Eastern Front", "Eastern_Front_1942-05_to_1942-11.png", "The front on 7 July 1942"),
+    ],
+)
+def test_a_short_file_name_does_not_contradict_a_fuller_caption(title, file_name, caption):
+    assert not judged(caption, Context(title, file_name=file_name), "conflict")
+
+
+def test_the_article_dates_only_the_event_of_the_same_subject():
+    context = Context(
+        "Browser", section_text="Mosaic, the first web browser, was released in 1993."
+    )
+    caption = "{}, the first web browser, was released in 1991."
+    assert judged(caption.format("Mosaic"), context, "conflict")
+    assert not judged(caption.format("Lynx"), context, "conflict")
+
+
+@pytest.mark.parametrize(
     ("context", "caption", "names"),
     [
         (MARKET, "Market in Niger", ["Niger"]),

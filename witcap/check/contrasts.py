@@ -91,9 +91,10 @@ def _place(term: Term, sentence: Sentence) -> set[tuple[int, str]]:
 
 
 def _counts(term: Term, passage: Passage) -> bool:
-    """As the 2 of `Kalo church 2.jpg` does."""
-    is_last = passage.source == "file-name" and term is passage.terms[-1]
-    return is_last and term.is_number and term.gap != "-"
+    """As the 2 of `Kalo church 2.jpg` and `02 Kalo church.jpg` does."""
+    is_first = term is passage.terms[0] and term.text.startswith("0")
+    is_last = term is passage.terms[-1] and term.gap != "-"
+    return passage.source == "file-name" and term.is_number and (is_first or is_last)
 
 
 def _undated(passage: Passage) -> Iterable[Term]:

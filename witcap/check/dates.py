@@ -15,6 +15,7 @@ _DATE = re.compile(
     rf"""(?x) (?<![\d$£€\#]) (?<!\d[.,]) (?<!\#\ ) (?<![Nn]o\.\ )
     (?<![A-Z]{{2}}[ -](?=1[0-3])) (?<![A-Z]-) (?<!\d[x×]) (?<!\d\ [x×]\ ) (?:
       (?P<iso>{_YEAR})[-.:/ ]?(?P<mm>0[1-9]|1[0-2])[-.:/ ]?(?P<dd>0[1-9]|[12]\d|3[01])
+    | (?P<since>{_YEAR})[- ][01]\d\ to\ (?P<until>{_YEAR})[- ][01]\d
     | (?P<first>{_YEAR}) (?:\ ?[-–—/]\ ?|\ (?:to|and|until)\ (?=\d{{4}})) (?P<last>{_YEAR}|\d\d)
     | (?P<decade>{_YEAR})['’]?s\b
     | \b(?P<century>\d\d?(?:st|nd|rd|th)|[A-Za-z]+(?:th|-first))[ -][Cc]entury\b (?!\ B\.?C)
@@ -77,6 +78,8 @@ def dates_in(text: str) -> list[Date]:
 def _parts(found: re.Match[str]) -> tuple[range, int, int]:
     if found["iso"]:
         return _years(found["iso"]), int(found["mm"]), int(found["dd"])
+    if found["since"]:
+        return range(int(found["since"]), max(int(found["since"]), int(found["until"])) + 1), 0, 0
     if first := found["first"]:
         last = int(first[: 4 - len(found["last"])] + found["last"])
         if last <= int(first):  # `2013-06` is a month

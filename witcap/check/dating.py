@@ -89,8 +89,12 @@ def _of_event(date: Date, verb: Term, sentence: Sentence, evidence: Evidence) ->
         for passage in (*evidence.record, *evidence.sentences_with(verb.text))
         for known in passage.dates
     )
-    if compared and not is_known:
-        return "conflict", compared[0][1]
+    # The article may tell the same of something else: Mosaic was released too.
+    subject = {t.root for t in sentence.terms if t.end <= verb.start and sentence.is_name(t)}
+    is_titled = subject <= evidence.title.roots
+    differing = [p for _, p in compared if p.source != "article" or is_titled or subject & p.roots]
+    if differing and not is_known:
+        return "conflict", differing[0]
     recorded = (p for p, known in evidence.picture_dates if date.against(known) == "within")
     telling = next((p for p in recorded if verb.root in p.roots), None)
     return ("supported", telling) if telling else ("unverified", None)

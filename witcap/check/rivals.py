@@ -31,7 +31,9 @@ def rival(
         before, after = _shared_slot(strange, sentence, other, passage)
         if _is_one_slot(before, after, is_titled):
             return passage
-        if is_subject and is_titled and not _is_setting(other, passage):
+        # `Newark Cathedral.jpg` may well show the Cathedral Basilica.
+        is_hinted = passage.source == "file-name" and any(t.root in passage.roots for t in name)
+        if is_subject and is_titled and not (is_hinted or _is_setting(other, passage)):
             return passage
     for passage, other in _titles(evidence):
         # The caption has a word of the title elsewhere, so the slot must be a long one.
@@ -66,13 +68,25 @@ def _strange_part(name: Name, evidence: Evidence) -> Name:
     is_slight = len(part) < 2 and (len(name) > 1 or is_a_word)
     keys = {term.key for passage in evidence.record for term in passage.terms}
     is_respelled = any(len(t.key) > 4 and get_close_matches(t.key, keys, 1, _ALIKE) for t in part)
-    return [] if is_slight or is_respelled else part
+    is_initials = len(part) == 1 and _abbreviates(part[0], evidence)
+    return [] if is_slight or is_respelled or is_initials else part
+
+
+def _abbreviates(term: Term, evidence: Evidence) -> bool:
+    """As `MDP` does a Markov decision process. One letter may stand for anything."""
+    initials = (
+        "".join(word.key[0] for word in passage.terms if not word.is_connector)
+        for passage in evidence.describing
+    )
+    return term.text.isupper() and (len(term.key) == 1 or any(term.key in run for run in initials))
 
 
 def _left_out(said: set[str], evidence: Evidence) -> Iterator[tuple[Passage, Name, bool]]:
     """The record's names that the caption has no telling word of, and if each is the title."""
     titles = dict(_titles(evidence))
-    for passage in evidence.describing:
+    tidied = next((p for p in evidence.describing if p.source == "file-name"), None)
+    # In a name's raw forms, words that the caption has may be run together.
+    for passage in (p for p in evidence.describing if p.source != "file-name" or p is tidied):
         names = [(titles[passage], True)] if passage in titles else []
         names += [(n, False) for phrase in passage.phrases for n in passage.parts(phrase)[0]]
         for name, is_titled in names:
@@ -96,6 +110,8 @@ def _titles(evidence: Evidence) -> Iterator[tuple[Passage, Name]]:
 def _is_subject(name: Name, phrase: Phrase, sentence: Sentence) -> bool:
     """The caption's first name, unless it says where, when or by whom."""
     first = next(n for own in sentence.phrases for n in sentence.parts(own)[0])
+    if len(name) == 1 and name[0].text.isupper():  # `CD reissue`
+        return False
     is_a_whole = phrase.connector == "of" and phrase in sentence.phrases[:2]
     return first[0] == name[0] and (is_a_whole or not phrase.connector) and not phrase.is_set_off
 
