@@ -33,7 +33,8 @@ def rival(
             return passage
         # `Newark Cathedral.jpg` may well show the Cathedral Basilica.
         is_hinted = passage.source == "file-name" and any(t.root in passage.roots for t in name)
-        if is_subject and is_titled and not (is_hinted or _is_setting(other, passage)):
+        may_be_both = (is_hinted and not after) or _is_setting(other, passage)
+        if is_subject and is_titled and not may_be_both:
             return passage
     for passage, other in _titles(evidence):
         # The caption has a word of the title elsewhere, so the slot must be a long one.
