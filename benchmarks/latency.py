@@ -17,6 +17,8 @@ from PIL import Image
 
 EXAMPLES = Path(__file__).parent.parent / "data/examples"
 PHOTO, CONTEXT = EXAMPLES / "astronaut.jpg", EXAMPLES / "context.txt"
+DESCRIPTION = "Astronaut Eileen Collins in her orange launch suit"
+REWORDED = "Portrait of Collins wearing an orange launch suit"  # it needs both of a check's models
 RUNS = 3
 BASELINE = """
 import sys, torch
@@ -39,10 +41,10 @@ def report(label: str, folder: Path, *command: object) -> float:
     return seconds
 
 
-def warm_requests(folder: Path, index: Path) -> Cost:
+def warm_requests(folder: Path, index: Path, route: str, **fields: str) -> Cost:
     """Each has a new image and a new name, so the feature cache helps little."""
     command = [*WITCAP, "serve", "--port", "0", "--index", str(index)]
-    environment = os.environ | {"WITCAP_HOME": str(folder / "serve")}
+    environment = os.environ | {"WITCAP_HOME": str(folder / route)}
     times = []
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -54,9 +56,9 @@ def warm_requests(folder: Path, index: Path) -> Cost:
                     "image_base64": base64.b64encode(photo.getvalue()).decode(),
                     "title": f"Eileen {name}",
                     "context": CONTEXT.read_text().replace("Collins", name),
-                }
+                } | {key: text.replace("Collins", name) for key, text in fields.items()}
                 started = time.perf_counter()
-                httpx.post(f"{url}api/caption", json=body, timeout=60).raise_for_status()
+                httpx.post(f"{url}api/{route}", json=body, timeout=60).raise_for_status()
                 times.append(time.perf_counter() - started)
             (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())
         finally:
@@ -80,8 +82,13 @@ def main() -> None:
         print(f"rank takes {ours / plain:.2f}× the script's time")
         context = ("--title", "Eileen Collins", "--context-file", CONTEXT)
         report("caption", folder, *WITCAP, "caption", PHOTO, *context, "--index", index)
-        warm = warm_requests(folder, index)
-        print(f"warm caption request: {warm.seconds:.2f} s, {warm.gigabytes:.2f} GB")
+        described = ("--description", DESCRIPTION)
+        report("check, by rules", folder, *WITCAP, "check", PHOTO, "Collins", *context, *described)
+        report("check, by models", folder, *WITCAP, "check", PHOTO, REWORDED, *context, *described)
+        checked = {"caption": REWORDED, "description": DESCRIPTION}
+        for route, fields in (("caption", {}), ("check", checked)):
+            warm = warm_requests(folder, index, route, **fields)
+            print(f"warm {route} request: {warm.seconds:.2f} s, {warm.gigabytes:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -32,6 +32,12 @@ STATUE = Context(
     page_description="Ana Belu was a poet. In 1982 she moved to Vesu.",
     file_description="Statue of Ana Belu in Kalo",
 )
+STAR = Context(
+    "Ana Belu",
+    page_description="Vesu is an album by Ana Belu, released in 1962.",
+    file_name="Ana_Belu_star_in_2023.jpg",
+)
+LOGO = Context("Kalo Press", file_name="Kalo_Press_logo.png")
 NO_RECORD = Context("Ana Belu", page_description=STATUE.page_description, file_name="DSC_01.jpg")
 
 
@@ -54,6 +60,9 @@ def judged(caption, context, status):
         (GONG, "Gong Li won the prize in 2008."),
         (MARKET, "3 traders at a market"),
         (STATUE, "Statue of Belu in Kalo"),
+        (STAR, "Ana Belu's star in 2023"),
+        (LOGO, "Logo of Kalo Press"),
+        (LOGO, "The logo for Kalo Press"),
     ],
 )
 def test_supported(context, caption):
@@ -78,6 +87,8 @@ def test_supported(context, caption):
         (MARKET, "Market in Niger", "Niger"),
         (STATUE, "Ana Belu", "Ana Belu"),
         (STATUE, "Ana Belu in Kalo", "Ana Belu"),
+        (STAR, "Ana Belu in 2023", "Ana Belu"),
+        (STAR, "Star of Ana Belu, released in 1962", "released"),
         (NO_RECORD, "Ana Belu in 1982", "1982"),
         (NO_RECORD, "Ana Belu was a poet.", "Ana Belu"),
     ],

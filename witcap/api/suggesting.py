@@ -8,7 +8,7 @@ import numpy as np
 
 from witcap.api.pool import CANDIDATES, CANDIDATES_PER_CAPTION, Pool
 from witcap.api.retrieval import Retrieved
-from witcap.api.vetting import Vetter, cost_of
+from witcap.api.vetting import Vetter
 from witcap.check.claims import Claim, Status, verdict_of
 from witcap.check.names import absent
 from witcap.figure import Context
@@ -66,9 +66,7 @@ class Choice:
         with rules.using(self._rules):
             offer = pool.offer
             if is_current:
-                offer = replace(
-                    offer, costs=np.array([cost_of(self._screen(t)) for t in offer.texts])
-                )
+                offer = replace(offer, costs=np.array([*map(self._cost, offer.texts)]))
             if has_tie and self._tie(offer.texts[int(self.reranker.scores(offer).argmax())]):
                 offer = replace(offer, wanted=())  # one fuller caption is enough
             ranked = self.reranker.rerank(offer, self.image, count)
@@ -78,6 +76,10 @@ class Choice:
         if has_tie and (tied := self._tied(captions, scale)):
             captions[count - 1 :] = [tied]
         return sorted(captions, key=lambda caption: -caption.score)
+
+    @rules.using(rules.CURRENT)
+    def _cost(self, text: str) -> float:
+        return self.vetter.cost_of(self._screen(text))
 
     def _allows(self, text: str) -> bool:
         return verdict_of(self._screen(text)) != "conflict"
@@ -127,6 +129,6 @@ def _checked(
     """`scale` turns the cost of unverified claims into a part of the score."""
     claims = vetter.claims(text)
     if scale:
-        parts = parts | {"check": round(-scale * cost_of(claims), 4) + 0.0}
+        parts = parts | {"check": round(-scale * vetter.cost_of(claims), 4) + 0.0}
     score, lacking = round(sum(parts.values()), 4), absent(text, vetter.evidence)
     return Caption(text, score, generator, lacking, parts, verdict_of(claims), claims)

@@ -4,20 +4,23 @@ A generator copies its words, so there is no paraphrase for the entailment model
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from witcap.check.claims import Claim, verdict_of
 from witcap.check.evidence import Evidence
 from witcap.check.findings import Opinion
 from witcap.check.judge import claims_of
 from witcap.check.sight import Sight
+from witcap.check.terms import terms_of
 from witcap.embed.embedder import Embedder
 from witcap.figure import Context
 from witcap.images.file import ImageFile
 from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH
 
-# In the reranker's points, for the first unverified claim and for each further one.
-_FIRST_DOUBT, _FURTHER_DOUBT = 1.0, 0.25
+# What being unverified costs in the reranker's points, by the worst that a caption adds to the
+# record and the title. Their own words in a new order are seldom false, and often read better.
+_NEW_NAME, _NEW_WORD, _NEW_ORDER = 1.0, 0.5, 0.1
 
 
 class Vetter:
@@ -36,12 +39,24 @@ class Vetter:
     def claims(self, text: str) -> list[Claim]:
         return claims_of(text, self.evidence, [*self._quick, *self._slow])
 
+    def cost_of(self, claims: Sequence[Claim]) -> float:
+        if verdict_of(claims) == "supported":
+            return 0.0
+        doubted = (terms_of(claim.text) for claim in claims if claim.status != "supported")
+        added = [
+            t for terms in doubted for t in terms if not (t.is_connector or t.root in self._given)
+        ]
+        if any(
+            term.is_number or (term.is_capitalised and not self.evidence.is_common(term.key))
+            for term in added
+        ):
+            return _NEW_NAME
+        return _NEW_WORD if added else _NEW_ORDER
 
-def cost_of(claims: Sequence[Claim]) -> float:
-    if verdict_of(claims) == "supported":
-        return 0.0
-    doubts = sum(claim.status != "supported" for claim in claims)
-    return _FIRST_DOUBT + _FURTHER_DOUBT * max(doubts - 1, 0)
+    @cached_property
+    def _given(self) -> set[str]:
+        passages = (*self.evidence.record, self.evidence.title)
+        return {root for passage in passages for root in passage.roots}
 
 
 def note_on_thin_evidence(context: Context) -> str:

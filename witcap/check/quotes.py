@@ -62,8 +62,24 @@ def _descriptions(subject: Term, after: Sequence[Term], evidence: Evidence) -> I
     ends = [n for n, term in enumerate(after) if n and term.gap.strip(" -'’")]
     for end in (len(after), *reversed(ends)):
         terms = after[:end]
-        if passage := _saying([subject, *terms], evidence) or _defining(subject, terms, evidence):
+        passage = _saying([subject, *terms], evidence)
+        if passage and _is_of_a_work(subject, terms, passage):
+            continue
+        if passage := passage or _defining(subject, terms, evidence):
             yield Span(terms[0].start, terms[-1].end, passage)
+
+
+def _is_of_a_work(subject: Term, terms: Sequence[Term], passage: Passage) -> bool:
+    """In `an album by Ana Belu, released in 1962` it wasn't she who was released."""
+    return any(
+        maker.terms[-1].key == subject.key
+        and after.terms[0].key == terms[0].key
+        and after.terms[0] in passage.verbs
+        for maker, after in pairwise(passage.phrases)
+        if any(
+            phrase.connector == "by" and phrase.start <= maker.start for phrase in passage.phrases
+        )
+    )
 
 
 def _saying(terms: Sequence[Term], evidence: Evidence) -> Passage | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from witcap.check import names
 from witcap.check.contrasts import kind_of, neighbours
@@ -19,6 +20,10 @@ EMPTY_WORDS = frozenset(
 LIKENESSES = EMPTY_WORDS | frozenset(
     """close up detail diagram drawing engraving exterior illustration interior map painting
     panorama portrait shot snapshot model part""".split()  # noqa: SIM905
+)
+_TRIBUTES = frozenset(
+    """birthplace bust grave gravestone memorial monument mural plaque signature star statue
+    tomb""".split()  # noqa: SIM905
 )
 _PLACES = frozenset({"in", "at", "on", "during", "inside", "within"})
 _COMPANY = frozenset({"and", "with"})
@@ -84,10 +89,11 @@ def is_joined_alike(number: int, sentence: Sentence, found: Found, evidence: Evi
         return is_placed or (theirs in ("", "of") and _is_a_place(phrase, evidence))
     if ours in _COMPANY:
         return theirs in _COMPANY or (ours == "and" and found.phrase.is_set_off and not theirs)
-    if ours == "of" and before:  # `cover of Abbey Road` is `Abbey Road cover`
-        in_both = {t.root for t in before.terms} & {t.root for t in found.phrase.terms}
-        is_plain = not sentence.parts(before)[0]
-        return not theirs and ((is_plain and bool(in_both)) or found.phrase.is_set_off)
+    if ours in ("of", "for") and before:  # `cover of Abbey Road` is `Abbey Road cover`
+        in_both = [t for t in found.phrase.terms if t.root in {own.root for own in before.terms}]
+        is_plain = not sentence.parts(before)[0] or not any(t.is_capitalised for t in in_both)
+        is_apart = ours == "of" and found.phrase.is_set_off
+        return not theirs and ((is_plain and bool(in_both)) or is_apart)
     return False
 
 
@@ -120,12 +126,16 @@ def _is_likeness(phrase: Phrase) -> bool:
 
 
 def _is_only_mentioned(found: Found, sentence: Sentence) -> bool:
-    """Ana Belu isn't in a picture of `the grave of Ana Belu`, or of `Ana Belu's house`."""
+    """Ana Belu isn't in a picture of `the grave of Ana Belu`, `Belu's house` or `Belu statue`."""
     phrase, said = found.phrase, sentence.roots
     if phrase.connector == "of" and found.number:
         before = found.passage.phrases[found.number - 1]
         is_apart = not _is_likeness(before) and said.isdisjoint(t.root for t in before.terms)
         return is_apart and sentence.phrases[0].terms[-1].root in {t.root for t in phrase.terms}
+    for name, thing in pairwise(phrase.terms):
+        is_named = name.is_capitalised and name.root in {t.root for t in sentence.phrases[0].terms}
+        if is_named and thing.key in _TRIBUTES and thing.root not in said:
+            return True
     owner = next((term for term in phrase.terms[:-1] if term.owns and term.root in said), None)
     return (
         bool(owner)
