@@ -37,6 +37,7 @@ STAR = Context(
     page_description="Vesu is an album by Ana Belu, released in 1962.",
     file_name="Ana_Belu_star_in_2023.jpg",
 )
+RIOT = Context("Kalo", file_description="Lithograph depicting the 1773 riot")
 LOGO = Context("Kalo Press", file_name="Kalo_Press_logo.png")
 NO_RECORD = Context("Ana Belu", page_description=STATUE.page_description, file_name="DSC_01.jpg")
 
@@ -84,6 +85,9 @@ def test_supported(context, caption):
         (COLLINS, "Collins, c. 2000", "c. 2000"),
         (COLLINS, "Caption", "Caption"),
         (GONG, "Gong won in 2008", "won"),
+        (GONG, "Gong at the 1912 church", "1912"),
+        (GONG, "Gong (pictured in 2011), winner in 2008", "2008"),
+        (RIOT, "An 1846 lithograph of the riot", "1846"),
         (MARKET, "Market in Niger", "Niger"),
         (STATUE, "Ana Belu", "Ana Belu"),
         (STATUE, "Ana Belu in Kalo", "Ana Belu"),
@@ -110,6 +114,9 @@ def test_unverified(context, caption, doubted):
         (COLLINS, "Mark Collins", "Mark Collins", "Eileen Collins"),
         (COLLINS, "Collins in her blue launch suit", "blue launch suit", "orange"),
         (GONG, "Gong in 2008", "2008", "Gong_Li_2011.jpg"),
+        (GONG, "Gong at the 2008 Olympics", "2008", "Gong_Li_2011.jpg"),
+        (GONG, "A 2008 colour postcard of Gong", "2008", "Gong_Li_2011.jpg"),
+        (GONG, "Effigy of Zhang Yimou", "Zhang Yimou", "Gong_Li_2011.jpg"),
         (MARKET, "Five traders at a market in Nigeria", "Five traders", "Three traders"),
         (STATUE, "Painting of Ana Belu", "Painting", "Statue"),
     ],

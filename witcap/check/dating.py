@@ -1,5 +1,7 @@
 """Judging a caption's date, as the picture's or as that of something that happened."""
 
+import re
+
 from witcap.check.claims import Status
 from witcap.check.dates import Date
 from witcap.check.evidence import Evidence, Passage
@@ -12,6 +14,11 @@ Judged = tuple[Status, Passage | None]
 
 # Of a sentence's words, the share that a passage must have to tell of the same event.
 _SAME_EVENT = 0.6
+_NAMED_OCCASION = re.compile(r"\b(?:[Aa]t|of|for) the $")
+_PICTURES = LIKENESSES | frozenset(
+    """autochrome caricature cartoon daguerreotype etching lithograph postcard poster print sketch
+    watercolor watercolour woodcut""".split()  # noqa: SIM905
+)
 
 
 def judge(date: Date, sentence: Sentence, evidence: Evidence) -> Judged:
@@ -39,6 +46,8 @@ def judge(date: Date, sentence: Sentence, evidence: Evidence) -> Judged:
     is_known = any(date.against(k) == "within" for k in others) or _may_agree(date, evidence)
     relevant = compared if _surely_dates_the_picture(date, sentence, evidence) else in_place
     differing = [passage for relation, passage in relevant if relation == "differs"]
+    if _dates_a_likeness(date, sentence):  # an 1846 print may well depict `the 1773 riot`
+        differing = [p for p in differing if not _dates_a_subject(p)]
     if differing and not is_known:
         return "conflict", differing[0]
     return "unverified", None
@@ -105,9 +114,14 @@ def _surely_dates_the_picture(date: Date, sentence: Sentence, evidence: Evidence
     before, after = sentence.text[: date.start], sentence.text[date.end :]
     if evidence.language != ENGLISH:
         return before.endswith((", ", "(")) and after in ("", ".", ")") and len(date.years) == 1
+    others = (other for other in sentence.dates if other != date and len(other.years) == 1)
+    if any(o.against(known) == "within" for o in others for _, known in evidence.picture_dates):
+        return False  # `1868 painting of a meeting in 1865`
     if date.bound or (1 < len(date.years) != 10 and before.endswith("(")):
         return False
     is_an_occasion = before.endswith(("during the ", "during a ", "during his ", "during her "))
+    # `at the 1960 Olympics` says when, and `at the 1912 church` where.
+    is_an_occasion |= bool(_NAMED_OCCASION.search(before)) and after[1:2].isupper()
     return is_an_occasion or not _dates_a_thing(date, sentence)
 
 
@@ -117,7 +131,18 @@ def _dates_a_thing(date: Date, sentence: Sentence) -> bool:
         return True
     if not following or following.gap != " " or following.is_connector:
         return False
-    return following.key not in LIKENESSES and not date.month
+    return not (_dates_a_likeness(date, sentence) or date.month)
+
+
+def _dates_a_likeness(date: Date, sentence: Sentence) -> bool:
+    """As in `a 1699 Spanish drawing`."""
+    dated = (p.terms for p in sentence.phrases if any(t.start == date.end + 1 for t in p.terms))
+    return any(term.key in _PICTURES for term in next(dated, ()) if term.start > date.end)
+
+
+def _dates_a_subject(passage: Passage) -> bool:
+    is_prose = passage.source == "description"
+    return is_prose and all(_dates_a_thing(date, passage) for date in passage.dates)
 
 
 def _beside(date: Date, sentence: Sentence) -> set[str]:

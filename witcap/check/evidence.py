@@ -121,7 +121,7 @@ class Evidence:
 def _is_of_the_picture(date: Date, passage: Passage) -> bool:
     is_a_life = _LONGEST_SPAN < len(date.years) < 100
     event = passage.event_of(date)
-    is_taken = re.search(r"(?i)\b(?:taken|made|acquired)\b", passage.text[: date.start])
+    is_taken = re.search(r"(?i)\b(?:taken|made|acquired|being)\b", passage.text[: date.start])
     return not (
         date.bound or is_a_life or (event and not is_taken) or _SCANNED.search(passage.text)
     )

@@ -23,7 +23,7 @@ _IRREGULAR = frozenset(
 _OF_PICTURES = frozenset(
     """dated depicted drawn engraved illustrated imaged painted photographed pictured viewed
     captured sketched displayed anchored docked moored parked seated dressed surrounded
-    cropped""".split()  # noqa: SIM905
+    cropped appeared looked""".split()  # noqa: SIM905
 )
 
 
