@@ -117,6 +117,7 @@ def test_unverified(context, caption, doubted):
         (GONG, "Gong at the 2008 Olympics", "2008", "Gong_Li_2011.jpg"),
         (GONG, "A 2008 colour postcard of Gong", "2008", "Gong_Li_2011.jpg"),
         (GONG, "Effigy of Zhang Yimou", "Zhang Yimou", "Gong_Li_2011.jpg"),
+        (GONG, "A wax figure of young Zhang Yimou", "Zhang Yimou", "Gong_Li_2011.jpg"),
         (MARKET, "Five traders at a market in Nigeria", "Five traders", "Three traders"),
         (STATUE, "Painting of Ana Belu", "Painting", "Statue"),
     ],

@@ -109,7 +109,7 @@ def _titles(evidence: Evidence) -> Iterator[tuple[Passage, Name]]:
 
 
 def _is_subject(name: Name, phrase: Phrase, sentence: Sentence) -> bool:
-    """The caption's first name, unless it says where, when or by whom."""
+    """The caption's first name, unless it gives a maker, an origin or a setting of one word."""
     if len(name) == 1 and name[0].text.isupper():  # `CD reissue`
         return False
     is_a_whole = phrase.connector == "of" and phrase in sentence.phrases[1:2]
@@ -117,8 +117,8 @@ def _is_subject(name: Name, phrase: Phrase, sentence: Sentence) -> bool:
     is_after_a_word = is_a_whole and len(sentence.phrases[0].terms) == 1
     is_after_a_word &= name[-1] == phrase.terms[-1]  # but not `George of Kalo square`
     first = next(n for own in sentence.phrases[is_after_a_word:] for n in sentence.parts(own)[0])
-    is_plain = phrase.connector in ("", "inside") and not phrase.is_set_off
-    return first[0] == name[0] and (is_a_whole or is_plain)
+    is_shown = not phrase.connector or (len(name) > 1 and phrase.connector not in ("by", "from"))
+    return first[0] == name[0] and (is_a_whole or (is_shown and not phrase.is_set_off))
 
 
 def _is_setting(name: Name, passage: Passage) -> bool:
