@@ -16,7 +16,8 @@ _DATE = re.compile(
     (?<![A-Z]{{2}}[ -](?=1[0-3])) (?<![A-Z]-) (?<!\d[x×]) (?<!\d\ [x×]\ ) (?:
       (?P<iso>{_YEAR})[-.:/ ]?(?P<mm>0[1-9]|1[0-2])[-.:/ ]?(?P<dd>0[1-9]|[12]\d|3[01])
     | (?P<since>{_YEAR})[- ][01]\d\ to\ (?P<until>{_YEAR})[- ][01]\d
-    | (?P<first>{_YEAR}) (?:\ ?[-–—/]\ ?|\ (?:to|and|until)\ (?=\d{{4}})) (?P<last>{_YEAR}|\d\d|(?<=–)\d)
+    | (?P<first>{_YEAR}) (?:\ ?[-–—/]\ ?|\ (?:to|and|until)\ (?=\d{{4}}))
+      (?P<last>{_YEAR}|\d\d|(?<=–)\d)
     | (?P<decade>{_YEAR})['’]?s\b
     | \b(?P<century>\d\d?(?:st|nd|rd|th)|[A-Za-z]+(?:th|-first))[ -][Cc]entury\b (?!\ B\.?C)
     | (?:\b(?P<day>{_DAY})\ (?:of\ )?)? \b(?P<month>{_MONTH}) (?:\ (?P<later_day>{_DAY}))?
