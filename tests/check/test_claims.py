@@ -105,7 +105,7 @@ def test_unverified(context, caption, doubted):
 @pytest.mark.parametrize(
     ("context", "caption", "wrong", "right"),
     [
-        (COLLINS, "Collins in 2006", "2006", "1999"),
+        (COLLINS, "Collins in 2006", "2006", "Date: 1999"),
         (COLLINS, "Collins in the 1980s", "1980s", "1999"),
         (COLLINS, "Collins in March 1999", "March 1999", "1999"),
         (COLLINS, "Collins retired in 2003.", "2003", "retired in 2006"),

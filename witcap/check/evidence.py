@@ -92,7 +92,8 @@ class Evidence:
     @cached_property
     def picture_dates(self) -> list[tuple[Passage, Date]]:
         """Those that date what is shown, and no event, life or scan."""
-        given = self._passage("description", picture_date(self.context))
+        when = picture_date(self.context)
+        given = self._passage("description", when, f"Date: {when}")
         described = [p for p in self.describing if p.source == "description"]
         named = [p for p in self.describing if p.source == "file-name"]
         if not described:
