@@ -24,7 +24,7 @@ def test_json_has_each_claim_with_its_place_and_evidence(check):
         "text": "1982",
         "status": "conflict",
         "source": "description",
-        "quote": "1914",
+        "quote": "Date: 1914",
         "start": 13,
         "end": 17,
     }
@@ -35,7 +35,7 @@ def test_the_terminal_marks_claims_and_a_conflict_is_no_error(check):
     result = check("tower.png", "The tower with Ana Belu in 1982", *RECORD)
     assert result.status == 0
     assert result.out.startswith("conflict: The tower with Ana Belu [?] in 1982 [!]\n")
-    assert "the description says “1914”" in result.out
+    assert "the description says “Date: 1914”" in result.out
 
 
 def test_with_no_record_it_says_what_would_help(check):

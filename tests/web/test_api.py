@@ -43,7 +43,7 @@ def test_captions_ranks_and_searches(post):
 
 def test_checks_a_caption(post):
     result = post("check", UPLOAD | {"caption": "The tower in 1982", "date": "1914"}).json()
-    assert result["verdict"] == "conflict" and result["claims"][-1]["quote"] == "1914"
+    assert result["verdict"] == "conflict" and result["claims"][-1]["quote"] == "Date: 1914"
     assert result["marks"] == [["The tower in ", "supported"], ["1982", "conflict"]]
 
 

@@ -109,7 +109,7 @@ def test_checks_a_caption(page):
     expect(page.locator("h2 .badge")).to_have_text("conflict")
     expect(page.locator(".present mark.conflict")).to_have_text("1982")
     expect(page.locator(".present")).to_contain_text(SCRIPT)
-    expect(page.locator(".claims q").last).to_have_text("1914")
+    expect(page.locator(".claims q").last).to_have_text("Date: 1914")
 
 
 def test_ranks_and_searches(page):

@@ -30,12 +30,12 @@ def test_index_build_then_caption_from_a_url(witcap, wiki):
         name in caption["text"] for caption in blind["captions"] for name in ("Collins", "Ride")
     )
 
-    # That run downloaded any missing model, so this one has nothing to say on stderr.
+    # That run downloaded any missing model, so this one has only its notes on stderr.
     url = wiki.upload("Commander_Eileen_Collins_001.jpg", PHOTO.read_bytes())
     command = [sys.executable, "-m", "witcap", "caption", url, *map(str, CONTEXT), "--json"]
     process = subprocess.run(command, capture_output=True, text=True)
-    assert (process.returncode, process.stderr) == (0, "")
     result = json.loads(process.stdout)
+    assert (process.returncode, process.stderr.splitlines()) == (0, result["notes"])
     texts = [caption["text"] for caption in result["captions"]]
     assert len(set(map(gist, texts))) == 5 and "Eileen Collins" in texts[0]
     assert not any("001" in text for text in texts)
@@ -77,7 +77,7 @@ def test_the_checker_sees_the_picture_and_reads_a_paraphrase(witcap):
         result = witcap("check", PHOTO, caption, *CONTEXT, *more, "--json").json
         return result["verdict"], result["claims"][0]["source"]
 
-    assert opening("An astronaut") == ("supported", "image")
+    assert opening("An astronaut", "--without", "file-name") == ("supported", "image")
     assert opening("A giraffe") == ("unverified", None)
     assert opening("Map of Elmira") == ("conflict", "image")
     described = ["--description", "Eileen Collins in her orange launch suit", "--without", "image"]
