@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from witcap.frozen import catalogue
 from witcap.frozen.features import image_features, text_features
@@ -73,13 +74,18 @@ def test_a_description_says_what_the_file_name_doesnt(witcap):
 
 
 def test_the_checker_sees_the_picture_and_reads_a_paraphrase(witcap):
-    def opening(caption, *more):
-        result = witcap("check", PHOTO, caption, *CONTEXT, *more, "--json").json
+    def opening(caption, *more, image=PHOTO):
+        result = witcap("check", image, caption, *CONTEXT, *more, "--json").json
         return result["verdict"], result["claims"][0]["source"]
 
     assert opening("An astronaut", "--without", "file-name") == ("supported", "image")
     assert opening("A giraffe") == ("unverified", None)
-    assert opening("Map of Elmira") == ("conflict", "image")
+    tricolour = Image.new("RGB", (300, 200), "white")
+    tricolour.paste("navy", (0, 0, 100, 200))
+    tricolour.paste("red", (200, 0, 300, 200))
+    tricolour.save("1.png")
+    assert opening("A flag", image="1.png") == ("supported", "image")
+    assert opening("Statue of Elmira", image="1.png") == ("conflict", "image")
     described = ["--description", "Eileen Collins in her orange launch suit", "--without", "image"]
     assert opening("Collins wearing her launch suit", *described)[0] == "supported"
     assert opening("Collins repairing her launch suit", *described)[0] == "unverified"
