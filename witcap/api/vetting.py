@@ -4,7 +4,6 @@ A generator copies its words, so there is no paraphrase for the entailment model
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from witcap.check.claims import Claim, verdict_of
 from witcap.check.evidence import Evidence
@@ -43,20 +42,14 @@ class Vetter:
         if verdict_of(claims) == "supported":
             return 0.0
         doubted = (terms_of(claim.text) for claim in claims if claim.status != "supported")
-        added = [
-            t for terms in doubted for t in terms if not (t.is_connector or t.root in self._given)
-        ]
+        given = self.evidence.record_roots | self.evidence.title.roots
+        added = [t for terms in doubted for t in terms if not (t.is_connector or t.root in given)]
         if any(
             term.is_number or (term.is_capitalised and not self.evidence.is_common(term.key))
             for term in added
         ):
             return _NEW_NAME
         return _NEW_WORD if added else _NEW_ORDER
-
-    @cached_property
-    def _given(self) -> set[str]:
-        passages = (*self.evidence.record, self.evidence.title)
-        return {root for passage in passages for root in passage.roots}
 
 
 def note_on_thin_evidence(context: Context) -> str:

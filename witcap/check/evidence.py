@@ -71,6 +71,10 @@ class Evidence:
         return [*self.describing, *(self._passage("description", text) for text in texts)]
 
     @cached_property
+    def record_roots(self) -> set[str]:
+        return {root for passage in self.record for root in passage.roots}
+
+    @cached_property
     def title(self) -> Passage:
         title = self.context.page_title
         return self._passage("article", without_asides(title), title)

@@ -62,7 +62,7 @@ def _with_namesake(name: Name, said: set[str], evidence: Evidence) -> Passage | 
 
 def _strange_part(name: Name, evidence: Evidence) -> Name:
     """What the record lacks of `Brigadier Ana Belu`, if that is enough to be another name."""
-    recorded = {root for passage in evidence.record for root in passage.roots}
+    recorded = evidence.record_roots
     rest = dropwhile(lambda term: term.root in recorded, name)
     part = list(takewhile(lambda term: term.root not in recorded, rest))
     is_a_word = usage(name[0].key) > (0 if name[0].opens else _RARE)

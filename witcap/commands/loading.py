@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
 from witcap.index.manifest import Manifest, chosen_folder
-from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
+from witcap.store.checkpoint import Checkpoint
 from witcap.store.files import check_output_file, replacing, sole_writer
 
 if TYPE_CHECKING:
@@ -87,13 +87,11 @@ def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str)
     return Ranker(embedder, reranker, device=device, loader=ImageLoader(offline))
 
 
-def load_checker(embedder: str | None, entailment: str, offline: bool, device: str) -> "Checker":
+def load_checker(embedder: str, entailment: str, offline: bool, device: str) -> "Checker":
     from witcap.api.checker import Checker
     from witcap.wiki.loader import ImageLoader
 
-    return Checker(
-        embedder or SHIPPED_EMBEDDER, entailment, device=device, loader=ImageLoader(offline)
-    )
+    return Checker(embedder, entailment, device=device, loader=ImageLoader(offline))
 
 
 @contextmanager
