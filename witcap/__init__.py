@@ -7,19 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from witcap.errors import ImageError, WitcapError
-from witcap.figure import Context
+from witcap.figure import BadRow, Context
 from witcap.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Caption, Captioner, Suggestions
     from witcap.api.checker import Check, Checker
+    from witcap.api.display import Results
     from witcap.api.ranker import Ranked, Ranker, Ranking
     from witcap.check.claims import Claim
+    from witcap.evaluate.public import compare_captions, score_captions, score_ranking
     from witcap.index.build import build_index
     from witcap.index.search import Neighbour
     from witcap.sources.read import Sources
 
 __all__ = [
+    "BadRow",
     "Caption",
     "Captioner",
     "Check",
@@ -31,21 +34,31 @@ __all__ = [
     "Ranked",
     "Ranker",
     "Ranking",
+    "Results",
     "Sources",
     "Suggestions",
     "WitcapError",
     "build_index",
+    "compare_captions",
+    "score_captions",
+    "score_ranking",
 ]
 
 _MODULES = {
     "api.captioner": ("Caption", "Captioner", "Suggestions"),
     "api.checker": ("Check", "Checker"),
+    "api.display": ("Results",),
+    "evaluate.public": ("compare_captions", "score_captions", "score_ranking"),
     "check.claims": ("Claim",),
     "index.build": ("build_index",),
     "index.search": ("Neighbour",),
     "api.ranker": ("Ranked", "Ranker", "Ranking"),
     "sources.read": ("Sources",),
 }
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,11 @@
 """The records that every part of witcap passes around."""
 
+import datetime
+import numbers
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any
 
 from witcap.errors import UsageError, WitcapError
 
@@ -18,6 +22,26 @@ CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank")
 CHECK_INPUTS = (*INPUTS, "entailment")
 
 
+def text_of(value: object) -> str:
+    """A cell of a sheet or a DataFrame, as it is shown there. None and NaN are empty."""
+    if isinstance(value, str):
+        return value
+    if value is None or str(value) in ("nan", "NaN", "<NA>", "NaT"):
+        return ""
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, datetime.date):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, numbers.Number | datetime.time | datetime.timedelta | PurePath):
+        return str(value)
+    raise WitcapError(f"a {type(value).__name__} stands where text should; give text")
+
+
+def listed(items: Any) -> Any:
+    """A string or path that is given for a list is one item, not its letters."""
+    return [items] if isinstance(items, str | PurePath) else items
+
+
 @dataclass(frozen=True)
 class Context:
     """What the article says around an image, and the file's record. Every part is optional."""
@@ -30,6 +54,11 @@ class Context:
     file_description: str = ""  # as its source has it, in any number of languages
     file_date: str = ""  # of what is shown, never of an upload or a scan
     file_creator: str = ""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not isinstance(value, str):
+                object.__setattr__(self, name, text_of(value))
 
     @property
     def title(self) -> str:
@@ -46,6 +75,7 @@ class Context:
 
     def without(self, withheld: Collection[str]) -> "Context":
         """Blank the parts that `--without` names."""
+        withheld = listed(withheld)
         if unknown := set(withheld) - set(CAPTION_INPUTS):
             choices = ", ".join(CAPTION_INPUTS)
             raise UsageError(f"can't withhold {min(unknown)!r}; choose from {choices}")
@@ -96,6 +126,7 @@ class Figure:
     notes: tuple[str, ...] = ()  # what couldn't be fetched for a link
     alt_text: str = field(default="", compare=False)  # never an input; a corpus doesn't keep it
     fault: str = field(default="", compare=False)  # the kind that a test set planted in the caption
+    image_id: str = field(default="", compare=False)  # MSCOCO's, which results files go by
 
     @property
     def image_name(self) -> str:

@@ -30,6 +30,12 @@ def texts(result):
     return [suggestion["text"] for suggestion in result["captions"]]
 
 
+def test_a_word_of_thousands_of_letters_is_passed_over(caption):
+    plain = caption("--context", "The tower's digest is and no more.", "--json").json
+    long = caption("--context", f"The tower's digest is {'f0' * 9000} and no more.", "--json").json
+    assert texts(long)[0] == texts(plain)[0] and max(map(len, texts(long))) < 100
+
+
 def test_gives_five_distinct_captions_whose_signals_add_up(caption):
     result = caption("--title", "Kalo", "--json").json
     assert texts(result)[0] in ("A blue tower in Kalo", "The old blue tower of Kalo")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageCms
 from toy import image_bytes
 
 from witcap.errors import ImageError
@@ -39,6 +39,11 @@ SEEN = {
     "animated GIF": (saved(RED, "GIF", save_all=True, append_images=[BLUE]), (255, 0, 0)),
     "WebP": (saved(RED, "WEBP", lossless=True), (255, 0, 0)),
     "TIFF": (saved(RED, "TIFF"), (255, 0, 0)),
+    "HEIC": (saved(RED, "HEIF", quality=-1, chroma=444), (255, 0, 0)),
+    "10 bits in 16": (saved(Image.fromarray(np.full((8, 8), 800, np.uint16)), "TIFF"), (199,) * 3),
+    "floats to 1": (saved(Image.new("F", (8, 8), 0.25), "TIFF"), (64,) * 3),
+    "floats to 255": (saved(Image.new("F", (8, 8), 180), "TIFF"), (180,) * 3),
+    "a damaged profile": (saved(RED, "PNG", icc_profile=b"no profile"), (255, 0, 0)),
 }
 
 
@@ -59,6 +64,32 @@ def test_turns_a_photograph_upright(image_format):
     picture = decode(saved(image, image_format, exif=exif), "photo")
     assert picture.size == (32, 64)
     assert picture.getpixel((16, 8))[0] > 200 > picture.getpixel((16, 56))[0]
+
+
+def test_turns_it_upright_whatever_its_other_tags_hold():
+    tags = struct.pack("<HHI4sHHI4s", 0x0112, 3, 1, b"\x08", 0x011B, 2, 4, b"300")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    assert decode(saved(Image.new("RGB", (64, 32)), "JPEG", exif=exif), "odd").size == (32, 64)
+
+
+def test_a_white_drawing_gets_a_ground_that_shows_it():
+    drawing = Image.new("LA", (20, 20), (255, 0))
+    drawing.paste((255, 255), (5, 5, 15, 15))
+    picture = decode(saved(drawing, "PNG"), "logo")
+    assert picture.getpixel((10, 10))[0] - picture.getpixel((1, 1))[0] > 100
+
+
+def test_follows_a_colour_profile():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"-XYZ").replace(b"bXYZ", b"rXYZ").replace(b"-XYZ", b"bXYZ")
+    picture = decode(saved(RED, "PNG", icc_profile=swapped), "red in its numbers")
+    assert picture.getpixel((4, 4)) == pytest.approx((0, 0, 255), abs=3)
+
+
+def test_a_large_picture_is_reduced_without_seams():
+    ramp = np.tile(np.linspace(0, 255, 3001).astype(np.uint8)[:, None], (1, 2000))
+    picture = decode(saved(Image.fromarray(ramp), "PNG"), "ramp")
+    assert picture == Image.fromarray(ramp).reduce(3).convert("RGB")
 
 
 def test_decodes_a_large_jpeg_at_reduced_size():

@@ -125,18 +125,12 @@ def test_a_short_row_keeps_its_place(tmp_path):
     assert (first.context.page_title, third.image.location) == ("A", str(tmp_path / "c.jpg"))
 
 
-def test_an_unclosed_quote_is_an_error_and_swallows_no_rows_silently(tmp_path):
-    (tmp_path / "rows.tsv").write_text('image_url\tpage_title\na.jpg\t"A\nb.jpg\tB\n')
-    with pytest.raises(WitcapError, match="line 2: a quote opens"):
-        read(tmp_path / "rows.tsv")
-
-
 def test_rows_stream(tmp_path):
     path = write_wit(tmp_path / "rows.tsv", [ROW] * 2000)
     path.write_bytes(path.read_bytes() + b"\xff")
     rows = Sources([path]).rows()
     assert next(rows).context.page_title == "Prague"
-    with pytest.raises(WitcapError, match="UTF-8"):
+    with pytest.raises(WitcapError, match="line 4002: this isn't UTF-8"):
         list(rows)
 
 
@@ -169,6 +163,32 @@ def test_reads_kaggles_titles_captions_and_pixels(tmp_path):
     pixels = (line + 2 * (URL.replace("https", "http") + line)).encode()
     (folder / "test_image_pixels_part-00000.csv.gz").write_bytes(gzip.compress(pixels))
     assert [(f.row_id, f.image.data) for f in read("test.tsv")] == [("7", PIXELS), ("8", None)]
+
+
+def write_kaggle(*parts):
+    """A training table of four rows, and a pixel file for each of `parts`."""
+    rows = (f"{'de' if n == 3 else 'en'}\t{URL}{n}\tView {n}\n" for n in range(4))
+    Path("train-0.tsv").write_text("language\timage_url\tcaption\n" + "".join(rows))
+    for number, part in enumerate(parts):
+        lines = "".join(f"{URL}{n}\t{base64.b64encode(b'%d' % n).decode()}\tx\n" for n in part)
+        data = gzip.compress(lines.encode()) if part else b"not gzip"
+        Path(f"train_image_pixels_part-{number}.csv.gz").write_bytes(data)
+
+
+def test_kaggles_pixel_files_are_read_only_as_far_as_the_rows_need(witcap):
+    write_kaggle([9, 1, 0], [2], [])
+    assert [figure.image.data for figure in read("train-0.tsv")] == [b"0", b"1", b"2"]
+    assert witcap("data", "import", "train-0.tsv", "--corpus", "c.db").status == 0
+    assert [figure.image.data for figure in read("c.db")] == [b"0", b"1", b"2"]
+
+
+def test_kaggles_figures_are_stored_before_their_pixels_are_read(witcap):
+    write_kaggle([0], [])
+    witcap("data", "import", "train-0.tsv", "--corpus", "c.db").assert_error("part-1", "damaged")
+    assert captions("c.db") == ["View 0", "View 1", "View 2"]
+    write_kaggle([0], [2, 1])
+    assert witcap("data", "import", "train-0.tsv", "--corpus", "c.db").status == 0
+    assert [figure.image.data for figure in read("c.db")] == [b"0", b"1", b"2"]
 
 
 def test_a_caption_list_keeps_its_line_numbers(tmp_path):
@@ -312,6 +332,44 @@ def test_reads_a_folder_with_captions_beside_its_images():
         ("a.JPG", "Two"),
         ("b.png", ""),
     ]
+
+
+def test_a_bad_json_line_costs_only_itself():
+    lines = [
+        '{"image_url": "a.jpg", "caption": "Cut \\ud83e off", "page_title": NaN}',
+        "[" * 200_000,
+        '{"image_url": "b\\udfff.jpg"}',
+        '{"image_url": "c.jpg", "page_title": {"en": "Owl"}}',
+        '{"file_name": "d.jpg", "text": ["One", "Two"]}',
+    ]
+    Path("rows.jsonl").write_text("\n".join(lines))
+    cut, deep, name, nested, one, two = read("rows.jsonl")
+    assert (cut.caption, cut.context.page_title) == ("Cut \ufffd off", "")
+    assert "line 2" in deep.error and "rename" in name.error and "line 4" in nested.error
+    assert (one.image.name, one.caption, two.caption) == ("d.jpg", "One", "Two")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"images": [], "annotations": 7}', "`annotations`"), ("[" * 200_000, "nested")],
+    ids=["a number for a list", "nesting"],
+)
+def test_a_malformed_json_file_is_named_with_its_fault(text, cause):
+    Path("set.json").write_text(text)
+    with pytest.raises(WitcapError, match=f"set.json.*{cause}"):
+        read("set.json")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:4096] + b"z" * 9000 + data[13096:], lambda data: data[:9000]]
+)
+def test_a_damaged_corpus_is_named(witcap, damage):
+    Path("list.txt").write_text("\n".join(f"Caption {number}" for number in range(400)))
+    assert witcap("data", "import", "list.txt", "--corpus", "c.db").status == 0
+    Path("c.db").write_bytes(damage(Path("c.db").read_bytes()))
+    for command in (["info"], ["import", "list.txt"]):
+        witcap("data", *command, "--corpus", "c.db").assert_error("c.db", "damaged")
+    witcap("data", "import", "c.db", "--corpus", "other.db").assert_error("c.db", "damaged")
 
 
 def test_reads_real_wit_samples(shared):

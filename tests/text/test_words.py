@@ -43,6 +43,11 @@ def test_sentences_dont_end_at_abbreviations():
     ]
 
 
+def test_sentences_dont_end_within_titles_or_file_names():
+    text = "Prof. Roe saw the Oklahoma! poster in Savoie.PNG. He left."
+    assert sentences(text) == ["Prof. Roe saw the Oklahoma! poster in Savoie.PNG.", "He left."]
+
+
 def test_tells_english_from_other_languages():
     assert looks_english("Jan Łukasiewicz in 1935")
     assert looks_english("The river runs past the old mill and into the lake. " * 5)

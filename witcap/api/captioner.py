@@ -1,17 +1,19 @@
 """Suggesting captions: generate widely, retrieve neighbours, rerank."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from witcap.api import other_languages
+from witcap.api import display, other_languages
+from witcap.api.inputs import AnyContext, AnyImage, Batch, figure_of
 from witcap.api.retrieval import Retrieved, of_other_pages
 from witcap.api.suggesting import Caption as Caption
 from witcap.api.suggesting import Choice, adds_something, after_quotes
 from witcap.api.vetting import Vetter, note_on_thin_evidence
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import Context, ExistingCaption, Figure, ImageRef
+from witcap.figure import Context, ExistingCaption, Figure, listed
 from witcap.frozen.devices import find_device
 from witcap.generate.load import load_generator
 from witcap.index.search import Index, Neighbour
@@ -19,18 +21,30 @@ from witcap.index.starter import find_index
 from witcap.rank.reranker import Reranker
 from witcap.store.checkpoint import SHIPPED_GENERATORS, Checkpoint
 from witcap.text.language import ENGLISH, figure_language
-from witcap.wiki.links import figure_for
 from witcap.wiki.loader import ImageLoader
 
 
 @dataclass(frozen=True)
-class Suggestions:
+class Suggestions(display.Shown):
     image: str
     captions: list[Caption]
     neighbours: list[Neighbour]
     existing: list[ExistingCaption] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     related: list[Neighbour] = field(default_factory=list)  # found by words, with BM25's scores
+
+    def cells(self) -> dict[str, Any]:
+        cells = {}
+        for number, caption in enumerate(self.captions, 1):
+            cells[f"suggestion_{number}"] = caption.text
+            cells[f"verdict_{number}"] = caption.verdict
+            cells[f"evidence_{number}"] = display.evidence(caption.claims)
+        existing = (f"{caption.text} ({caption.page_title})" for caption in self.existing[:10])
+        return cells | {"existing": "\n".join(existing), "notes": "\n".join(self.notes)}
+
+    def _body(self) -> str:
+        captions = (display.marked(c.text, c.claims, c.verdict) for c in self.captions)
+        return display.numbered(captions) + display.remarks(self.notes)
 
 
 class Captioner:
@@ -39,7 +53,7 @@ class Captioner:
     def __init__(
         self,
         index: str | Path | None = None,
-        generators: Sequence[str | Path] = SHIPPED_GENERATORS,
+        generators: Sequence[str | Path] | Path = SHIPPED_GENERATORS,
         reranker: str | Path = "reranker",
         *,
         embedder: str | Path | None = None,
@@ -47,7 +61,7 @@ class Captioner:
         loader: ImageLoader | None = None,
     ) -> None:
         self.loader = loader or ImageLoader()
-        checkpoints = [Checkpoint.find(name, "generator") for name in generators]
+        checkpoints = [Checkpoint.find(name, "generator") for name in listed(generators)]
         ranker, where = Checkpoint.find(reranker, "reranker"), find_device(device)
         self.generators = [load_generator(checkpoint, where) for checkpoint in checkpoints]
         self.reranker = Reranker.load(ranker, where)
@@ -60,15 +74,33 @@ class Captioner:
 
     def caption(
         self,
-        image: str | Path | ImageRef | None,
-        context: Context | None = None,
+        image: AnyImage,
+        context: AnyContext = None,
         *,
         count: int = 5,
         without: Collection[str] = (),
     ) -> Suggestions:
-        """Captions for a path or URL, best first."""
-        figure = figure_for(image, context or Context(), self.loader, without, with_uses=True)
+        """Captions for a path, a URL, bytes, a PIL image or an array, best first."""
+        figure = figure_of(image, context, self.loader, listed(without), with_uses=True)
         return self.caption_figure(figure, count=count, without=without)
+
+    def caption_all(
+        self,
+        rows: Any,
+        contexts: Any = None,
+        *,
+        count: int = 5,
+        without: Collection[str] = (),
+        columns: Mapping[str, str] | None = None,
+        progress: bool = True,
+    ) -> display.Results[Suggestions]:
+        """The same for a list of images, a DataFrame or `Sources`."""
+        batch = Batch(rows, contexts, columns, self.loader, listed(without))
+        return batch.run(
+            lambda figure: self.caption_figure(figure, count=count, without=without),
+            "Captioning",
+            progress,
+        )
 
     def caption_figure(
         self,
@@ -85,7 +117,8 @@ class Captioner:
         """
         if count < 1:
             raise UsageError(f"count is {count}; ask for at least one caption")
-        name = figure.image_name or "the row"
+        name, without = figure.image_name or "the row", listed(without)
+        references = listed(references)
         figure.context.check_size(name)
         context, language = figure.context.without(without), figure_language(figure)
         image = None if "image" in without else self.loader.load(figure.image)
@@ -119,4 +152,4 @@ class Captioner:
             notes.append(note_on_thin_evidence(context))
         return Suggestions(
             figure.image_name, captions, found.neighbours, existing, notes, found.related
-        )
+        ).showing(figure.image)

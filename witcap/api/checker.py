@@ -1,11 +1,13 @@
 """Checking a caption that someone wrote against the evidence."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from witcap.api import display
+from witcap.api.inputs import AnyContext, AnyImage, Batch, caption_of, figure_of
 from witcap.check.claims import Claim, Status, StyleFinding, verdict_of
 from witcap.check.evidence import Evidence
 from witcap.check.findings import Finding, Opinion
@@ -14,12 +16,12 @@ from witcap.check.paraphrase import Paraphrase
 from witcap.check.phrases import Sentence
 from witcap.check.style import style_of
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import CHECK_INPUTS, BadRow, Context, Figure, ImageRef, Row
+from witcap.figure import CHECK_INPUTS, BadRow, Figure, Row, listed, text_of
 from witcap.frozen.catalogue import ENTAILMENT
 from witcap.images.file import ImageFile
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.text.language import ENGLISH, figure_language
-from witcap.wiki.links import figure_for, with_embedded_record
+from witcap.wiki.links import with_embedded_record
 from witcap.wiki.loader import ImageLoader
 
 if TYPE_CHECKING:
@@ -34,13 +36,26 @@ _NO_DESCRIPTION = "The file has no description or date, which are what could vou
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(display.Shown):
     image: str
     text: str
     verdict: Status  # the worst of its claims'
     claims: list[Claim]
     style: list[StyleFinding]
     notes: list[str]
+
+    def cells(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "evidence": display.evidence(self.claims),
+            "style": "\n".join(finding.message for finding in self.style),
+            "notes": "\n".join(self.notes),
+        }
+
+    def _body(self) -> str:
+        said = [*display.evidence(self.claims).splitlines(), *(f.message for f in self.style)]
+        caption = display.marked(self.text, self.claims, self.verdict)
+        return caption + display.remarks([*said, *self.notes])
 
 
 class Checker:
@@ -63,20 +78,36 @@ class Checker:
 
     def check(
         self,
-        image: str | Path | ImageRef | None,
+        image: AnyImage,
         caption: str,
-        context: Context | None = None,
+        context: AnyContext = None,
         *,
         alt_text: str = "",
         without: Collection[str] = (),
     ) -> Check:
-        """`caption` for a path or URL. A conflict is a result, and raises nothing."""
-        figure = figure_for(image, context or Context(), self.loader, without)
-        figure = replace(figure, caption=caption, alt_text=alt_text)
+        """`caption` for an image, as `Captioner` takes it. A conflict raises nothing."""
+        figure = figure_of(image, context, self.loader, listed(without))
+        caption, alt_text = caption_of(caption, "the caption"), text_of(alt_text)
+        figure = replace(figure, caption=caption, alt_text=caption_of(alt_text, "the alt text"))
         return self.check_figure(figure, without=without)
+
+    def check_all(
+        self,
+        rows: Any,
+        captions: Any = None,
+        contexts: Any = None,
+        *,
+        without: Collection[str] = (),
+        columns: Mapping[str, str] | None = None,
+        progress: bool = True,
+    ) -> display.Results[Check]:
+        """The same for lists of images and captions, or a DataFrame's or `Sources`' own."""
+        batch = Batch(rows, contexts, columns, self.loader, listed(without), captions)
+        return batch.run(lambda f: self.check_figure(f, without=without), "Checking", progress)
 
     def check_figure(self, figure: Figure, *, without: Collection[str] = ()) -> Check:
         """The same for a figure's own caption."""
+        without = listed(without)
         if unknown := set(without) - set(CHECK_INPUTS):
             choices = ", ".join(CHECK_INPUTS)
             raise UsageError(f"can't withhold {min(unknown)!r}; choose from {choices}")
@@ -98,7 +129,8 @@ class Checker:
         if verdict_of(claims) == "unverified" and not context.is_described:
             said.append(_NO_DESCRIPTION)
         style = style_of(caption, figure.alt_text, evidence)
-        return Check(figure.image_name, caption, verdict_of(claims), claims, style, said)
+        check = Check(figure.image_name, caption, verdict_of(claims), claims, style, said)
+        return check.showing(figure.image)
 
     def _looking_at(self, image: ImageFile) -> Opinion:
         def opinion(sentence: Sentence, findings: list[Finding]) -> list[Finding]:

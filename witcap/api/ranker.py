@@ -1,23 +1,27 @@
 """Ranking captions that people wrote, for one image."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from html import escape
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from witcap.api import display
+from witcap.api.inputs import AnyContext, AnyImage, Batch, as_list, caption_of, figure_of, image_of
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import Context, Figure, ImageRef
+from witcap.figure import Context, Figure, listed
 from witcap.frozen.devices import find_device
 from witcap.progress import batched, track
 from witcap.rank.matcher import Matcher
 from witcap.sources.caption_list import CaptionLine
 from witcap.text.language import is_english, looks_english
-from witcap.wiki.links import figure_for
 from witcap.wiki.loader import ImageLoader
 
 # When even the best candidate is less likely than this to be the image's own, none fits.
 NO_FIT_BELOW = 0.1
+_LINES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,27 @@ class Ranked:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Ranking(display.Shown):
     image: str
     ranking: list[Ranked]
     fits: bool | None  # whether any candidate does
+
+    def cells(self) -> dict[str, Any]:
+        cells: dict[str, Any] = {}
+        for number, line in enumerate(self.ranking, 1):
+            cells[f"match_{number}"] = line.text
+            cells[f"score_{number}"] = line.score
+            cells[f"probability_{number}"] = line.probability
+        return cells | {"fits": self.fits}
+
+    def _body(self) -> str:
+        def item(line: Ranked) -> str:
+            chance = "" if line.probability is None else f", {line.probability:.0%}"
+            return f"{escape(line.text)} <small>{line.score:.3f}{chance}</small>"
+
+        more = len(self.ranking) - _LINES_SHOWN
+        said = [f"{more} more"] * (more > 0) + ["No candidate fits."] * (self.fits is False)
+        return display.numbered(map(item, self.ranking[:_LINES_SHOWN])) + display.remarks(said)
 
 
 class Ranker:
@@ -52,15 +73,53 @@ class Ranker:
 
     def rank(
         self,
-        image: str | Path | ImageRef,
+        image: AnyImage,
         captions: Sequence[str | CaptionLine],
-        context: Context | None = None,
+        context: AnyContext = None,
         *,
         without: Collection[str] = (),
     ) -> Ranking:
         """Every caption, best first."""
-        figure = figure_for(image, context or Context(), self.loader, without)
+        figure = figure_of(image, context, self.loader, listed(without))
         return self.rank_figure(figure, captions, without=without)
+
+    def rank_all(
+        self,
+        rows: Any,
+        captions: Sequence[str],
+        contexts: Any = None,
+        *,
+        top: int | None = None,
+        without: Collection[str] = (),
+        columns: Mapping[str, str] | None = None,
+        progress: bool = True,
+    ) -> display.Results[Ranking]:
+        """The same captions for each image of a list, a DataFrame or `Sources`."""
+        lines = _lines(captions)
+
+        def best(figure: Figure) -> Ranking:
+            whole = self.rank_figure(figure, lines, without=without)
+            return replace(whole, ranking=whole.ranking[:top]).showing(figure.image)
+
+        batch = Batch(rows, contexts, columns, self.loader, listed(without))
+        return batch.run(best, "Ranking", progress)
+
+    def image_vectors(self, images: Any) -> np.ndarray:
+        """(images, width), of unit length. Their products with `text_vectors` are cosines."""
+        batches = batched(track(as_list(images), "Embedding images"), 32)
+        files = ([self.loader.load(image_of(image)) for image in batch] for batch in batches)
+        vectors = [self.embedder.images([]), *map(self.embedder.images, files)]
+        return self._directions(np.concatenate(vectors))
+
+    def text_vectors(self, texts: Sequence[str]) -> np.ndarray:
+        """(texts, width), of unit length."""
+        checked = [caption_of(text, f"text {n}") for n, text in enumerate(as_list(texts), 1)]
+        vectors = self.caption_vectors(checked) if checked else self.embedder.captions([])
+        return self._directions(vectors)
+
+    def _directions(self, vectors: np.ndarray) -> np.ndarray:
+        """Heads add one value, with which a generic caption's scores are lowered."""
+        return np.ascontiguousarray(vectors[:, :-1]) if self.embedder.backbone else vectors
 
     def rank_figure(
         self,
@@ -69,9 +128,7 @@ class Ranker:
         *,
         without: Collection[str] = (),
     ) -> Ranking:
-        lines = [CaptionLine(c, n) if isinstance(c, str) else c for n, c in enumerate(captions, 1)]
-        if not lines or isinstance(captions, str):
-            raise UsageError("there are no captions to rank; give a list of at least one")
+        lines, without = _lines(captions), listed(without)
         texts = [line.plain for line in lines]
         image_scores = np.zeros(len(lines), np.float32)
         if "image" not in without:
@@ -87,7 +144,7 @@ class Ranker:
         return is_english(figure) and looks_english(" ".join(best[:20]))
 
     def caption_vectors(self, texts: Sequence[str]) -> np.ndarray:
-        batches = batched(track(texts, "Embedding captions"), 96)
+        batches = batched(track(listed(texts), "Embedding captions"), 96)
         return np.concatenate([self.embedder.captions(batch) for batch in batches])
 
     def context_of(self, figure: Figure, without: Collection[str]) -> Context:
@@ -124,4 +181,14 @@ class Ranker:
             for number in order
         ]
         fits = None if chances is None else bool(chances.max() >= NO_FIT_BELOW)
-        return Ranking(figure.image_name, ranked, fits)
+        return Ranking(figure.image_name, ranked, fits).showing(figure.image)
+
+
+def _lines(captions: Sequence[str | CaptionLine]) -> list[CaptionLine]:
+    lines = [
+        text if isinstance(text, CaptionLine) else CaptionLine(caption_of(text, f"caption {n}"), n)
+        for n, text in enumerate(as_list(captions), 1)
+    ]
+    if not lines:
+        raise UsageError("there are no captions to rank; give a list of at least one")
+    return lines

@@ -85,8 +85,12 @@ def review_article(
             notes.append("This embedder knows English alone, so there is no verdict on fit.")
     if article.in_templates and not templates:
         notes.append(
-            f"{len(article.in_templates)} more images are laid out by templates, such as "
-            "{{multiple image}}; the templates option lists them too."
+            f"{len(article.in_templates)} more images are laid out by tables or by templates, such "
+            "as {{multiple image}}; the templates option lists them too."
+        )
+    if article.passed_over:
+        notes.append(
+            f"Icons, sounds and images in running text aren't listed: {article.passed_over}."
         )
     notes += filter(None, [checker.shortfall])
     return ArticleReview(article.title, article.url, article.language, notes, len(figures), reviews)

@@ -1,21 +1,21 @@
 """`witcap caption`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from witcap.commands import loading, options, terminal
+from witcap.commands import loading, options, results, terminal
 from witcap.commands.verdicts import MARK_NOTE, show_captions
 from witcap.errors import UsageError
-from witcap.figure import CAPTION_INPUTS, INPUTS, BadRow, Context, ExistingCaption
+from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption
 from witcap.progress import notes, track
 from witcap.wiki.wikitext import image_link
 
 if TYPE_CHECKING:
     from witcap.index.search import Neighbour
+    from witcap.sources.read import Sources
 
 
 @click.command(
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 @options.as_json
 @click.option("--wikitext", is_flag=True, help="Print [[File:…|thumb|…]] lines.")
 @click.option("--batch", metavar="ROWS", help="Caption every row of a source, in place of IMAGE.")
-@click.option("--output", type=options.PATH, metavar="OUT.jsonl", help="Where --batch writes.")
+@options.batch_output
+@options.table
 @options.without(CAPTION_INPUTS)
 @options.caption_models
 def caption(
@@ -38,6 +39,7 @@ def caption(
     wikitext: bool,
     batch: str | None,
     output: Path | None,
+    table: options.Table,
     without: tuple[str, ...],
     **models: Any,
 ) -> None:
@@ -49,14 +51,15 @@ def caption(
     if batch:
         if image or wikitext or given != Context():
             raise UsageError(
-                "--batch takes images and context from its rows, and writes JSON Lines; "
+                "--batch takes images and context from its rows, and writes to --output; "
                 "leave out IMAGE, the context options and --wikitext"
             )
         if not output:
             raise UsageError("--batch needs --output OUT.jsonl")
-        _caption_batch(batch, output, count, without, models)
+        sources = loading.checked_rows(batch, models["offline"], table)
+        _caption_batch(sources, output, count, without, models)
         return
-    if not image or output:
+    if not image or output or any(table.values()):
         raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
 
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
@@ -103,20 +106,17 @@ def _show_with_page(label: str, caption: "Neighbour | ExistingCaption") -> None:
 
 
 def _caption_batch(
-    rows: str, output: Path, count: int, without: tuple[str, ...], models: dict[str, Any]
+    sources: "Sources", output: Path, count: int, without: tuple[str, ...], models: dict[str, Any]
 ) -> None:
-    sources = loading.checked_rows(rows, models["offline"])
     journal = output.with_name(f".{output.name}.resume")
-    with loading.output_file(output, rows) as file:
+    with results.batch_output(output, sources) as file:
         total = loading.count_rows(sources)
         captioner = loading.load_captioner(**models)
         from witcap.api.batch import caption_rows
 
-        results = caption_rows(sources.rows(), captioner, journal, count=count, without=without)
-        for result in track(results, "Captioning", total):
-            if isinstance(result, BadRow):
-                sources.failures.add(result.error)
-            file.write(json.dumps(asdict(result), ensure_ascii=False) + "\n")
+        found = caption_rows(sources.rows(), captioner, journal, count=count, without=without)
+        for result in track(found, "Captioning", total):
+            file.write(result)
     if not sources.failures.count:  # otherwise it stays, so that a rerun tries only those rows
         journal.unlink()
     terminal.finish(f"Wrote {total} rows to {output}.", sources.failures)

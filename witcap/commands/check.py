@@ -1,6 +1,5 @@
 """`witcap check`."""
 
-import json
 from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import click
 
-from witcap.commands import loading, options, terminal, verdicts
+from witcap.commands import loading, options, results, terminal, verdicts
 from witcap.errors import UsageError
 from witcap.figure import CHECK_INPUTS, BadRow, Context
 from witcap.progress import notes, track
@@ -23,7 +22,8 @@ from witcap.progress import notes, track
 @click.option("--alt", default="", show_default=False, help="The image's alt text.")
 @options.as_json
 @click.option("--batch", metavar="ROWS", help="Check each row's own caption, in place of IMAGE.")
-@click.option("--output", type=options.PATH, metavar="OUT.jsonl", help="Where --batch writes.")
+@options.batch_output
+@options.table
 @options.without(CHECK_INPUTS)
 @options.check_models
 def check(
@@ -34,6 +34,7 @@ def check(
     as_json: bool,
     batch: str | None,
     output: Path | None,
+    table: options.Table,
     without: tuple[str, ...],
     **models: Any,
 ) -> None:
@@ -49,9 +50,9 @@ def check(
             )
         if not output:
             raise UsageError("--batch needs --output OUT.jsonl")
-        _check_batch(batch, output, without, models)
+        _check_batch(batch, table, output, without, models)
         return
-    if not (image and caption and caption.strip()) or output:
+    if not (image and caption and caption.strip()) or output or any(table.values()):
         raise UsageError("give an IMAGE and a CAPTION, or --batch ROWS with --output OUT.jsonl")
     options.require_text("CAPTION", caption)
     options.require_text("--alt", alt)
@@ -68,19 +69,19 @@ def check(
         notes.warning("%s", note)
 
 
-def _check_batch(rows: str, output: Path, without: tuple[str, ...], models: dict[str, Any]) -> None:
+def _check_batch(
+    rows: str, table: options.Table, output: Path, without: tuple[str, ...], models: dict[str, Any]
+) -> None:
     from witcap.api.checker import check_rows
 
-    sources = loading.checked_rows(rows, models["offline"])
+    sources = loading.checked_rows(rows, models["offline"], table)
     counts: Counter[str] = Counter()
-    with loading.output_file(output, rows) as file:
+    with results.batch_output(output, sources) as file:
         total = loading.count_rows(sources)
-        results = check_rows(sources.rows(), loading.load_checker(**models), without)
-        for result in track(results, "Checking", total):
-            if isinstance(result, BadRow):
-                sources.failures.add(result.error)
-            else:
+        checks = check_rows(sources.rows(), loading.load_checker(**models), without)
+        for result in track(checks, "Checking", total):
+            file.write(result)
+            if not isinstance(result, BadRow):
                 counts[result.verdict] += 1
-            file.write(json.dumps(asdict(result), ensure_ascii=False) + "\n")
     found = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
     terminal.finish(f"Wrote {total} rows to {output}: {found or 'no verdicts'}.", sources.failures)

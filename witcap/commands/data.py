@@ -28,15 +28,21 @@ def data() -> None:
 @click.argument("names", metavar="SOURCE...", nargs=-1, required=True)
 @_corpus
 @options.row_choice
+@options.table
 @options.offline
 def import_(
-    names: tuple[str, ...], corpus: Path, language: str, limit: int | None, offline: bool
+    names: tuple[str, ...],
+    corpus: Path,
+    language: str,
+    limit: int | None,
+    table: options.Table,
+    offline: bool,
 ) -> None:
     """Store each SOURCE's figures. Those already there are skipped."""
     from witcap.corpus.figures import Corpus
     from witcap.sources.read import Sources
 
-    sources = Sources(names, language, limit=limit, offline=offline)
+    sources = Sources(names, language, limit=limit, offline=offline, **table)
     sources.rows()
     with Corpus.writing(corpus) as opened:
         summary = _import(opened, sources)
@@ -47,9 +53,15 @@ def import_(
 @click.argument("names", metavar="[SOURCE]...", nargs=-1)
 @_corpus
 @options.row_choice
+@options.table
 @click.option("--retry-failed", is_flag=True, help="Also try the images that failed for good.")
 def download(
-    names: tuple[str, ...], corpus: Path, language: str, limit: int | None, retry_failed: bool
+    names: tuple[str, ...],
+    corpus: Path,
+    language: str,
+    limit: int | None,
+    table: options.Table,
+    retry_failed: bool,
 ) -> None:
     """Import each SOURCE, then download the corpus's images within Wikimedia's limits.
 
@@ -61,7 +73,7 @@ def download(
 
     if not names:
         Corpus.open(corpus)
-    sources = Sources(names, language, limit=limit)
+    sources = Sources(names, language, limit=limit, **table)
     sources.rows()
     with Corpus.writing(corpus) as opened:
         if names:
@@ -96,7 +108,11 @@ def info(corpus: Path, failures: bool, as_json: bool) -> None:
 
 
 def _import(corpus: "Corpus", sources: "Sources") -> str:
-    counts = corpus.add(track(sources.figures(), "Importing"))
+    from witcap.sources.kaggle import pixels_of
+
+    counts = corpus.add(track(sources.figures(with_pixels=False), "Importing"))
+    if files := sources.pixel_files():
+        corpus.add_pixels(pixels_of(corpus.without_pixels(), files, sources.choices))
     if not counts.read and not sources.failures.count:
         raise WitcapError(
             f"{sources}: there are no rows in language {sources.language}; try --language all"

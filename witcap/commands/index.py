@@ -49,6 +49,7 @@ _writing = options.together(
         help="Embed on a Ray cluster: the running one, HOST:PORT, or `local` to start one.",
     ),
     options.row_choice,
+    options.table,
     options.offline,
     options.device,
 )
@@ -69,6 +70,7 @@ def build(
     index: Path | None,
     language: str,
     limit: int | None,
+    table: options.Table,
     offline: bool,
     **how: Any,
 ) -> None:
@@ -77,7 +79,8 @@ def build(
     With no SOURCE it takes the corpus files in ./data, or else the starter sample.
     """
     from witcap.index import starter
-    from witcap.sources.read import Sources, corpus_files
+    from witcap.sources.formats import corpus_files
+    from witcap.sources.read import Sources
 
     Checkpoint.find(embedder, "embedder")
     chosen = names or corpus_files(Path("data"))
@@ -90,7 +93,7 @@ def build(
         notes.info(
             "Indexing the corpus files in ./data: %s", ", ".join(Path(n).name for n in chosen)
         )
-    sources = Sources(chosen, language, limit=limit, offline=offline)
+    sources = Sources(chosen, language, limit=limit, offline=offline, **table)
     sources.rows()
     from witcap.index.build import build_index
 
@@ -108,6 +111,7 @@ def add(
     index: Path | None,
     language: str,
     limit: int | None,
+    table: options.Table,
     offline: bool,
     **how: Any,
 ) -> None:
@@ -116,7 +120,7 @@ def add(
 
     folder = default_folder(index)
     Manifest.read(folder)
-    sources = Sources(names, language, limit=limit, offline=offline)
+    sources = Sources(names, language, limit=limit, offline=offline, **table)
     sources.rows()
     from witcap.index.build import add_to_index
 

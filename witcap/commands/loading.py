@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from witcap.api.captioner import Captioner
     from witcap.api.checker import Checker
     from witcap.api.ranker import Ranker
+    from witcap.commands.options import Table
     from witcap.sources.read import Sources
 
 
@@ -40,18 +41,18 @@ def checked_figure(
 
 
 def checked_rows(
-    name: str, offline: bool, language: str = "all", limit: int | None = None
+    name: str, offline: bool, table: "Table", language: str = "all", limit: int | None = None
 ) -> "Sources":
     from witcap.sources.read import Sources
 
-    sources = Sources([name], language, "test", limit, offline=offline)
+    sources = Sources([name], language, "test", limit, offline=offline, **table)
     sources.rows()
     return sources
 
 
 def count_rows(sources: "Sources") -> int:
     """Read a source through once, so that a fault in the file shows before any work is done."""
-    if not (total := sum(1 for _ in sources.rows())):
+    if not (total := sum(1 for _ in sources.rows(with_pixels=False))):
         raise WitcapError(f"{sources}: there are no rows; check the file")
     return total
 

@@ -1,17 +1,21 @@
 """`witcap match`."""
 
 import csv
-import json
-from collections.abc import Iterable
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from witcap.commands import loading, options, terminal
+from witcap.commands import loading, options, results, terminal
 from witcap.figure import INPUTS, BadRow, Figure
-from witcap.progress import track
+from witcap.progress import notes, track
+from witcap.store.table_writing import looks_like_a_formula
+
+if TYPE_CHECKING:
+    from witcap.api.ranker import Ranking
+    from witcap.sources.read import Sources
 
 
 @click.command(
@@ -22,9 +26,9 @@ from witcap.progress import track
 @click.option(
     "--output",
     type=options.PATH,
-    metavar="OUT.jsonl",
+    metavar="OUT",
     required=True,
-    help="JSON Lines, or Kaggle's submission format if the name ends in .csv.",
+    help="A .jsonl, .json, .tsv, .xlsx or .ods file, or Kaggle's submission as .csv.",
 )
 @click.option(
     "--top", type=options.POSITIVE, metavar="N", default=5, help="Captions for each image."
@@ -37,6 +41,7 @@ from witcap.progress import track
     multiple=True,
     help="Kaggle's pixel files or their folder, if they don't lie beside ROWS. Repeatable.",
 )
+@options.table
 @options.without(INPUTS)
 @options.rank_models
 def match(
@@ -46,41 +51,60 @@ def match(
     top: int,
     one_to_one: bool,
     pixels: tuple[Path, ...],
+    table: options.Table,
     without: tuple[str, ...],
     **models: Any,
 ) -> None:
     """Find the best of a large pool of CAPTIONS for every image in ROWS."""
     from witcap.sources import kaggle
     from witcap.sources.caption_list import read_candidates
-    from witcap.sources.records import TITLE_AND_CAPTION
 
     lines = read_candidates(captions)
-    sources = loading.checked_rows(rows, models["offline"])
-    pixel_files = [file for path in pixels for file in kaggle.pixel_files_in(path)]
-    with loading.output_file(output, rows, captions) as file:
-        total = loading.count_rows(sources)
+    sources = loading.checked_rows(rows, models["offline"], table)
+    sources = replace(sources, pixels=[f for path in pixels for f in kaggle.pixel_files_in(path)])
+    total = loading.count_rows(sources)
+
+    def rankings() -> Iterator["Ranking | BadRow"]:
         ranker = loading.load_ranker(**models)
         from witcap.api import matching
-        from witcap.api.ranker import Ranking
 
-        figures = kaggle.with_pixels(sources.rows(), pixel_files) if pixels else sources.rows()
-        matched = matching.CaptionPool(ranker, lines).match(figures, top=top, without=without)
-        results: Iterable[Ranking | BadRow] = track(matched, "Matching", total)
-        if one_to_one:
-            results = matching.one_to_one(list(results))
-        submission = (
-            csv.writer(file, lineterminator="\n") if output.suffix.lower() == ".csv" else None
-        )
-        if submission:
-            submission.writerow(["id", TITLE_AND_CAPTION])
-        for number, (row, result) in enumerate(zip(sources.rows(), results, strict=True)):
-            if isinstance(result, BadRow):
-                sources.failures.add(result.error)
-            else:
+        pool = matching.CaptionPool(ranker, lines)
+        matched = track(pool.match(sources.rows(), top=top, without=without), "Matching", total)
+        for result in matching.one_to_one(list(matched)) if one_to_one else matched:
+            if not isinstance(result, BadRow):
                 result = replace(result, ranking=result.ranking[:top])
-            if not submission:
-                file.write(json.dumps(asdict(result), ensure_ascii=False) + "\n")
-            elif isinstance(row, Figure) and isinstance(result, Ranking):
-                # Kaggle compares strings, so they go out exactly as the pool had them.
-                submission.writerows((row.row_id or number, line.text) for line in result.ranking)
+            yield result
+
+    if output.suffix.lower() == ".csv":
+        with loading.output_file(output, rows, captions) as submission:
+            _write_submission(submission, output, sources, rankings())
+    else:
+        with results.batch_output(output, sources, captions) as file:
+            for result in rankings():
+                file.write(result)
     terminal.finish(f"Wrote {total} rows to {output}.", sources.failures)
+
+
+def _write_submission(
+    file: IO[str], path: Path, sources: "Sources", rankings: Iterator["Ranking | BadRow"]
+) -> None:
+    """Kaggle compares strings, so they go out exactly as the pool had them."""
+    from witcap.sources.records import TITLE_AND_CAPTION
+
+    writer, formulas = csv.writer(file, lineterminator="\n"), 0
+    writer.writerow(["id", TITLE_AND_CAPTION])
+    paired = zip(sources.rows(with_pixels=False), rankings, strict=True)
+    for number, (row, result) in enumerate(paired):
+        if isinstance(result, BadRow):
+            sources.failures.add(result.error)
+        elif isinstance(row, Figure):
+            written = [(row.row_id or str(number), line.text) for line in result.ranking]
+            writer.writerows(written)
+            formulas += sum(looks_like_a_formula(cell) for cells in written for cell in cells)
+    if formulas:
+        notes.warning(
+            "%s: a spreadsheet would take %d of its cells for formulas, since Kaggle needs them "
+            "unescaped. Write .xlsx to open it in one.",
+            path,
+            formulas,
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import click
 
@@ -11,7 +11,7 @@ from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
 from witcap.frozen.catalogue import ENTAILMENT
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, SHIPPED_GENERATORS
-from witcap.store.reading import open_text
+from witcap.store.reading import is_text, open_text
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -81,6 +81,9 @@ caption_models = together(
     offline,
     device,
 )
+batch_output = click.option(
+    "--output", type=PATH, metavar="OUT", help="Where --batch writes: .jsonl, .csv, .xlsx, .ods…"
+)
 matcher = model("--matcher", "matcher", "The reranker that judges fit, as in `witcap rank`.")
 entailment = click.option(
     "--entailment", metavar="NAME", default=ENTAILMENT, help="The model that knows a paraphrase."
@@ -128,6 +131,47 @@ def context(command: Callable[..., Any]) -> Callable[..., Any]:
     return _context(with_context)
 
 
+class Table(TypedDict, total=False):
+    """How to read a table, as `Sources` takes it."""
+
+    columns: dict[str, str]
+    sheet: str | None
+    image_folder: Path | None
+
+
+_table = together(
+    click.option(
+        "--column",
+        "columns",
+        metavar="FIELD=HEADER",
+        multiple=True,
+        help="Read a table's column as this field, such as description=Notes. Repeatable.",
+    ),
+    click.option("--sheet", metavar="NAME", help="Read this sheet of a workbook."),
+    click.option(
+        "--image-folder", type=PATH, metavar="DIR", help="Where the images that a table names are."
+    ),
+)
+
+
+def table(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options for reading a table, which the command gets as `table`."""
+
+    @wraps(command)
+    def with_table(
+        columns: Sequence[str], sheet: str | None, image_folder: Path | None, **others: Any
+    ) -> Any:
+        if wrong := [column for column in columns if "=" not in column]:
+            raise UsageError(f"--column {wrong[0]}: write FIELD=HEADER, such as description=Notes")
+        pairs = (column.split("=", 1) for column in columns)
+        chosen = {field.strip().lower(): header.strip() for field, header in pairs}
+        return command(
+            table=Table(columns=chosen, sheet=sheet, image_folder=image_folder), **others
+        )
+
+    return _table(with_table)
+
+
 def _read_text(text: str, context_file: Path | None) -> str:
     if context_file:
         if text:
@@ -139,8 +183,5 @@ def _read_text(text: str, context_file: Path | None) -> str:
 
 
 def require_text(name: str, value: str) -> None:
-    """Python passes on an argument's undecodable bytes as lone surrogates."""
-    try:
-        value.encode()
-    except UnicodeEncodeError:
-        raise WitcapError(f"{name}: this isn't UTF-8 text; set the terminal to UTF-8") from None
+    if not is_text(value):
+        raise WitcapError(f"{name}: this isn't UTF-8 text; set the terminal to UTF-8")

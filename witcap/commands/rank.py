@@ -16,6 +16,7 @@ from witcap.progress import notes
 @options.context
 @click.option("--top", type=options.POSITIVE, metavar="N", help="Print only the best N.")
 @options.as_json
+@options.table
 @options.without(INPUTS)
 @options.rank_models
 def rank(
@@ -24,6 +25,7 @@ def rank(
     given: Context,
     top: int | None,
     as_json: bool,
+    table: options.Table,
     without: tuple[str, ...],
     **models: Any,
 ) -> None:
@@ -32,8 +34,9 @@ def rank(
     Each gets a score and the probability that it is the image's own caption.
     """
     from witcap.sources.caption_list import read_candidates
+    from witcap.sources.choices import Choices
 
-    lines = read_candidates(captions)
+    lines = read_candidates(captions, Choices(**table))
     figure = loading.checked_figure(image, given, models["offline"], without)
     ranker = loading.load_ranker(**models)
     result = ranker.rank_figure(figure, lines, without=without)

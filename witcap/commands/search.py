@@ -73,15 +73,21 @@ def search(
 
 
 def _images_in(places: tuple[str, ...]) -> list[ImageRef]:
-    from witcap.sources.img2dataset import image_files
+    from witcap.sources.choices import Choices
+    from witcap.sources.listing import IMAGE_SUFFIXES, by_kind, list_folder
     from witcap.wiki.addresses import is_url
 
     names: list[str] = []
     for place in places:
         if not is_url(place) and not Path(place).exists():
             raise WitcapError(f"{place}: there is no such file or folder; check the path")
-        is_folder = not is_url(place) and Path(place).is_dir()
-        names += map(str, image_files(Path(place))) if is_folder else [place]
+        if is_url(place) or not Path(place).is_dir():
+            names.append(place)
+            continue
+        listing = list_folder(Path(place))
+        names += (str(path) for path in listing.files if path.suffix.lower() in IMAGE_SUFFIXES)
+        others = (path for path in listing.files if path.suffix.lower() not in IMAGE_SUFFIXES)
+        Choices().left_out(place, listing.passed_over + by_kind(others))
     if not names:
         raise WitcapError(f"{', '.join(places)}: there are no images here; check the path")
     once = {name if is_url(name) else str(Path(name).resolve()): name for name in reversed(names)}

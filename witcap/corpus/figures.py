@@ -20,6 +20,7 @@ from witcap.sources.corpus_file import (
     RECORD_COLUMNS,
     check_format,
     connect,
+    naming_damage,
 )
 from witcap.store.files import sole_writer
 
@@ -98,7 +99,8 @@ class Corpus:
             try:
                 if is_new:
                     db.conn.executescript(_SCHEMA)
-                yield cls(path, db)
+                with naming_damage(path):
+                    yield cls(path, db)
             finally:
                 db.close()
 
@@ -123,11 +125,26 @@ class Corpus:
                 connection.executemany(_FILL_RECORD, records)
         return Imported(read, added)
 
+    def without_pixels(self) -> Iterator[str]:
+        """The locations of the images that the corpus doesn't hold itself."""
+        query = "select location from figures where location not in (select location from pixels)"
+        return (location for (location,) in self.db.execute(query))
+
+    def add_pixels(self, pixels: Iterable[tuple[str, bytes]]) -> None:
+        for batch in batched(pixels, 500):
+            with self.db.conn as connection:
+                connection.executemany("insert or ignore into pixels values (?, ?)", batch)
+
     def failed_downloads(self) -> Iterator[FailedDownload]:
-        for record in self.db["downloads"].rows_where("error != ''"):
-            yield FailedDownload(**record)
+        with naming_damage(self.path):
+            for record in self.db["downloads"].rows_where("error != ''"):
+                yield FailedDownload(**record)
 
     def info(self) -> CorpusInfo:
+        with naming_damage(self.path):
+            return self._info()
+
+    def _info(self) -> CorpusInfo:
         figures, with_caption, with_image, articles = self.db.execute(
             """select count(*), count(nullif(caption, '')), count(nullif(image, '')),
                count(distinct nullif(page_title, '')) from figures"""

@@ -21,12 +21,24 @@ from witcap.text.words import fold, words
 SUGGESTIONS = 5
 _RESAMPLES = 1000
 
+Metric = Callable[[np.ndarray], float]  # of the sum of the rows' statistics
+
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
     low: float  # the ends of a 95% bootstrap interval over rows
     high: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One system's score less another's, with the same rows drawn for both."""
+
+    difference: float
+    low: float
+    high: float
+    p: float  # two-sided, for no difference
 
 
 @dataclass(frozen=True)
@@ -94,13 +106,33 @@ class CaptionScorer:
         self.is_common = CommonWords(texts)
         self._supports = [Support(case.figure.context, self.is_common) for case in cases]
 
-    def score(self, suggestions: Sequence[Sequence[str]]) -> dict[str, Estimate]:
-        """A row with no suggestion scores as an empty caption."""
-        pairs = [
-            (list(texts[:SUGGESTIONS]) or [""], c.references)
-            for texts, c in zip(suggestions, self.cases, strict=True)
-        ]
+    def by_row(self, suggestions: Sequence[Sequence[str]]) -> dict[str, list[float]]:
+        """The metrics that are means over rows. No suggestion scores as an empty caption."""
+        pairs = self.pairs(suggestions)
         ciders = [[self.cider.score(text, real) for text in texts] for texts, real in pairs]
+        rows = {
+            "cider": [row[0] for row in ciders],
+            "cider_best_of_5": [max(row) for row in ciders],
+            "rouge_l": [metrics.rouge_l(texts[0], real) for texts, real in pairs],
+        }
+        if self.vectors is not None:
+            rows["wembsim"] = [
+                float(np.mean([metrics.wembsim(text, real, self.vectors) for text in texts]))
+                for texts, real in pairs
+            ]
+        return rows
+
+    def bleu_counts(self, suggestions: Sequence[Sequence[str]]) -> list[list[int]]:
+        return [metrics.bleu_counts(texts[0], real) for texts, real in self.pairs(suggestions)]
+
+    def pairs(self, suggestions: Sequence[Sequence[str]]) -> list[tuple[list[str], list[str]]]:
+        return [
+            (list(texts[:SUGGESTIONS]) or [""], case.references)
+            for texts, case in zip(suggestions, self.cases, strict=True)
+        ]
+
+    def score(self, suggestions: Sequence[Sequence[str]]) -> dict[str, Estimate]:
+        pairs, rows = self.pairs(suggestions), self.by_row(suggestions)
         names = np.array([self._name_counts(texts[0], real) for texts, real in pairs])
         flagged = [
             bool(s.unsupported(texts[0]))
@@ -108,24 +140,18 @@ class CaptionScorer:
         ]
         commonest = Counter(texts[0] for texts, _ in pairs).most_common(1)[0][0]
         scores = {
-            "cider": _mean([row[0] for row in ciders]),
-            "cider_best_of_5": _mean([max(row) for row in ciders]),
-            "bleu4": _bootstrap(
-                [metrics.bleu_counts(t[0], real) for t, real in pairs], metrics.bleu
-            ),
-            "rouge_l": _mean([metrics.rouge_l(texts[0], real) for texts, real in pairs]),
+            "cider": _mean(rows["cider"]),
+            "cider_best_of_5": _mean(rows["cider_best_of_5"]),
+            "bleu4": _bootstrap(self.bleu_counts(suggestions), metrics.bleu),
+            "rouge_l": _mean(rows["rouge_l"]),
             "name_precision": _bootstrap(names[:, :2], _percent),
             "name_recall": _bootstrap(names[:, 2:], _percent),
             "unsupported_percent": _mean([100 * flag for flag in flagged]),
             "with_fuller_percent": _mean([100 * any(map(_is_fuller, texts)) for texts, _ in pairs]),
             "commonest_percent": _mean([100 * (texts[0] == commonest) for texts, _ in pairs]),
         }
-        if self.vectors is not None:
-            rows = [
-                np.mean([metrics.wembsim(t, real, self.vectors) for t in texts])
-                for texts, real in pairs
-            ]
-            scores["wembsim"] = _mean(rows, digits=3)
+        if "wembsim" in rows:
+            scores["wembsim"] = _mean(rows["wembsim"], digits=3)
         return scores
 
     def _name_counts(self, caption: str, references: Sequence[str]) -> list[int]:
@@ -140,6 +166,29 @@ class CaptionScorer:
         return [len(ours & in_references), len(ours), len(theirs & in_caption), len(theirs)]
 
 
+def compare(
+    scorer: CaptionScorer, first: Sequence[Sequence[str]], second: Sequence[Sequence[str]]
+) -> dict[str, Comparison]:
+    ours, theirs = scorer.by_row(first), scorer.by_row(second)
+    leads = {
+        name: _lead([[v, 1] for v in ours[name]], [[v, 1] for v in theirs[name]], _ratio)
+        for name in ours
+    }
+    bleu = _lead(scorer.bleu_counts(first), scorer.bleu_counts(second), metrics.bleu)
+    return leads | {"bleu4": bleu}
+
+
+def _lead(first: Any, second: Any, metric: Metric) -> Comparison:
+    (ours, our_draws), (theirs, their_draws) = (
+        _resampled(rows, metric) for rows in (first, second)
+    )
+    gaps = our_draws - their_draws
+    against = min(np.sum(gaps <= 0), np.sum(gaps >= 0))
+    p = min(1.0, 2 * (against + 1) / (_RESAMPLES + 1))
+    values = (ours - theirs, *np.percentile(gaps, [2.5, 97.5]), p)
+    return Comparison(*(round(float(value), 3) for value in values))
+
+
 def _is_fuller(text: str) -> bool:
     return len(words(text)) >= FULLER_WORDS
 
@@ -149,14 +198,21 @@ def _percent(counts: np.ndarray) -> float:
 
 
 def _mean(values: Sequence[Any], digits: int = 1) -> Estimate:
-    return _bootstrap([[value, 1] for value in values], lambda sums: sums[0] / sums[1], digits)
+    return _bootstrap([[value, 1] for value in values], _ratio, digits)
 
 
-def _bootstrap(rows: Any, metric: Callable[[np.ndarray], float], digits: int = 1) -> Estimate:
-    """`metric` takes the sum of the rows' statistics."""
+def _ratio(sums: np.ndarray) -> float:
+    return sums[0] / sums[1]
+
+
+def _bootstrap(rows: Any, metric: Metric, digits: int = 1) -> Estimate:
+    whole, draws = _resampled(rows, metric)
+    values = (whole, *np.percentile(draws, [2.5, 97.5]))
+    return Estimate(*(round(float(value), digits) for value in values))
+
+
+def _resampled(rows: Any, metric: Metric) -> tuple[float, np.ndarray]:
+    """The metric of all the rows, and of each draw. Every call draws the same, which pairs them."""
     table, chance = np.array(rows, np.float64), np.random.default_rng(0)
     draws = (chance.integers(len(table), size=len(table)) for _ in range(_RESAMPLES))
-    low, high = np.percentile([metric(table[draw].sum(axis=0)) for draw in draws], [2.5, 97.5])
-    return Estimate(
-        *(round(float(value), digits) for value in (metric(table.sum(axis=0)), low, high))
-    )
+    return metric(table.sum(axis=0)), np.array([metric(table[d].sum(axis=0)) for d in draws])

@@ -13,6 +13,8 @@ from witcap.text.tokens import split, split_once
 from witcap.text.words import content_words, fold, words
 
 SPAN_TOKENS = 32
+# Longer ones, such as a gene's letters, are data. BERT passes over them too.
+MAX_WORD_CHARACTERS = 100
 _SENTENCES = 3
 _RECORD_SENTENCES = 2
 
@@ -96,6 +98,7 @@ def token_traits(spans: Sequence[Span], context: Context) -> list[tuple[int, ...
 
 def _window(tokens: tuple[str, ...], clues: set[str]) -> tuple[str, ...]:
     """The start of a long sentence, or the part around its first clue if that comes later."""
+    tokens = tuple(token for token in tokens if len(token) <= MAX_WORD_CHARACTERS)
     if len(tokens) <= SPAN_TOKENS:
         return tokens
     first = next((n for n, token in enumerate(tokens) if fold(token) in clues), 0)

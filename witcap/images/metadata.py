@@ -1,6 +1,5 @@
 """The record inside an image file: its XMP, IPTC and EXIF, trusted in that order."""
 
-import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from PIL import ExifTags, Image, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
 from witcap.figure import Context
+from witcap.images.decode import open_image
 from witcap.text.description import description_sentences
 from witcap.text.language import plain_code
 from witcap.text.language_labels import labelled
@@ -40,7 +40,7 @@ def embedded_record(data: bytes) -> Context:
     readers: tuple[Callable[[ImageFile], Context], ...] = (_xmp, _iptc, _exif)
     for read in readers:
         # Pillow's parsers raise nearly every kind of error for a damaged tag.
-        with suppress(Exception), Image.open(io.BytesIO(data)) as image:
+        with suppress(Exception), open_image(data) as image:
             record = record.over(read(image))
     # Programs date the copies that they save. Only whoever described a file would have mended that.
     is_described = description_sentences(record.file_description)

@@ -54,7 +54,7 @@ def build_index(
 ) -> Manifest:
     """Replace the index in `folder`. With `images`, `witcap search` can find the rows' images."""
     checkpoint = Checkpoint.find(embedder, "embedder")
-    figures = sources.figures()
+    figures = sources.figures(with_pixels=images)
     with own_folder(folder, (files.MANIFEST, files.BUILD_PATTERN)), _new_build(folder) as build:
         checkpoint.copy_to(build / EMBEDDER)
         return _fill(build, None, figures, sources, images, memory, device, ray)
@@ -71,8 +71,8 @@ def add_to_index(
     ray: str | None = None,
 ) -> Manifest:
     """Add the captions that the index lacks, with the embedder that it holds."""
-    Manifest.read(folder)  # before a folder is made for an index that isn't there
-    figures = sources.figures()
+    # This comes before a folder is made for an index that isn't there.
+    figures = sources.figures(with_pixels=Manifest.read(folder).images > 0 or images)
     with own_folder(folder, (files.MANIFEST, files.BUILD_PATTERN)), _new_build(folder) as build:
         old = Manifest.read(folder)
         old.require_embedder(folder, embedder)

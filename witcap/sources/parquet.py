@@ -1,5 +1,6 @@
 """Parquet files: `wikimedia/wit_base`, and img2dataset's shards."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,13 +9,16 @@ import pyarrow.parquet
 
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, Row
-from witcap.sources import img2dataset, wit_base
+from witcap.sources import sidecars, wit_base
+from witcap.sources.choices import Choices
+from witcap.sources.records import image_ref, wit_figures
 
 # Rows hold pixels, so few are decoded at a time.
 _BATCH_ROWS = 64
 
 
-def read_parquet(path: Path) -> Iterator[Row]:
+def read_parquet(path: Path, choices: Choices) -> Iterator[Row]:
+    passed: Counter[str] = Counter()
     try:
         file = pyarrow.parquet.ParquetFile(path)
         columns = [name for name in file.schema_arrow.names if name != "embedding"]
@@ -29,8 +33,12 @@ def read_parquet(path: Path) -> Iterator[Row]:
                 if "image_url" in columns:
                     yield from wit_base.figures_of(record, path.parent)
                 elif record.get("status", "success") == "success":
-                    yield img2dataset.parquet_figure(record, path)
+                    data = next(filter(None, map(record.get, ("jpg", "png", "webp"))), None)
+                    yield from wit_figures(record, image_ref(record["url"], path.parent, data))
+                else:
+                    passed[sidecars.FAILED] += 1
             except wit_base.MALFORMED as error:
                 yield BadRow("", f"{path}, row {number}: a field is malformed ({error}); mend it")
     except (pyarrow.ArrowException, OSError) as error:
         raise WitcapError(f"{path}: the Parquet file is damaged; download it again") from error
+    choices.left_out(path, passed)

@@ -1,26 +1,40 @@
 """Wikimedia's releases with pixels: one record per image, holding every page that uses it."""
 
 import base64
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from witcap.figure import BadRow, Figure, Row
-from witcap.sources.records import DESCRIPTION, image_ref, wit_figure
-from witcap.store.reading import open_text
+from witcap.errors import WitcapError
+from witcap.figure import BadRow, Figure, Row, text_of
+from witcap.sources.choices import Choices
+from witcap.sources.columns import Columns
+from witcap.sources.records import DESCRIPTION, image_ref, wit_figures
+from witcap.sources.table_rows import Images
+from witcap.store.reading import parse_json, read_lines
 
-MALFORMED = (ValueError, KeyError, TypeError, AttributeError)
+SUFFIXES = (".jsonl", ".ndjson")
+MALFORMED = (ValueError, KeyError, TypeError, AttributeError, WitcapError)
 
 
-def read_json_lines(path: Path) -> Iterator[Row]:
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                try:
-                    yield from figures_of(json.loads(line), path.parent)
-                except MALFORMED as error:
-                    yield BadRow("", f"{path}, line {number}: not a WIT record ({error}); mend it")
+def read_json_lines(path: Path, choices: Choices) -> Iterator[Row]:
+    """A record without `image_url` is read as a table's row, with its keys for headers."""
+    images = Images(path.parent, choices)
+    for number, line in enumerate(read_lines(path), 1):
+        if not line.strip():
+            continue
+        try:
+            if "image_url" in (record := parse_json(line)) and not choices.columns:
+                yield from figures_of(record, choices.image_folder or path.parent)
+                continue
+            columns = Columns.of(list(record.keys()), choices.columns)
+            if "image" not in columns.places:
+                raise ValueError("no key names an image")
+            choices.note(f"{path}: {columns.account()}")
+            fields = columns.fields(list(record.values()))
+            yield from wit_figures(fields, images.find(text_of(fields["image_url"]).strip()))
+        except MALFORMED as error:
+            yield BadRow("", f"{path}, line {number}: not a figure's record ({error}); mend it")
 
 
 def figures_of(record: dict[str, Any], folder: Path) -> list[Figure]:
@@ -36,4 +50,5 @@ def figures_of(record: dict[str, Any], folder: Path) -> list[Figure]:
         pages = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-    return [wit_figure({DESCRIPTION: record.get(DESCRIPTION)} | page, image) for page in pages]
+    shared = {DESCRIPTION: record.get(DESCRIPTION)}
+    return [figure for page in pages for figure in wit_figures(shared | page, image)]

@@ -40,6 +40,29 @@ def is_english(figure: Figure) -> bool:
     return figure_language(figure) == ENGLISH
 
 
+@lru_cache(maxsize=1024)
+def language_code(written: str) -> str:
+    """`en-gb` for `en_GB`, and `en` for a catalogue's `eng` or `English`."""
+    first, dash, region = written.strip().lower().replace("_", "-").partition("-")
+    if first in ("und", "zxx", "mul"):  # unknown, none and several
+        return ""
+    if len(first) > 2:
+        from pycountry import languages
+
+        by_code = languages.get(alpha_3=first) or languages.get(bibliographic=first)
+        by_name = len(first) > 3 and languages.get(name=first.partition(" (")[0])
+        first = getattr(by_code or by_name, "alpha_2", first)
+    return first + dash + region
+
+
+def is_language_code(code: str) -> bool:
+    if len(first := code.partition("-")[0]) != 2:
+        return False
+    from pycountry import languages
+
+    return languages.get(alpha_2=first) is not None
+
+
 def plain_code(code: str) -> str:
     """`pt` for `pt-BR`."""
     first = code.lower().partition("-")[0]

@@ -6,6 +6,7 @@ To change a rule, raise `CURRENT` and keep the old behaviour behind `in_force()`
 1. A word is a run of letters and digits, and folding drops every combining mark.
 2. Vowel signs and voicing marks belong to their word, and folding drops only accents.
 3. Models read the file's description, date and creator.
+4. sentencex finds where sentences end.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,8 +17,8 @@ from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-CURRENT = 3
-WITH_RECORD = 3
+CURRENT = 4
+WITH_RECORD, WITH_SENTENCEX = 3, 4
 
 _version = ContextVar("text_rules", default=CURRENT)
 

@@ -73,6 +73,13 @@ def has_word(text: str) -> bool:
     return bool(word_pattern(r"[^\W\d](?:[^\W\d]|{mark})").search(text))
 
 
+def mended(text: str) -> str:
+    """With U+FFFD for half of a character, which JSON can write and UTF-8 can't."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

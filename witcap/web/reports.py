@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
+from witcap.api.previews import preview
 from witcap.check.claims import pieces
 from witcap.figure import ImageRef
-from witcap.web.previews import preview
 from witcap.wiki.loader import ImageLoader
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from PIL import Image
 
 from witcap.api.captioner import Captioner
 from witcap.api.checker import Checker
+from witcap.api.previews import preview
 from witcap.api.ranker import Ranker
 from witcap.api.review import FigureReview, review_article
 from witcap.check.claims import pieces
@@ -20,7 +21,6 @@ from witcap.errors import UsageError
 from witcap.figure import Context, Figure, ImageRef
 from witcap.sources.caption_list import caption_lines
 from witcap.web import schemas
-from witcap.web.previews import preview
 from witcap.wiki.addresses import is_wikimedia
 from witcap.wiki.fetch import Fetcher
 from witcap.wiki.links import figure_for, read_article

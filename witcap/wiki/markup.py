@@ -1,106 +1,112 @@
-"""An article's wikitext: every captioned image, with its section."""
+"""An article's wikitext: every image, with its caption and its section."""
 
 import hashlib
+import html
 import re
-from collections.abc import Iterator
-from urllib.parse import quote
+from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import quote, unquote
 
-import mwparserfromhell
-from mwparserfromhell.nodes import Template, Wikilink
+from mwparserfromhell.nodes import Heading, Node, Template, Text, Wikilink
 from mwparserfromhell.wikicode import Wikicode
 
 from witcap.figure import Context, Figure, ImageRef
 from witcap.text.words import one_line
+from witcap.wiki import plain
 from witcap.wiki.addresses import article_url
-from witcap.wiki.wikitext import IMAGE_OPTION
+from witcap.wiki.dialect import Dialect, namespace_of
+from witcap.wiki.prose import Prose
 
-# Removed before parsing: footnotes are most of an article's markup, and none of its prose.
-_NOT_PROSE = re.compile(r"<!--.*?-->|<ref\b[^<>]*/>|<ref\b[^<>]*>.*?</ref\s*>", re.S | re.I)
-_GALLERY = re.compile(r"<gallery\b[^>]*>(.*?)</gallery\s*>", re.S | re.I)
-_EMPHASIS = re.compile(r"'{2,}")
-_IMAGE_PARAMETER = re.compile(r"image(\d*)")
+_FILE_NAME = re.compile(r"[^\[\]{}|\n/]+\.(?:jpe?g|png|gif|svg|tiff?|webp|xcf|pdf|djvu|webm)", re.I)
+# An infobox's main image, and the names that its caption has, in the largest Wikipedias.
+_MAIN_IMAGES = {"image", "image_skyline", "image_name", "image_file", "img", "photo", "cover"}
+_MAIN_IMAGES |= {"bild", "bildname", "imagen", "imagem", "immagine", "afbeelding", "изображение"}
+_MAIN_CAPTIONS = (
+    *("caption", "image_caption", "img_capt", "bildbeschreibung", "bildunterschrift", "légende"),
+    *("pie_de_imagen", "legenda", "didascalia", "onderschrift", "bijschrift", "подпись"),
+)
 
 
-def figures_in(title: str, wikitext: str, language: str, prefixes: set[str]) -> Iterator[Figure]:
-    def is_image(link: Wikilink) -> bool:
-        prefix, colon, _ = link.title.partition(":")
-        return bool(colon) and prefix.strip().casefold() in prefixes
+class Reader:
+    """For the pages of one wiki."""
 
-    def gallery_links(gallery: re.Match[str]) -> str:
-        lines = (line.strip() for line in gallery[1].splitlines() if "|" in line)
-        return "".join(
-            f"[[{line}]]" if ":" in line.partition("|")[0] else f"[[File:{line}]]" for line in lines
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.captions = plain.Renderer(dialect)
+        self._prose = plain.Renderer(dialect)
+
+    def figures(self, title: str, wikitext: str) -> Iterator[Figure]:
+        """Those with no caption too."""
+        sections: list[list[Node]] = [[]]
+        for node in plain.parse(wikitext, self.dialect).nodes:
+            if isinstance(node, Heading):
+                sections.append([])
+            sections[-1].append(node)
+        language, lead = self.dialect.language, Prose(self._prose.text(*sections[0]))
+        for number, nodes in enumerate(sections):
+            if not (images := [(name, text) for name, text in self._images(nodes) if name]):
+                continue
+            heading = self._prose.text(*nodes[0].title.nodes) if number else ""
+            prose = Prose(self._prose.text(*nodes)) if number else lead
+            for name, text in images:
+                caption = text if re.search(r"\w", text) else ""
+                around = lead.without(caption), prose.without(caption)
+                context, url = Context(title, heading, *around, name), article_url(title, language)
+                yield Figure(_commons_image(name), caption, context, url, language)
+
+    def _images(self, nodes: Sequence[Node]) -> Iterator[tuple[str, str]]:
+        captions: dict[int, str] = {}  # for the links that are a template's images
+        for node in Wikicode(list(nodes)).ifilter(forcetype=(Wikilink, Template)):
+            if self._is_image(node):
+                yield self._file_name(node.title), captions.get(id(node)) or self._caption(node)
+            elif isinstance(node, Template):
+                values = {_key(parameter.name): parameter.value for parameter in node.params}
+                for name, value in values.items():
+                    links = [link for link in value.nodes if self._is_image(link)]
+                    file = str(value).partition("{{!}}")[0].strip()
+                    if len(links) == 1:
+                        captions[id(links[0])] = self._beside(name, values, _key(node.name))
+                    elif _FILE_NAME.fullmatch(file):
+                        yield self._file_name(file), self._beside(name, values, _key(node.name))
+
+    def _is_image(self, node: Node) -> bool:
+        return isinstance(node, Wikilink) and namespace_of(str(node.title)) in self.dialect.files
+
+    def _file_name(self, written: object) -> str:
+        name = unquote(html.unescape(str(written))).replace("\u200e", "")
+        name = name.partition(":")[2] if namespace_of(name) in self.dialect.files else name
+        return "_".join(name.replace("_", " ").split())
+
+    def _caption(self, link: Wikilink) -> str:
+        """The last part that isn't an option, as MediaWiki reads it."""
+        parts: list[list[Node]] = [[]]
+        for node in link.text.nodes if link.text else []:
+            first, *rest = map(Text, node.value.split("|")) if isinstance(node, Text) else [node]
+            parts[-1].append(first)
+            parts += [[text] for text in rest]
+        own = [p for p in parts if not self.dialect.is_option("".join(map(str, p)).strip())]
+        return self.captions.text(*own[-1]) if own else ""
+
+    def _beside(self, image: str, values: Mapping[str, Wikicode], template: str) -> str:
+        """The caption of a template's parameter `image`."""
+        is_wide = image == "1" and template in ("wide_image", "tall_image")
+        found = (
+            values[name] for name in (["3"] if is_wide else _captions(image)) if name in values
         )
-
-    wikitext = _GALLERY.sub(gallery_links, _NOT_PROSE.sub("", wikitext))
-    # An unclosed pair of apostrophes would otherwise swallow the markup after it.
-    article = mwparserfromhell.parse(wikitext, skip_style_tags=True)
-    description = None
-    for section in article.get_sections(flat=True, include_lead=True):
-        links = [link for link in section.ifilter_wikilinks() if is_image(link)]
-        images = [(link.title.partition(":")[2], _link_caption(link)) for link in links]
-        for template in section.ifilter_templates(recursive=False):
-            images += _template_images(template)
-        if not images and description is not None:
-            continue
-        headings = section.filter_headings(recursive=False)
-        hidden = {id(node) for node in (*links, *headings)}
-        prose = _plain(Wikicode([node for node in section.nodes if id(node) not in hidden]))
-        description = prose if description is None else description
-        heading = _plain(headings[0].title) if headings else ""
-        for name, caption in images:
-            name = name.strip().replace(" ", "_")
-            if name and re.search(r"\w", caption):
-                context = Context(title, heading, description, prose, name)
-                page_url = article_url(title, language)
-                yield Figure(_commons_image(name), caption, context, page_url, language)
+        return next(filter(None, (self.captions.text(*value.nodes) for value in found)), "")
 
 
-def _link_caption(link: Wikilink) -> str:
-    """The last part that isn't an option, as MediaWiki reads it."""
-    parts = [""]
-    for node in link.text.nodes if link.text else []:
-        first, *rest = (
-            str(node).split("|") if isinstance(node, mwparserfromhell.nodes.Text) else [str(node)]
-        )
-        parts[-1] += first
-        parts += rest
-    captions = [part for part in parts if not IMAGE_OPTION.fullmatch(part.strip())]
-    return _plain(mwparserfromhell.parse(captions[-1], skip_style_tags=True)) if captions else ""
+def _captions(image: str) -> list[str]:
+    """The names that its caption may have, such as `image2_caption` or `caption2` for `image2`."""
+    stem = image.rstrip("0123456789")
+    number, bare = image.removeprefix(stem), stem.removeprefix("image_").removesuffix("_name")
+    stems = [f"{stem}_caption", f"{stem}caption", f"{bare}_caption", f"caption_{bare}"]
+    stems += [stem.replace("image", "caption")] * ("image" in stem)
+    stems += _MAIN_CAPTIONS * (stem in _MAIN_IMAGES)
+    return [f"{image}_caption", *(name + number for name in stems)]
 
 
-def _template_images(template: Template) -> Iterator[tuple[str, str]]:
-    """Infoboxes and `multiple image` pair `image2=` with `caption2=`."""
-    values = {parameter.name.strip(): parameter.value for parameter in template.params}
-    for name, value in values.items():
-        found = _IMAGE_PARAMETER.fullmatch(name)
-        if found and not re.search(r"[\[{]", str(value)):
-            caption = values.get(f"caption{found[1]}") or values.get(f"image_caption{found[1]}")
-            yield str(value).rpartition(":")[2], _plain(caption) if caption else ""
-
-
-def _plain(markup: Wikicode) -> str:
-    for tag in markup.filter_tags(recursive=False):
-        if tag.tag in ("br", "table"):
-            markup.replace(tag, " ")
-    for template in markup.filter_templates(recursive=False):
-        if shown := _template_text(template):
-            markup.replace(template, shown)
-    return one_line(_EMPHASIS.sub("", markup.strip_code()))
-
-
-def _template_text(template: Template) -> str:
-    """What the commonest inline templates show. The rest can't be expanded from a dump."""
-    name = template.name.strip().lower()
-    values = [str(parameter.value) for parameter in template.params if not parameter.showkey]
-    if name in ("convert", "cvt"):
-        is_range = len(values) > 3 and values[1].strip() in ("-", "–", "to", "and", "by", "x")
-        return " ".join(values[: 4 if is_range else 2])
-    if name in ("circa", "c."):
-        return " ".join(["c.", *values[:1]])
-    if name in ("lang", "transl", "nowrap", "small", "center", "math", "mvar"):
-        return "".join(values[-1:])
-    return {"ndash": "–", "snd": " – ", "mdash": "—", "nbsp": " "}.get(name, "")
+def _key(name: Wikicode) -> str:
+    return one_line(str(name)).lower().replace(" ", "_")
 
 
 def _commons_image(name: str) -> ImageRef:

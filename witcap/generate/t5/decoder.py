@@ -17,6 +17,8 @@ from witcap.generate.vocabulary import END, START, UNKNOWN
 Prefix = tuple[int, ...]
 
 _FIRST_ROOM = 1024
+# Memory grows with the square of all the candidates' pieces, so only so many of each are judged.
+_MOST_PIECES = 80
 # oneDNN compiles a kernel for each shape, so sizes are rounded up to these.
 _ROWS, _KEYS = 8, 64
 
@@ -65,7 +67,8 @@ class T5Decoder(Decoder):
 
     def ids(self, words: Sequence[str]) -> list[int]:
         by_word = ([self.known.get(piece, UNKNOWN) for piece in self.pieces.of(w)] for w in words)
-        return [number for ids in by_word for number in ([UNKNOWN] if UNKNOWN in ids else ids)]
+        numbers = [number for ids in by_word for number in ([UNKNOWN] if UNKNOWN in ids else ids)]
+        return numbers[:_MOST_PIECES]
 
     def words(self, ids: Sequence[int]) -> list[str]:
         return self.pieces.words([self.choices[number] for number in ids])

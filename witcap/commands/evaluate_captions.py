@@ -1,0 +1,223 @@
+"""`witcap eval captions`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from itertools import combinations
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from witcap.commands import loading, options, results, terminal
+from witcap.errors import UsageError, WitcapError
+from witcap.figure import CAPTION_INPUTS, BadRow, Figure
+from witcap.frozen.catalogue import GLOVE
+from witcap.frozen.word_vectors import is_file, load_word_vectors
+from witcap.progress import notes, track
+
+if TYPE_CHECKING:
+    from witcap.api.captioner import Caption, Captioner
+    from witcap.evaluate.captions import CaptionScorer, Case, Comparison, Estimate
+    from witcap.sources.read import Sources
+
+_MODEL = "witcap"
+_FOR_MODELS = ("html", "without", "index", "generators", "reranker", "embedder")
+Systems = dict[str, list[list[str]]]
+
+
+@click.command(
+    epilog="Example: witcap eval captions test.tsv --without file-name --html gallery.html"
+)
+@click.argument("rows")
+@click.argument("more", nargs=-1, type=options.PATH, metavar="")
+@click.option(
+    "--predictions",
+    type=options.PATH,
+    metavar="FILE...",
+    multiple=True,
+    help="Score these systems' captions, and load no model.",
+)
+@click.option("--output", type=options.PATH, metavar="OUT", help="Write each row's scores.")
+@options.as_json
+@click.option("--html", type=options.PATH, metavar="OUT", help="Write a gallery, worst to best.")
+@click.option(
+    "--vectors",
+    metavar="FILE",
+    help=f"Word vectors, for WEmbSim. Otherwise {GLOVE}, or none with --predictions.",
+)
+@options.without(CAPTION_INPUTS)
+@options.row_choice
+@options.table
+@options.caption_models
+def captions(
+    rows: str,
+    more: tuple[Path, ...],
+    predictions: tuple[Path, ...],
+    output: Path | None,
+    as_json: bool,
+    html: Path | None,
+    vectors: str | None,
+    without: tuple[str, ...],
+    language: str,
+    limit: int | None,
+    table: options.Table,
+    **models: Any,
+) -> None:
+    """Score suggestions for ROWS, beside the trivial baselines, with 95% intervals."""
+    _check_call(predictions, more, output)
+    from witcap.evaluate.captions import CaptionScorer, baselines, cases_of, compare, inputs_used
+    from witcap.wiki.links import with_embedded_record
+    from witcap.wiki.loader import ImageLoader
+
+    files = [*predictions, *more]
+    sources = loading.checked_rows(rows, models["offline"], table, language, limit)
+    loader = ImageLoader(offline=True)
+    plain = cases_of([figure for figure in sources.figures(not files) if figure.caption])
+    if len(plain) < 2:
+        raise WitcapError(f"{rows}: CIDEr needs two captioned images or more; give more rows")
+    cases = [replace(case, figure=with_embedded_record(case.figure, loader)) for case in plain]
+    with ExitStack() as stack:
+        page, scores_file = (
+            stack.enter_context(loading.output_file(path, rows, *files)) if path else None
+            for path in (html, output)
+        )
+        # A file is an input, and is read first. A download waits until the rest has been checked.
+        word_vectors = load_word_vectors(vectors) if vectors and is_file(vectors) else None
+        judged = _predicted(files, sources, plain) if files else {}
+        captioner = None if files else loading.load_captioner(**models)
+        if word_vectors is None and (vectors or captioner):
+            word_vectors = _downloaded_vectors(vectors or GLOVE)
+        if captioner:
+            suggested = list(_suggested(cases, captioner, sources, without))
+            judged = {_MODEL: [[caption.text for caption in row] for row in suggested]}
+        scorer = CaptionScorer(cases, word_vectors)
+        systems = judged | (trivial := baselines(cases))
+        scores = {name: scorer.score(texts) for name, texts in systems.items()}
+        if page and captioner:
+            from witcap.web.reports import gallery
+
+            page.write(gallery(Path(rows).name, scorer, suggested, scores, captioner.loader))
+        if output and scores_file:
+            results.write_records(scores_file, output, list(_by_row(scorer, judged)))
+    strongest = max(trivial, key=lambda name: scores[name]["cider"].value)
+    leads = {
+        (first, second): compare(scorer, systems[first], systems[second])
+        for first, second in combinations([*judged, strongest], 2)
+    }
+    inputs = inputs_used(cases, without)
+    if as_json:
+        terminal.show_json(
+            {
+                "rows": len(cases),
+                "without": list(without),
+                "inputs": inputs,
+                "systems": {name: _plain(row) for name, row in scores.items()},
+                "comparisons": [
+                    {"first": first, "second": second, "metrics": _plain(row)}
+                    for (first, second), row in leads.items()
+                ],
+            }
+        )
+    else:
+        _show(len(cases), scores, leads)
+        used = ", ".join(f"{name} {count}" for name, count in inputs.items())
+        terminal.show(f"Rows with each input: {used}. The baselines read every input.")
+    terminal.finish("", sources.failures)
+
+
+def _check_call(predictions: Sequence[Path], more: Sequence[Path], output: Path | None) -> None:
+    if more and not predictions:
+        raise UsageError(f"{more[0]}: ROWS is one source; put --predictions before captions' files")
+    source = click.get_current_context().get_parameter_source
+    if predictions and any(source(name) == ParameterSource.COMMANDLINE for name in _FOR_MODELS):
+        raise UsageError("--predictions runs no model; leave out --html, --without and the models")
+    if output:
+        results.check_format(output)
+
+
+def _suggested(
+    cases: Sequence["Case"], captioner: "Captioner", sources: "Sources", without: Sequence[str]
+) -> Iterator[list["Caption"]]:
+    from witcap.api.batch import caption_rows
+
+    references = {case.figure: case.references for case in cases}
+    figures = (case.figure for case in cases)
+    found = caption_rows(figures, captioner, without=without, references=references)
+    for result in track(found, "Captioning", len(cases)):
+        if isinstance(result, BadRow):
+            sources.failures.add(result.error)
+        yield [] if isinstance(result, BadRow) else result.captions
+
+
+def _predicted(files: Sequence[Path], sources: "Sources", cases: Sequence["Case"]) -> Systems:
+    """A file answers all the source's rows, of which the cases may be a few."""
+    from witcap.evaluate.predictions import predicted
+
+    every = list(replace(sources, language="all", limit=None).rows(with_pixels=False))
+    systems: Systems = {}
+    for path in files:
+        by_figure: dict[Figure, list[str]] = {}
+        for row, texts in zip(every, predicted(path, every), strict=True):
+            if isinstance(row, Figure) and texts:
+                by_figure.setdefault(row, texts)
+        is_alone = sum(other.name == path.name for other in files) == 1
+        found = systems[path.name if is_alone else str(path)] = [
+            by_figure.get(case.figure, []) for case in cases
+        ]
+        if missing := found.count([]):
+            notes.warning(
+                "%s: %d of %d rows have no caption, and score 0.", path, missing, len(found)
+            )
+    return systems
+
+
+def _downloaded_vectors(source: str) -> Any:
+    """Vectors that the user named must load. If the default can't, only WEmbSim is lost."""
+    try:
+        return load_word_vectors(source)
+    except WitcapError as error:
+        if source != GLOVE:
+            raise
+        notes.warning("Leaving out WEmbSim. %s", error)
+        return None
+
+
+def _by_row(scorer: "CaptionScorer", systems: Systems) -> Iterator[dict[str, Any]]:
+    for name, texts in systems.items():
+        scores = scorer.by_row(texts)
+        for number, (case, own) in enumerate(zip(scorer.cases, texts, strict=True)):
+            yield {
+                "system": name,
+                "row": number + 1,
+                "image": case.figure.image_name,
+                "references": "\n".join(case.references),
+                "prediction": own[0] if own else "",
+                **{metric: round(values[number], 4) for metric, values in scores.items()},
+            }
+
+
+def _plain(row: dict[str, Any]) -> dict[str, Any]:
+    return {metric: asdict(value) for metric, value in row.items()}
+
+
+def _show(
+    count: int,
+    scores: dict[str, dict[str, "Estimate"]],
+    leads: dict[tuple[str, str], dict[str, "Comparison"]],
+) -> None:
+    terminal.show_table(
+        [f"{count} rows", *scores],
+        [
+            [metric, *(f"{(e := row[metric]).value} ({e.low}–{e.high})" for row in scores.values())]
+            for metric in next(iter(scores.values()))
+        ],
+    )
+    terminal.show()
+    for (first, second), row in leads.items():
+        lead = row["cider"]
+        terminal.show(
+            f"CIDEr-D, {first} less {second}: {lead.difference:+.1f} "
+            f"({lead.low:+.1f} to {lead.high:+.1f}), p = {lead.p} by a paired bootstrap"
+        )

@@ -1,0 +1,122 @@
+"""Writing a batch's results in the format that the output's name ends in."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from witcap.commands import loading
+from witcap.errors import UsageError, WitcapError
+from witcap.figure import BadRow, Figure
+from witcap.store import table_writing
+
+if TYPE_CHECKING:
+    from witcap.sources.read import Sources
+    from witcap.sources.tables import Table
+
+# Any other name, or none, gets JSON Lines.
+_NOT_WRITTEN = (
+    *(".xls", ".xlsm", ".xlsb", ".fods", ".numbers", ".parquet", ".feather", ".db", ".sqlite"),
+    *(".xml", ".html", ".htm", ".md", ".pdf", ".docx", ".yaml", ".gz", ".bz2", ".xz", ".zip"),
+)
+
+
+def check_format(path: Path) -> None:
+    if path.suffix.lower() in _NOT_WRITTEN:
+        formats = ", ".join((".jsonl", ".json", *table_writing.SUFFIXES))
+        raise UsageError(f"{path}: witcap doesn't write {path.suffix}; choose from {formats}")
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in table_writing.SUFFIXES
+
+
+def write_records(file: IO[str], path: Path, records: Sequence[dict[str, Any]]) -> None:
+    """Flat ones, with the same keys."""
+    if is_table(path):
+        rows = [list(records[0]), *(list(record.values()) for record in records)]
+        table_writing.write_table(file.buffer, path, rows)  # type: ignore[attr-defined]
+    else:
+        output = Output(file, path)
+        for record in records:
+            output.write_json(record)
+        output.close()
+
+
+class Output:
+    def __init__(self, file: IO[str], path: Path, sources: "Sources | None" = None) -> None:
+        self._file, self._path, self._sources = file, path, sources
+        self._is_array, self._count = path.suffix.lower() == ".json", 0
+        self._cells: list[dict[str, Any]] = []
+        self._table = sources.table() if sources and is_table(path) else None
+        if self._table:  # before the work, not after it
+            table_writing.check_fits(path, (line.cells for line in self._table.lines()))
+
+    def write(self, result: Any) -> None:
+        """The next row's result."""
+        from witcap.api.display import cells_of
+
+        if self._sources and isinstance(result, BadRow):
+            self._sources.failures.add(result.error)
+        if is_table(self._path):
+            self._cells.append(cells_of(result))
+        else:
+            self.write_json(asdict(result))
+
+    def write_json(self, value: object) -> None:
+        text = json.dumps(value, ensure_ascii=False)
+        opening = ",\n" if self._count else "[\n"
+        self._file.write(opening + text if self._is_array else f"{text}\n")
+        self._count += 1
+
+    def close(self) -> None:
+        if self._is_array:
+            self._file.write("\n]\n" if self._count else "[]\n")
+        elif self._sources and is_table(self._path):
+            own = _own_rows(self._table) if self._table else _plain_rows(self._sources)
+            rows = _joined(*own, self._cells, str(self._sources))
+            table_writing.write_table(self._file.buffer, self._path, rows)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def batch_output(path: Path, sources: "Sources", *inputs: str) -> Iterator[Output]:
+    """It takes `path`'s place once the block has written a result for each of the rows."""
+    check_format(path)
+    with loading.output_file(path, *sources.names, *inputs) as file:
+        yield (output := Output(file, path, sources))
+        output.close()
+
+
+def _own_rows(table: "Table") -> tuple[list[list[Any]], int, list[int]]:
+    """Every row, then the header's place among them, then each record's."""
+    lines = list(table.lines())
+    places = {line.number: place for place, line in enumerate(lines)}
+    records = [places[record.line] for record in table.records()]
+    return [list(line.cells) for line in lines], places[table.header_line], records
+
+
+def _plain_rows(sources: "Sources") -> tuple[list[list[Any]], int, list[int]]:
+    """The same for a source that isn't a table."""
+    rows = [
+        [row.image_name, row.context.page_title, row.caption]
+        if isinstance(row, Figure)
+        else [row.image]
+        for row in sources.rows(with_pixels=False)
+    ]
+    return [["image", "page_title", "caption"], *rows], 0, list(range(1, len(rows) + 1))
+
+
+def _joined(
+    rows: list[list[Any]], header: int, records: list[int], cells: list[dict[str, Any]], name: str
+) -> list[list[Any]]:
+    from witcap.api.display import added_columns
+
+    if len(records) != len(cells):
+        raise WitcapError(f"{name}: it changed while it was being read; run the command again")
+    headers, added = added_columns(rows[header], cells)
+    width = max(len(rows[place]) for place in (header, *records))
+    for place, more in zip((header, *records), (headers, *added), strict=True):
+        rows[place] += [None] * (width - len(rows[place])) + list(more)
+    return rows

@@ -1,0 +1,65 @@
+"""A table's records as figures."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+
+from witcap.errors import WitcapError
+from witcap.figure import BadRow, ImageRef, Row, text_of
+from witcap.sources.choices import Choices
+from witcap.sources.listing import IMAGE_SUFFIXES, is_file, list_folder
+from witcap.sources.records import DESCRIPTION, image_ref, wit_figure
+from witcap.sources.tables import Table
+from witcap.wiki.addresses import is_url
+from witcap.wiki.record_markup import record_text
+
+
+def read_table(table: Table, folder: Path, choices: Choices) -> Iterator[Row]:
+    """One row for each record."""
+    images = Images(folder, choices)
+    # An upload sheet, such as Pattypan's, holds wikitext. WIT's cells were rendered already.
+    marked_up = () if table.columns.are_wits else (DESCRIPTION, "file_date", "file_creator")
+    for record in table.records():
+        fields = table.columns.fields(record.cells)
+        fields |= {key: record_text(text_of(fields.get(key))) for key in marked_up}
+        name = text_of(fields.get("image_url")).strip()
+        yield BadRow(name, record.error) if record.error else wit_figure(fields, images.find(name))
+
+
+class Images:
+    """Finds the files that a table names.
+
+    A name with no folder, or a path from another computer, is also sought one folder down, or
+    anywhere under `--image-folder`. Case and a missing extension don't matter there.
+    """
+
+    def __init__(self, folder: Path, choices: Choices) -> None:
+        self._choices, self._folder = choices, choices.image_folder or folder
+        if not self._folder.is_dir():
+            raise WitcapError(f"{self._folder}: there is no such folder; check the path")
+
+    def find(self, name: str) -> ImageRef | None:
+        image = image_ref(name, self._folder)
+        if not image or is_url(name) or is_file(image.location):
+            return image
+        written = PureWindowsPath(name)  # either slash divides it
+        if is_file(path := self._folder / written.as_posix()):
+            return ImageRef(name, str(path.absolute()))
+        is_elsewhere = written.anchor or len(written.parts) == 1
+        found = self._by_name.get(written.name.casefold(), []) if is_elsewhere else []
+        if len(found) > 1:
+            self._choices.note(f"{name} could be {found[0]} or {found[1]}; give its whole path.")
+        elif found:
+            self._choices.note(f"Taking images from {found[0].parent}.")
+            return ImageRef(name, str(found[0].absolute()))
+        return image
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        by_name = defaultdict(list)
+        for path in list_folder(self._folder, None if self._choices.image_folder else 1).files:
+            if path.suffix.lower() in IMAGE_SUFFIXES:
+                by_name[path.name.casefold()].append(path)
+                by_name[path.stem.casefold()].append(path)
+        return by_name
