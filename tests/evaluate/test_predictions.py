@@ -86,6 +86,14 @@ def test_compares_systems_on_the_same_rows_and_writes_each_rows_scores(score):
     ]
 
 
+def test_accents_match_however_they_are_written(score):
+    Path("é.csv").write_text("image,caption\ncaf\xe9.png,A caf\xe9\nb.png,A bar\n", "utf-8")
+    Path("p.csv").write_text("image,caption\nb.png,A bar\ncafe\u0301.png,A cafe\u0301\n", "utf-8")
+    assert (
+        score("p.csv", "--json", rows="é.csv").json["systems"]["p.csv"]["rouge_l"]["value"] == 100
+    )
+
+
 def test_missing_and_stray_entries_are_counted(score):
     Path("few.jsonl").write_text(lines({"image": n, "caption": "x"} for n in (NAMES[0], "no.png")))
     said = score("few.jsonl").err

@@ -177,6 +177,11 @@ def test_chosen_columns_outrank_recognised_ones():
         read("rows.csv", columns={"colour": "Ref"})
 
 
+def test_finds_a_file_whose_accents_macos_wrote():
+    Path("cafe\u0301.png").write_bytes(image_bytes())
+    assert Path(read("rows.csv", "image_url\ncaf\xe9.png\n")[0].image.location).exists()
+
+
 def test_a_name_that_two_folders_hold_is_not_guessed(noted):
     for folder in ("a", "b"):
         Path(folder).mkdir()
@@ -213,7 +218,7 @@ def test_candidates_come_from_a_tables_caption_column(monkeypatch):
 
 
 def test_a_language_takes_in_its_regions_and_the_rest_are_counted(noted):
-    codes = ["en_US", "EN-au", "English", "eng", "und", "enm", "de", "ger"]
+    codes = ["en_US", "EN-au", "English (UK); French", "eng.", "und", "enm", "de", "ger"]
     text = "image_url,language\n" + "".join(f"a.jpg,{code}\n" for code in codes)
     assert [f.language for f in read("rows.csv", text)] == ["en-us", "en-au", "en", "en", ""]
     assert noted == [

@@ -16,10 +16,18 @@ _UNDERLINES = {"unverified": "dotted #b8860b", "conflict": "wavy #d33"}
 
 
 class Shown:
-    """A result that knows its picture. That is no field, so it stays out of JSON and `==`."""
+    """A result that knows its picture. A slot keeps that out of JSON, `vars` and `==`."""
 
+    __slots__ = ("_picture",)
     image: str
-    _picture: ImageRef | None = None
+
+    def __getstate__(self) -> tuple[dict[str, Any], ImageRef | None]:
+        return vars(self), getattr(self, "_picture", None)
+
+    def __setstate__(self, state: Any) -> None:
+        fields, picture = state if isinstance(state, tuple) else (state, None)  # an older pickle
+        vars(self).update(fields)
+        self.showing(picture)
 
     def showing(self, picture: ImageRef | None) -> Self:
         object.__setattr__(self, "_picture", picture)
@@ -33,7 +41,7 @@ class Shown:
         raise NotImplementedError
 
     def _repr_html_(self) -> str:
-        address = preview(self._picture, ImageLoader(offline=True))
+        address = preview(getattr(self, "_picture", None), ImageLoader(offline=True))
         name = escape(self.image)
         picture = f'<img src="{address}" alt="{name}" style="max-width:40%">' if address else name
         style = "display:flex;gap:1em;align-items:flex-start;margin:.5em 0"

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -20,7 +21,7 @@ Grams = Counter[tuple[str, ...]]
 
 
 def tokens(text: str) -> list[str]:
-    return word_pattern().findall(text.lower())
+    return word_pattern().findall(normalize("NFC", text).lower())
 
 
 def _grams(words: Sequence[str], order: int) -> Grams:

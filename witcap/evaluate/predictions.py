@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
+from unicodedata import normalize
 
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, Figure, Row, text_of
@@ -43,7 +44,7 @@ def predicted(path: Path, rows: Sequence[Row]) -> list[list[str] | None]:
                 "images; give one for each row, or an `image` or `image_id` with each"
             )
         return [prediction.captions for prediction in predictions]
-    names = [prediction.name for prediction in predictions]
+    names = [normalize("NFC", prediction.name) for prediction in predictions]
     own, theirs = max(_ways(rows, names), key=lambda way: len(({*way[0]} & {*way[1]}) - {""}))
     places, given = defaultdict(list), defaultdict(list)
     for place, name in enumerate(own):
@@ -69,7 +70,8 @@ def predicted(path: Path, rows: Sequence[Row]) -> list[list[str] | None]:
 def _ways(rows: Sequence[Row], names: list[str]) -> Iterator[tuple[list[str], list[str]]]:
     """What the rows and the entries could be matched by, the surest first."""
     figures = [Figure() if isinstance(row, BadRow) else row for row in rows]
-    images = [row.image if isinstance(row, BadRow) else row.image_name for row in rows]
+    written = (row.image if isinstance(row, BadRow) else row.image_name for row in rows)
+    images = [normalize("NFC", name) for name in written]
     ids = [figure.image_id or figure.row_id for figure in figures]
     yield images, names
     yield ids, names

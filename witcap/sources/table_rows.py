@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, ImageRef, Row, text_of
@@ -47,7 +48,7 @@ class Images:
         if is_file(path := self._folder / written.as_posix()):
             return ImageRef(name, str(path.absolute()))
         is_elsewhere = written.anchor or len(written.parts) == 1
-        found = self._by_name.get(written.name.casefold(), []) if is_elsewhere else []
+        found = self._by_name.get(_key(written.name), []) if is_elsewhere else []
         if len(found) > 1:
             self._choices.note(f"{name} could be {found[0]} or {found[1]}; give its whole path.")
         elif found:
@@ -60,6 +61,11 @@ class Images:
         by_name = defaultdict(list)
         for path in list_folder(self._folder, None if self._choices.image_folder else 1).files:
             if path.suffix.lower() in IMAGE_SUFFIXES:
-                by_name[path.name.casefold()].append(path)
-                by_name[path.stem.casefold()].append(path)
+                by_name[_key(path.name)].append(path)
+                by_name[_key(path.stem)].append(path)
         return by_name
+
+
+def _key(name: str) -> str:
+    """macOS writes an accent apart from its letter."""
+    return normalize("NFC", name).casefold()

@@ -52,7 +52,8 @@ class Splitter:
         return self._ahead.popleft() if self._ahead else next(self._lines, None)
 
     def _with_quotes(self, number: int, text: str) -> Line:
-        cells, place, is_cut_off = [], 0, False
+        cells: list[str] = []
+        place, is_cut_off = 0, False
         while True:
             quoted = None
             if opening := _OPENING.match(text, place):

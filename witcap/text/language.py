@@ -1,5 +1,7 @@
 """Telling languages apart, with fastText's small model."""
 
+import re
+import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
@@ -42,15 +44,16 @@ def is_english(figure: Figure) -> bool:
 
 @lru_cache(maxsize=1024)
 def language_code(written: str) -> str:
-    """`en-gb` for `en_GB`, and `en` for a catalogue's `eng` or `English`."""
-    first, dash, region = written.strip().lower().replace("_", "-").partition("-")
+    """`en-gb` for `en_GB`, and `en` for a catalogue's `eng` or `English`. Of a list, the first."""
+    own = re.split(r"[,;/|.(]", unicodedata.normalize("NFKC", written))[0]
+    first, dash, region = own.strip().lower().replace("_", "-").partition("-")
     if first in ("und", "zxx", "mul"):  # unknown, none and several
         return ""
     if len(first) > 2:
         from pycountry import languages
 
         by_code = languages.get(alpha_3=first) or languages.get(bibliographic=first)
-        by_name = len(first) > 3 and languages.get(name=first.partition(" (")[0])
+        by_name = len(first) > 3 and languages.get(name=first)
         first = getattr(by_code or by_name, "alpha_2", first)
     return first + dash + region
 

@@ -9,6 +9,7 @@ from witcap.text.file_wording import file_wording
 from witcap.text.words import one_line, words
 
 _YEAR = re.compile(r"(?<![\d.,])(?:1\d{3}|20\d\d)s?(?![^\W_])")
+_DOTTED = re.compile(r"\b([0-3]?\d)\. ?(0?[1-9]|1[0-2])\. ?(\d{4})\b")
 _ROUGH = re.compile(r"(?i)\b(?:circa|ca?|about|around|approx\w*)\b\.?\s*\d")
 _BOUNDED = re.compile(r"(?i)\b(?:before|after|between|until|since|from|upload\w*|scan\w*)\b")
 # A caption names an artist, but doesn't credit a photographer or an uploader.
@@ -47,16 +48,21 @@ def picture_date(context: Context) -> str:
     """The record's date, unless it is most likely that of a photograph of the work."""
     year = shown_year(context.file_date).removeprefix("c. ")
     is_of_a_copy = year >= _FIRST_DIGITAL_YEAR and _is_artwork(context)
-    return "" if is_of_a_copy else plain_text(context.file_date)
+    return "" if is_of_a_copy else _plain_date(context.file_date)
 
 
 def shown_year(date: str) -> str:
     """`1914` or `c. 1914`. A range or a bound gives nothing, as no one year is right."""
-    date = plain_text(date)
+    date = _plain_date(date)
     years = set(_YEAR.findall(re.sub(r"(?<=\d)T(?=\d)", " ", date)))
     if len(years) != 1 or _BOUNDED.search(date):
         return ""
     return ("c. " if _ROUGH.search(date) else "") + years.pop()
+
+
+def _plain_date(date: str) -> str:
+    """`31.01.1903` would pass for a number. With dots, the day always comes first."""
+    return _DOTTED.sub(lambda d: f"{d[3]}-{d[2]:0>2}-{d[1]:0>2}", plain_text(date))
 
 
 def _is_artwork(context: Context) -> bool:
