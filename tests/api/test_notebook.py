@@ -113,6 +113,8 @@ def test_batches_take_lists_records_and_sources(ranker, tiny):
     assert checker.check_all(rows, progress=False) == checks[1:]
     with pytest.raises(WitcapError, match="1 contexts for 2 rows"):
         checker.check_all([BLUE, BLUE], "A tower", [record])
+    with pytest.raises(WitcapError, match="withhold 'colour'"):
+        checker.check_all([BLUE, BLUE], "A tower", without="colour")
     ranked = ranker.rank_all(tiny.val, CAPTIONS, top=1, progress=False).to_frame()
     assert len(ranked) == 16 and ranked["match_1"][0] == "A red house" and "match_2" not in ranked
 

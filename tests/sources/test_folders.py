@@ -54,6 +54,10 @@ LAYOUTS = {
         {"a.png": None, "._a.png": "x", "@eaDir/a.png/T.jpg": None, "__MACOSX/b.png": None},
         [("a.png", "")],
     ),
+    "a photo service's export": (
+        {"a.png": None, "a.png.json": '{"url": "https://example.org/Zx9", "caption": []}'},
+        [("a.png", "")],
+    ),
     "a phone's picture": ({"a.HEIC": None}, [("a.HEIC", "")]),
 }
 
@@ -102,6 +106,12 @@ def test_a_name_that_isnt_text_is_reported_and_the_rest_stored(witcap):
     result = witcap("data", "import", "set", "--corpus", "c.db")
     assert result.status == 1 and "hle.png: the name isn't UTF-8" in result.err
     assert read("c.db") == [("a.png", "")]
+
+
+def test_earlier_results_and_logs_in_a_folder_arent_its_tables(noted):
+    results = {"o.csv": "image,error\nset/a.png,\n", "o.jsonl": '{"image": "a", "claims": []}'}
+    assert read(folder({"a.png": None, "log.jsonl": "[1]"} | results)) == [("a.png", "")]
+    assert noted == ["set: left out .jsonl files (2), .csv files (1)."]
 
 
 def test_a_folders_tables_give_their_rows_once_and_the_other_images_follow():

@@ -69,7 +69,7 @@ def context_of(context: AnyContext) -> Context:
         try:
             context = Context(section_text=text_of(context))
         except WitcapError as error:
-            raise UsageError(f"the context: {error} or a witcap.Context") from error
+            raise WitcapError(f"the context: {error} or a witcap.Context") from error
     return Context(**{name: mended(text) for name, text in vars(context).items()})
 
 
@@ -139,6 +139,8 @@ class Batch:
                 if self.captions is not None:
                     figure = replace(figure, caption=caption_of(caption, "the caption"))
                 results.append(work(figure))
+            except UsageError:  # which every row would meet
+                raise
             except WitcapError as error:
                 results.append(BadRow(name, str(error)))
         if failed := [result.error for result in results if isinstance(result, BadRow)]:

@@ -9,9 +9,12 @@ from witcap.errors import WitcapError
 from witcap.figure import BadRow, Figure, ImageRef, Row
 from witcap.sources import coco_flickr, sidecars, tables, wit_base
 from witcap.sources.choices import Choices
+from witcap.sources.columns import Columns
 from witcap.sources.listing import Listing, by_kind
 from witcap.sources.table_rows import read_table
-from witcap.store.reading import first_line, inner_suffix
+from witcap.store.reading import first_line, inner_suffix, parse_json, read_lines
+
+_RESULT_KEYS = frozenset({"error", "witcap_error", "neighbours", "claims", "ranking"})
 
 
 def read_image_file(path: Path) -> Iterator[Row]:
@@ -52,7 +55,7 @@ def _rows_about_images(path: Path, choices: Choices, passed: Counter[str]) -> It
     """A file that can't be read might have been one of these, so it is reported."""
     suffix = inner_suffix(path)
     try:
-        if suffix in wit_base.SUFFIXES:
+        if suffix in wit_base.SUFFIXES and _describes_images(_first_keys(path, choices)):
             yield from wit_base.read_json_lines(path, choices)
         elif suffix == ".txt" and coco_flickr.TOKEN_LINE.fullmatch(first_line(path)):
             yield from coco_flickr.read_flickr_tokens(path, choices.split)
@@ -71,7 +74,20 @@ def _image_table(path: Path, choices: Choices) -> tables.Table | None:
         if inner_suffix(path) != ".txt":  # which is most often a read-me
             raise
         return None
-    return table if table and "image" in table.columns.places else None
+    return table if table and _describes_images(table.columns) else None
+
+
+def _first_keys(path: Path, choices: Choices) -> Columns:
+    try:
+        keys = list(parse_json(next(filter(str.strip, read_lines(path)), "")).keys())
+    except (ValueError, AttributeError):
+        keys = []
+    return Columns.of(keys, choices.columns)
+
+
+def _describes_images(columns: Columns) -> bool:
+    """The results of an earlier batch may lie in the folder too."""
+    return "image" in columns.places and _RESULT_KEYS.isdisjoint(columns.headers)
 
 
 def _place(image: ImageRef) -> Path:

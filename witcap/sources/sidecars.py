@@ -10,7 +10,7 @@ from pathlib import PurePath
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, ImageRef, Row, text_of
 from witcap.sources.listing import IMAGE_SUFFIXES
-from witcap.sources.records import CAPTION, DESCRIPTION, wit_figure
+from witcap.sources.records import CAPTION, DESCRIPTION, names_an_image, wit_figure
 from witcap.store.delimited import MAX_CELL_CHARACTERS
 from witcap.store.reading import lines_in, parse_json
 from witcap.text.language import is_language_code
@@ -64,11 +64,13 @@ def figures(image: ImageRef, sidecars: Mapping[str, bytes], passed: Counter[str]
         passed[FAILED] += 1
         return
     # img2dataset numbers its files, and keeps the real name here.
-    own = {"published_name": metadata.get("url"), DESCRIPTION: metadata.get("description")}
+    url = metadata.get("url")
+    is_named = "key" in metadata or names_an_image(str(url), takes_any_url=False)
+    own = {"published_name": url if is_named else "", DESCRIPTION: metadata.get("description")}
     own = {key: value for key, value in own.items() if isinstance(value, str)}
     for caption, language in dict.fromkeys(captions or [("", "")]):
         try:
-            figure = wit_figure(own | metadata | {CAPTION: caption}, image)
+            figure = wit_figure(own | metadata | {CAPTION: caption, "caption": ""}, image)
             yield replace(figure, language=language or figure.language)
         except WitcapError as error:
             yield BadRow(image.name, f"{image.name}, in its JSON: {error}")
