@@ -89,11 +89,13 @@ def _write_ods(file: IO[bytes], rows: Rows) -> None:
                 cell.append(Paragraph(line))
         return cell
 
-    table, document = Table("Sheet1"), Document("spreadsheet")
-    for values in rows:
+    def row_of(values: Sequence[Any]) -> Any:
         row = Row()
         row.extend_cells([cell_of(value) for value in values or [None]])
-        table.append_row(row, clone=False)
+        return row
+
+    table, document = Table("Sheet1"), Document("spreadsheet")
+    table.extend_rows([row_of(values) for values in rows])  # appending each is quadratic
     document.body.clear()
     document.body.append(table)
     document.save(saved := io.BytesIO())
