@@ -86,6 +86,7 @@ def test_counts_what_it_cant_use(noted):
     good, deep = read("[[File:A.jpg|thumb|A {{odd}} tower]][[File:B.png|9px]]", "{{a|" * 500)
     assert good.caption == "A tower" and "page Kalo: over 30" in deep.error
     assert "images with no caption (1)" in noted[0] and "templates odd (1)" in noted[1]
+    assert len(list(Sources("dump.xml", quiet=True).rows())) == len(noted) == 2
 
 
 PIECES = [

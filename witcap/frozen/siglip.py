@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import torch
-from safetensors import safe_open
+from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
@@ -97,13 +97,17 @@ class SiglipBackbone(Backbone):
     def _vision(self) -> Tower:
         return self._tower("vision")
 
+    @cached_property
+    def _weights(self) -> dict[str, Tensor]:
+        """The file is mapped once for both towers, and only what they touch is read."""
+        return load_file(self._files.path(WEIGHTS))
+
     def _tower(self, side: str) -> Tower:
         config, prefix = self._configs[side], f"{side}_model."
-        with safe_open(self._files.path(WEIGHTS), "pt") as file:
-            tensors = {
-                name.removeprefix(prefix): file.get_tensor(name).to(self.device)
-                for name in file.keys()  # noqa: SIM118
-                if name.startswith(prefix)
-            }
+        tensors = {
+            name.removeprefix(prefix): tensor.to(self.device)
+            for name, tensor in self._weights.items()
+            if name.startswith(prefix)
+        }
         layers, heads = config["num_hidden_layers"], config["num_attention_heads"]
         return Tower(tensors, layers, heads, config["layer_norm_eps"], self.precision)

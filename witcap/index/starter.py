@@ -40,7 +40,7 @@ def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
         # The processes of one launcher get here together. One builds, and the others wait.
         with FileLock(folder.with_suffix(".lock")):
             if _needs_building(folder):
-                build_index(Sources([starter_dump()]), folder, device=device)
+                build_index(Sources([starter_dump()], quiet=True), folder, device=device)
     return folder
 
 

@@ -17,10 +17,11 @@ class Choices:
     sheet: str | None = None
     image_folder: Path | None = None
     said: set[str] = field(default_factory=set)
+    quiet: bool = False
 
     def note(self, text: str) -> None:
         """Once, however often the source is read."""
-        if text not in self.said:
+        if not self.quiet and text not in self.said:
             self.said.add(text)
             notes.warning("%s", text)
 

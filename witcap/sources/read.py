@@ -49,6 +49,7 @@ class Sources:
     sheet: str | None = None
     image_folder: str | Path | None = None  # otherwise a table's own folder
     pixels: Sequence[Path] = ()  # Kaggle's pixel files, besides those beside its tables
+    quiet: bool = False  # no notes on how they are read, or on what is left out
     _said: set[str] = field(default_factory=set, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -60,7 +61,7 @@ class Sources:
     @property
     def choices(self) -> Choices:
         folder = Path(self.image_folder) if self.image_folder else None
-        return Choices(self.split, self.columns, self.sheet, folder, self._said)
+        return Choices(self.split, self.columns, self.sheet, folder, self._said, self.quiet)
 
     def rows(self, with_pixels: bool = True) -> Iterator[Row]:
         """Every row in order. A missing or unknown file is refused before the first is read.
