@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
-from textwrap import shorten
 from typing import Any, Self, TypeVar
 
 from witcap.api.previews import preview
-from witcap.check.claims import Claim, pieces
+from witcap.check.claims import Claim, pieces, short_quote
 from witcap.figure import BadRow, ImageRef
 from witcap.wiki.loader import ImageLoader
 
-_QUOTED_CHARACTERS = 160
 _RESULTS_SHOWN = 20
 _UNDERLINES = {"unverified": "dotted #b8860b", "conflict": "wavy #d33"}
 
@@ -100,7 +98,7 @@ def evidence(claims: Iterable[Claim]) -> str:
     """A line for each piece of evidence, with the claims that rest on it."""
     resting: dict[tuple[str, str], list[str]] = {}
     for claim in claims:
-        quote = shorten(claim.quote or "", _QUOTED_CHARACTERS, placeholder="…")
+        quote = short_quote(claim)
         source = f" ({claim.source}: {quote})" if claim.source and quote else ""
         resting.setdefault((claim.status, source), []).append(f"“{claim.text}”")
     return "\n".join(f"{status}: {', '.join(own)}{why}" for (status, why), own in resting.items())

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import Literal
 
 Status = Literal["supported", "unverified", "conflict"]
 Source = Literal["description", "file-name", "image", "article"]
 
 STATUSES: tuple[Status, ...] = ("supported", "unverified", "conflict")  # from best to worst
+_QUOTED_CHARACTERS = 160
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Claim:
 class StyleFinding:
     rule: str
     message: str
+
+
+def short_quote(claim: Claim) -> str:
+    return shorten(claim.quote or "", _QUOTED_CHARACTERS, placeholder="…")
 
 
 def verdict_of(claims: Iterable[Claim]) -> Status:

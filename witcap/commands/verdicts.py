@@ -1,10 +1,9 @@
 """Claims and verdicts as the terminal shows them."""
 
 from collections.abc import Iterable, Sequence
-from textwrap import shorten
 from typing import TYPE_CHECKING
 
-from witcap.check.claims import Claim, StyleFinding, pieces, verdict_of
+from witcap.check.claims import Claim, StyleFinding, pieces, short_quote, verdict_of
 from witcap.commands import terminal
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ _SOURCES = {
     "image": "the image",
     "article": "the article",
 }
-_QUOTED_CHARACTERS = 160
 
 
 def marked(caption: str, claims: Iterable[Claim]) -> str:
@@ -35,7 +33,7 @@ def show_claims(claims: Iterable[Claim], style: Iterable[StyleFinding] = ()) -> 
     for claim in claims:
         terminal.show(f"  {claim.status:10}  {claim.text}")
         if claim.source and claim.quote:
-            quote = shorten(claim.quote, _QUOTED_CHARACTERS, placeholder="…")
+            quote = short_quote(claim)
             evidence = f"looks like {quote}" if claim.source == "image" else f"says “{quote}”"
             terminal.show(f"{'':16}{_SOURCES[claim.source]} {evidence}")
     for finding in style:
