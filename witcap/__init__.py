@@ -1,4 +1,4 @@
-"""Suggest and check captions for Wikipedia images, and rank captions and images.
+"""Suggest and check captions and alt text for Wikipedia images, and rank captions and images.
 
 Names load on first use, so importing witcap doesn't import torch.
 """
@@ -13,6 +13,7 @@ from witcap.version import __version__ as __version__
 if TYPE_CHECKING:
     from witcap.api.captioner import Caption, Captioner, Suggestions
     from witcap.api.checker import Check, Checker
+    from witcap.api.describer import Describer
     from witcap.api.display import Results
     from witcap.api.ranker import Ranked, Ranker, Ranking
     from witcap.check.claims import Claim
@@ -29,6 +30,7 @@ __all__ = [
     "Checker",
     "Claim",
     "Context",
+    "Describer",
     "ImageError",
     "Neighbour",
     "Ranked",
@@ -47,6 +49,7 @@ __all__ = [
 _MODULES = {
     "api.captioner": ("Caption", "Captioner", "Suggestions"),
     "api.checker": ("Check", "Checker"),
+    "api.describer": ("Describer",),
     "api.display": ("Results",),
     "evaluate.public": ("compare_captions", "score_captions", "score_ranking"),
     "check.claims": ("Claim",),

@@ -23,3 +23,11 @@ class FetchError(ImageError):
         self.passing = passing
         self.status = status
         self.retry_after = retry_after
+
+
+class ServerError(WitcapError):
+    """A model's server gave no usable reply. `is_of_the_row` if another row may fare better."""
+
+    def __init__(self, message: str, is_of_the_row: bool = False) -> None:
+        super().__init__(message)
+        self.is_of_the_row = is_of_the_row

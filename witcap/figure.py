@@ -19,6 +19,7 @@ _FIELDS = {
 }
 INPUTS = (*_FIELDS, "context", "image")
 CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank")
+ALT_INPUTS = (*_FIELDS, "context", "retrieval")
 CHECK_INPUTS = (*INPUTS, "entailment")
 
 

@@ -1,22 +1,29 @@
-"""Captioning every row of a source, with a journal that lets a stopped run go on."""
+"""Suggestions for every row of a source, with a journal that lets a stopped run go on."""
 
 import hashlib
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from witcap.api.captioner import Caption, Captioner, Suggestions
+from witcap.api.describer import Describer
+from witcap.api.server_faults import ServerFaults
 from witcap.check.claims import Claim
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, ExistingCaption, Figure, Row
-from witcap.index.search import Neighbour
+from witcap.generate.base import BaseGenerator
+from witcap.index.search import Index, Neighbour
 from witcap.progress import notes
 from witcap.text.language import is_english
 from witcap.version import code_digest
 from witcap.wiki.links import with_embedded_record
+from witcap.wiki.loader import ImageLoader
+
+Work = Callable[[Figure, list[str]], Suggestions]  # of a figure and its references
 
 
 def caption_rows(
@@ -32,64 +39,97 @@ def caption_rows(
 
     `references` are the captions that each row will be scored against, and must not retrieve.
     """
-    run = _run_key(captioner, count, without)
-    has_warned = False
-    with _journal(journal) as db:
-        for row in rows:
-            if isinstance(row, BadRow):
-                yield row
-                continue
-            if not is_english(row) and not has_warned:
-                notes.warning("Some rows aren't English; each has a note on what that means.")
-                has_warned = True
-            try:
-                known = sorted((references or {}).get(row, ()))
-                figure = with_embedded_record(row, captioner.loader)
-                yield _caption_once(db, run, figure, captioner, count, without, known)
-            except WitcapError as error:
-                yield BadRow(row.image_name, str(error))
-
-
-def _run_key(captioner: Captioner, count: int, without: Collection[str]) -> str:
-    """All that a result depends on, besides its row."""
-    generators = captioner.generators
-    encoders = [e for g in generators for e in (g.image_encoder, g.text_encoder) if e]
+    trained = [g for g in captioner.generators if isinstance(g, BaseGenerator)]
+    encoders = [e for g in trained for e in (g.image_encoder, g.text_encoder) if e]
     encoders.append(captioner.reranker.embedder.image_encoder)
-    index = None
-    if "retrieval" not in without:
-        # Opening the index here makes a damaged one stop the run, not fail each row.
-        index = captioner.index.manifest.fingerprints
-        encoders.append(captioner.index.embedder.image_encoder)
-    models = (captioner.digests, [g.name for g in generators], [e.key for e in encoders])
-    return repr((code_digest(), models, index, count, sorted(set(without))))
+    models = [*captioner.digests, *(g.name for g in captioner.generators)]
+    models += [*(encoder.key for encoder in encoders), *(c.model.key for c in captioner.chats)]
+    run = _run_key(models, None if "retrieval" in without else captioner.index, count, without)
+
+    def work(figure: Figure, known: list[str]) -> Suggestions:
+        return captioner.caption_figure(figure, count=count, without=without, references=known)
+
+    job = _Job(run, work, captioner.loader, "image" not in without, references or {})
+    yield from job.results(rows, journal)
 
 
-def _caption_once(
-    db: sqlite3.Connection,
-    run: str,
-    figure: Figure,
-    captioner: Captioner,
-    count: int,
-    without: Collection[str],
-    references: list[str],
-) -> Suggestions:
-    pixels = "" if "image" in without else captioner.loader.load(figure.image).digest
-    key = hashlib.sha256(repr((run, figure, pixels, references)).encode()).digest()
-    if found := db.execute("select result from results where key = ?", [key]).fetchone():
-        saved = json.loads(found[0])
-        captions = [
-            Caption(**caption | {"claims": [Claim(**claim) for claim in caption["claims"]]})
-            for caption in saved["captions"]
-        ]
-        neighbours, related = (
-            [Neighbour(**n) for n in saved[k]] for k in ("neighbours", "related")
-        )
-        existing = [ExistingCaption(**caption) for caption in saved["existing"]]
-        return Suggestions(saved["image"], captions, neighbours, existing, saved["notes"], related)
-    result = captioner.caption_figure(figure, count=count, without=without, references=references)
-    with db:
-        db.execute("insert into results values (?, ?)", [key, json.dumps(asdict(result))])
-    return result
+def alt_rows(
+    rows: Iterable[Row],
+    describer: Describer,
+    journal: Path | None = None,
+    *,
+    count: int = 3,
+    without: Collection[str] = (),
+) -> Iterator[Suggestions | BadRow]:
+    """The same for alt text."""
+    describer.load()
+    models = ["alt", describer.digest, describer.embedder.image_encoder.key]
+    models += [f"{g.name} {g.model.key}" for g in describer.generators]
+    run = _run_key(
+        models, describer.index if describer.retrieves(without) else None, count, without
+    )
+
+    def work(figure: Figure, known: list[str]) -> Suggestions:
+        return describer.alt_figure(figure, count=count, without=without)
+
+    yield from _Job(run, work, describer.loader, True, {}).results(rows, journal)
+
+
+def _run_key(models: list[str], index: Index | None, count: int, without: Collection[str]) -> str:
+    """All that a result depends on, besides its row.
+
+    Opening the index for this makes a damaged one stop the run, not fail each row.
+    """
+    indexed = index and (index.manifest.fingerprints, index.embedder.image_encoder.key)
+    return repr((code_digest(), models, indexed, count, sorted(set(without))))
+
+
+@dataclass(frozen=True)
+class _Job:
+    run: str
+    work: Work
+    loader: ImageLoader
+    reads_pixels: bool
+    references: Mapping[Figure, Collection[str]]
+
+    def results(self, rows: Iterable[Row], journal: Path | None) -> Iterator[Suggestions | BadRow]:
+        has_warned, faults = False, ServerFaults()
+        with _journal(journal) as db:
+            for row in rows:
+                if isinstance(row, BadRow):
+                    yield row
+                    continue
+                if not is_english(row) and not has_warned:
+                    notes.warning("Some rows aren't English; their notes say what that means.")
+                    has_warned = True
+                try:
+                    yield self._once(db, row)
+                    faults.clear()
+                except WitcapError as error:
+                    faults.add(error)
+                    yield BadRow(row.image_name, str(error))
+
+    def _once(self, db: sqlite3.Connection, row: Figure) -> Suggestions:
+        known = sorted(self.references.get(row, ()))
+        figure = with_embedded_record(row, self.loader)
+        pixels = self.loader.load(figure.image).digest if self.reads_pixels else ""
+        key = hashlib.sha256(repr((self.run, figure, pixels, known)).encode()).digest()
+        if found := db.execute("select result from results where key = ?", [key]).fetchone():
+            return _restored(json.loads(found[0]))
+        result = self.work(figure, known)
+        with db:
+            db.execute("insert into results values (?, ?)", [key, json.dumps(asdict(result))])
+        return result
+
+
+def _restored(saved: dict[str, Any]) -> Suggestions:
+    captions = [
+        Caption(**caption | {"claims": [Claim(**claim) for claim in caption["claims"]]})
+        for caption in saved["captions"]
+    ]
+    neighbours, related = ([Neighbour(**n) for n in saved[k]] for k in ("neighbours", "related"))
+    existing = [ExistingCaption(**caption) for caption in saved["existing"]]
+    return Suggestions(saved["image"], captions, neighbours, existing, saved["notes"], related)
 
 
 @contextmanager

@@ -15,7 +15,11 @@ from witcap.api.vetting import Vetter, note_on_thin_evidence
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, ExistingCaption, Figure, listed
 from witcap.frozen.devices import find_device
-from witcap.generate.load import load_generator
+from witcap.generate.base import BaseGenerator
+from witcap.generate.interface import Generator
+from witcap.generate.load import load_chat, load_generator
+from witcap.generate.vlm.generator import ChatGenerator
+from witcap.generate.vlm.names import is_chat
 from witcap.index.search import Index, Neighbour
 from witcap.index.starter import find_index
 from witcap.rank.reranker import Reranker
@@ -61,11 +65,17 @@ class Captioner:
         loader: ImageLoader | None = None,
     ) -> None:
         self.loader = loader or ImageLoader()
-        checkpoints = [Checkpoint.find(name, "generator") for name in listed(generators)]
+        sources = [n if is_chat(n) else Checkpoint.find(n, "generator") for n in listed(generators)]
         ranker, where = Checkpoint.find(reranker, "reranker"), find_device(device)
-        self.generators = [load_generator(checkpoint, where) for checkpoint in checkpoints]
+        self.generators: list[BaseGenerator | ChatGenerator] = [
+            load_chat(source, where) if isinstance(source, str) else load_generator(source, where)
+            for source in sources
+        ]
         self.reranker = Reranker.load(ranker, where)
-        self.digests = [checkpoint.digest() for checkpoint in (*checkpoints, ranker)]
+        self.digests = [c.digest() for c in (*sources, ranker) if isinstance(c, Checkpoint)]
+        self.chats = [g for g in self.generators if isinstance(g, ChatGenerator)]
+        for chat in self.chats:
+            chat.model.load()
         self._open_index = lambda: Index(find_index(index, device), device, embedder)
 
     @cached_property
@@ -127,23 +137,32 @@ class Captioner:
             found = Retrieved.of(self.index, figure, context, image, references)
             indexed = self.index.existing(replace(figure, context=context), image)
             existing = of_other_pages([*figure.existing, *indexed], figure, references, language)
-        notes, quoted = list(figure.notes), []
+        notes = list(figure.notes)
+
+        def written(
+            generators: Sequence[Generator], read: Context, vetter: Vetter, wanted: int
+        ) -> list[Caption]:
+            choice = Choice(self.reranker, vetter, read, image)
+            if "rerank" in without:
+                return choice.likeliest(choice.pool(generators[:1], found, wanted), wanted)
+            return choice.best(choice.pool(generators, found, wanted), wanted)
+
         vetter = Vetter(context, self.reranker.embedder, image)
-        readable = context
-        if language != ENGLISH:
-            notes.append(other_languages.note(language))
+        if language == ENGLISH:
+            captions = written(self.generators, context, vetter, count)
+        else:
+            own, captions = Vetter(context, self.reranker.embedder, None, language), []
             quoted = other_languages.quotes(context, language)[:count]
-            readable = other_languages.english_part(context)
-        captions = []
-        if len(quoted) < count and (image or language == ENGLISH or readable != Context()):
-            choice = Choice(self.reranker, vetter, readable, image)
-            generators = self.generators[:1] if "rerank" in without else self.generators
-            pool = choice.pool(generators, found, wanted := count - len(quoted))
-            captions = (choice.likeliest if "rerank" in without else choice.best)(pool, wanted)
-        if quoted:
-            captions = after_quotes(
-                quoted, captions, Vetter(context, self.reranker.embedder, None, language)
-            )
+            chats = [chat.writing(language) for chat in self.chats if not chat.is_small]
+            if chats and len(quoted) < count:
+                captions = written(chats, context, own, count - len(quoted))
+            if not captions and len(quoted) < count:
+                readable = other_languages.english_part(context)
+                if image or readable != Context():
+                    captions = written(self.generators, readable, vetter, count - len(quoted))
+                chats = []
+            notes += [other_languages.note(language)] * (not chats)
+            captions = after_quotes(quoted, captions, own)
         if not captions:
             raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
         if language == ENGLISH and not any(

@@ -39,6 +39,7 @@ class Pool:
         found: Retrieved,
         size: int = CANDIDATES,
         allows: Callable[[str], bool] = lambda text: True,
+        is_english: bool = True,
     ) -> "Pool":
         nearby = [neighbour.text for neighbour in found.neighbours]
         proposals = [generator.propose(context, image, size, nearby) for generator in generators]
@@ -50,9 +51,9 @@ class Pool:
         if rules.in_force() < rules.WITH_RECORD:  # the reranker's, which has no weights for one
             context = context.without(["description"])
         # A person's spelling is better than either generator's.
-        offered = [*description_cuts(context), *candidates]
+        offered = [*description_cuts(context), *candidates] if is_english else candidates
         candidates = distinct(c for c in offered if allows(c.text))
-        if offered and not candidates:
+        if offered and not candidates and is_english:
             candidates = [c for c in last_resorts(context) if allows(c.text)]
         texts = [candidate.text for candidate in candidates]
 

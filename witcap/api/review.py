@@ -6,19 +6,23 @@ from functools import cache
 from witcap.api import other_languages
 from witcap.api.captioner import Caption, Captioner
 from witcap.api.checker import MAX_CAPTION_CHARACTERS, Checker
+from witcap.api.describer import Describer
 from witcap.api.ranker import Ranker
+from witcap.api.server_faults import ServerFaults
 from witcap.api.swaps import Swaps
 from witcap.check.claims import Claim, Status, StyleFinding
-from witcap.errors import WitcapError
+from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
 from witcap.progress import track
 from witcap.text.language import ENGLISH, figure_language
+from witcap.text.words import gist
 from witcap.wiki.addresses import is_url, origin
 from witcap.wiki.file_page import file_records
 from witcap.wiki.loader import ImageLoader
 from witcap.wiki.parsoid import Article
 
 DOUBTFUL_BELOW = 0.5
+_ALTS = 3
 _ORDER = ("conflict", "missing", "doubtful", "unchecked", "fits")
 _TOO_LONG = StyleFinding("length", "It is too long to check. Move the detail into the article.")
 
@@ -38,6 +42,9 @@ class FigureReview:
     claims: list[Claim] = field(default_factory=list)
     style: list[StyleFinding] = field(default_factory=list)
     swapped_with: str | None = None  # the file of a figure whose caption may be this one's
+    alt: str = ""  # as the article has it
+    lacks_alt: bool = False  # it has none, or one that says nothing that the caption doesn't
+    alts: list[Caption] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -56,11 +63,15 @@ def review_article(
     ranker: Ranker,
     *,
     checker: Checker | None = None,
+    describer: Describer | None = None,
     count: int = 5,
     templates: bool = False,
     part: slice = slice(None),
 ) -> ArticleReview:
-    """`templates` adds the images that templates lay out, and `part` keeps to some figures."""
+    """`templates` adds the images that templates lay out, and `part` keeps to some figures.
+
+    With a `describer`, figures that lack alt text get suggestions for it.
+    """
     figures = article.figures + (article.in_templates if templates else [])
     checker = checker or Checker(ranker.embedder, loader=ranker.loader)
     described, notes = _with_records(figures[part], article, captioner.loader)
@@ -73,16 +84,37 @@ def review_article(
             return chosen.get(number, figures[number])
         return _with_records([figures[number]], article, captioner.loader)[0][0]
 
-    swaps, reviews = Swaps(figures, ranker, with_record), []
+    swaps, reviews, faults = Swaps(figures, ranker, with_record), [], ServerFaults()
+    if describer and any(map(lacks_alt, described)):
+        describer.load()
     for number, figure in track(list(chosen.items()), "Figures"):
         review = judged(figure, number, ranker, checker, swaps)
-        captions = [] if review.error else captioner.caption_figure(figure, count=count).captions
-        reviews.append(replace(review, captions=captions))
+        try:
+            if not review.error:
+                captions = captioner.caption_figure(figure, count=count).captions
+                review = replace(review, captions=captions)
+            if describer and review.lacks_alt and not review.error:
+                alts = describer.alt_figure(figure, count=min(count, _ALTS))
+                review = replace(review, alts=alts.captions)
+                notes += (note for note in alts.notes if note not in notes)
+            faults.clear()
+        except UsageError:
+            raise
+        except WitcapError as error:
+            faults.add(error)
+            review = replace(review, error=str(error))
+        reviews.append(review)
     reviews.sort(key=lambda r: (_ORDER.index(r.verdict), r.fit if r.verdict == "doubtful" else 0))
     if languages := {figure_language(figure) for figure in figures} - {ENGLISH}:
-        notes.append(other_languages.note(min(languages)))
+        if all(chat.is_small for chat in captioner.chats):
+            notes.append(other_languages.note(min(languages)))
         if not ranker.embedder.is_multilingual:
             notes.append("This embedder knows English alone, so there is no verdict on fit.")
+    if lacking := sum(map(lacks_alt, figures)):
+        way_out = "" if describer else "; the suggest-alt option writes some"
+        notes.append(
+            f"Figures with no alt text of their own: {lacking} of {len(figures)}{way_out}."
+        )
     if article.in_templates and not templates:
         notes.append(
             f"{len(article.in_templates)} more images are laid out by tables or by templates, such "
@@ -108,6 +140,8 @@ def judged(
         number + 1,
         figure.caption,
         "unchecked" if figure.caption else "missing",
+        alt=figure.alt_text,
+        lacks_alt=lacks_alt(figure),
     )
     try:
         ranker.loader.load(figure.image).picture()
@@ -139,6 +173,12 @@ def judged(
         claims=check.claims,
         style=check.style,
     )
+
+
+def lacks_alt(figure: Figure) -> bool:
+    """MediaWiki fills in the caption or the file's name where an editor gave none."""
+    name = figure.context.file_name
+    return gist(figure.alt_text) in ((), *map(gist, (figure.caption, name, f"File:{name}")))
 
 
 def _with_records(

@@ -19,6 +19,7 @@ from witcap.images.file import ImageFile
 from witcap.rank.reranker import Reranker
 from witcap.text import rules
 from witcap.text.file_wording import file_wording
+from witcap.text.language import ENGLISH
 from witcap.text.words import PICTURE_WORDS, content_words, gist, stem
 
 _FEWEST_WITH_A_TIE = 3
@@ -44,17 +45,20 @@ class Choice:
         self, reranker: Reranker, vetter: Vetter, context: Context, image: ImageFile | None
     ) -> None:
         self.reranker, self.vetter, self.context, self.image = reranker, vetter, context, image
+        self._is_english = vetter.evidence.language == ENGLISH
         self._rules = reranker.settings.text_rules
         self._screen = cache(rules.using(rules.CURRENT)(vetter.screen))
 
     def pool(self, generators: Sequence[Generator], found: Retrieved, count: int) -> Pool:
         size = max(CANDIDATES, CANDIDATES_PER_CAPTION * count)
         with rules.using(self._rules):
-            return Pool.of(generators, self.context, self.image, found, size, self._allows)
+            return Pool.of(
+                generators, self.context, self.image, found, size, self._allows, self._is_english
+            )
 
     def likeliest(self, pool: Pool, count: int) -> list[Caption]:
         return [
-            _checked(c.text, c.generator, {"likelihood": round(c.per_token, 4)}, self.vetter)
+            checked(c.text, c.generator, {"likelihood": round(c.per_token, 4)}, self.vetter)
             for c in pool.candidates[:count]
         ]
 
@@ -62,7 +66,7 @@ class Choice:
         if not pool.candidates:
             return []
         is_current = self._rules >= rules.WITH_RECORD
-        has_tie = is_current and count >= _FEWEST_WITH_A_TIE
+        has_tie = is_current and self._is_english and count >= _FEWEST_WITH_A_TIE
         with rules.using(self._rules):
             offer = pool.offer
             if is_current:
@@ -72,7 +76,7 @@ class Choice:
             ranked = self.reranker.rerank(offer, self.image, count)
         scale = self.reranker.inflation(offer.situation) * is_current
         chosen = [(pool.candidates[scored.number], scored.parts) for scored in ranked]
-        captions = [_checked(c.text, c.generator, parts, self.vetter, scale) for c, parts in chosen]
+        captions = [checked(c.text, c.generator, parts, self.vetter, scale) for c, parts in chosen]
         if has_tie and (tied := self._tied(captions, scale)):
             captions[count - 1 :] = [tied]
         return sorted(captions, key=lambda caption: -caption.score)
@@ -96,10 +100,10 @@ class Choice:
             if tied and gist(tied) not in [gist(other.text) for other in captions]:
                 length = round(caption.signals["length"] - _TIE_COST, 4)
                 parts = caption.signals | {"length": length}
-                result = _checked(tied, ARTICLE, parts, self.vetter, scale)
+                result = checked(tied, ARTICLE, parts, self.vetter, scale)
                 # The article's words may have vouched for what they extend.
                 if result.score >= caption.score:
-                    result = _checked(tied, ARTICLE, parts, self.vetter)
+                    result = checked(tied, ARTICLE, parts, self.vetter)
                 return result
         return None
 
@@ -108,10 +112,11 @@ def after_quotes(quoted: Sequence[str], captions: list[Caption], vetter: Vetter)
     """What is `quoted` in the article's own language comes first, a point apart."""
     best = captions[0].score if captions else 0.0
     first = [
-        _checked(text, DESCRIPTION, {"description": round(best + len(quoted) - place, 4)}, vetter)
+        checked(text, DESCRIPTION, {"description": round(best + len(quoted) - place, 4)}, vetter)
         for place, text in enumerate(quoted)
     ]
-    return [caption for caption in first if caption.verdict != "conflict"] + captions
+    others = [caption for caption in captions if gist(caption.text) not in map(gist, quoted)]
+    return [caption for caption in first if caption.verdict != "conflict"] + others
 
 
 def adds_something(caption: Caption, context: Context) -> bool:
@@ -123,7 +128,7 @@ def adds_something(caption: Caption, context: Context) -> bool:
     return caption.verdict == "supported" and caption.generator != ARTICLE and any(added)
 
 
-def _checked(
+def checked(
     text: str, generator: str, parts: dict[str, float], vetter: Vetter, scale: float = 0.0
 ) -> Caption:
     """`scale` turns the cost of unverified claims into a part of the score."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from witcap.check.claims import Source
@@ -17,6 +18,7 @@ from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH
 from witcap.text.language_labels import by_language
 from witcap.text.lexicon import usage
+from witcap.text.orders import statements, without_orders
 from witcap.text.record import picture_date, record_sentences
 from witcap.text.sentences import sentences
 from witcap.text.words import one_line, words
@@ -39,9 +41,12 @@ class Passage(Sentence):
 
 class Evidence:
     def __init__(self, context: Context, language: str = ENGLISH) -> None:
+        description = plain_text(context.file_description)
+        if (stated := without_orders(description)) != description:
+            context = replace(context, file_description=stated)
         self.context = context
         self.language = language
-        self.is_common = CommonWords([context.text, plain_text(context.file_description)])
+        self.is_common = CommonWords([context.text, stated])
 
     def is_ordinary(self, term: Term) -> bool:
         """Whether it is a word of the language even where it is part of a name, as `River` is."""
@@ -84,7 +89,7 @@ class Evidence:
         """Its sentences. One with brackets comes without them too."""
         return [
             self._passage("article", text, one_line(sentence)[:_SENTENCE_CHARACTERS])
-            for sentence in dict.fromkeys(sentences(self.context.text))
+            for sentence in dict.fromkeys(statements(self.context.text))
             for text in dict.fromkeys((without_asides(sentence), sentence))
         ]
 

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from witcap.commands import loading, options, results, terminal
-from witcap.commands.verdicts import MARK_NOTE, show_captions
+from witcap.commands.verdicts import MARK_NOTE, note_unverified, show_captions
 from witcap.errors import UsageError
 from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption
-from witcap.progress import notes, track
+from witcap.progress import notes
 from witcap.wiki.wikitext import image_link
 
 if TYPE_CHECKING:
     from witcap.index.search import Neighbour
-    from witcap.sources.read import Sources
 
 
 @click.command(
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 @options.count
 @options.as_json
 @click.option("--wikitext", is_flag=True, help="Print [[File:…|thumb|…]] lines.")
+@click.option("--alt", default="", show_default=False, help="Alt text for those lines to carry.")
 @click.option("--batch", metavar="ROWS", help="Caption every row of a source, in place of IMAGE.")
 @options.batch_output
 @options.table
@@ -37,6 +37,7 @@ def caption(
     count: int,
     as_json: bool,
     wikitext: bool,
+    alt: str,
     batch: str | None,
     output: Path | None,
     table: options.Table,
@@ -46,6 +47,9 @@ def caption(
     """Suggest captions for IMAGE: a path, a URL, a File: page or an article's #/media/ link."""
     if as_json and wikitext:
         raise UsageError("--json and --wikitext are different formats; choose one")
+    if alt and not wikitext:
+        raise UsageError("--alt goes into the lines of --wikitext; add that, or see `witcap alt`")
+    options.require_text("--alt", alt)
     if "image" in without and ("context" in without or set(without) >= set(INPUTS) - {"context"}):
         raise UsageError("--without leaves no input to caption; withhold less")
     if batch:
@@ -57,7 +61,11 @@ def caption(
         if not output:
             raise UsageError("--batch needs --output OUT.jsonl")
         sources = loading.checked_rows(batch, models["offline"], table)
-        _caption_batch(sources, output, count, without, models)
+        with results.resumable_batch(output, sources, "Captioning") as (journal, write):
+            captioner = loading.load_captioner(**models)
+            from witcap.api.batch import caption_rows
+
+            write(caption_rows(sources.rows(), captioner, journal, count=count, without=without))
         return
     if not image or output or any(table.values()):
         raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
@@ -70,10 +78,8 @@ def caption(
         terminal.show_json(asdict(result))
     elif wikitext:
         for suggestion in result.captions:
-            terminal.show(image_link(figure.context.file_name, suggestion.text))
-        claims = (claim for suggestion in result.captions for claim in suggestion.claims)
-        if doubted := dict.fromkeys(claim.text for claim in claims if claim.status != "supported"):
-            notes.warning("Unverified, so check: %s", ", ".join(doubted))
+            terminal.show(image_link(figure.context.file_name, suggestion.text, alt))
+        note_unverified(result.captions)
     else:
         terminal.show("Suggestions, to check before use:")
         show_captions(result.captions)
@@ -103,20 +109,3 @@ def _show_with_page(label: str, caption: "Neighbour | ExistingCaption") -> None:
     terminal.show(f"{label:>7}  {caption.text}")
     if source := caption.page_url or caption.page_title:
         terminal.show(f"{'':9}{source}")
-
-
-def _caption_batch(
-    sources: "Sources", output: Path, count: int, without: tuple[str, ...], models: dict[str, Any]
-) -> None:
-    journal = output.with_name(f".{output.name}.resume")
-    with results.batch_output(output, sources) as file:
-        total = loading.count_rows(sources)
-        captioner = loading.load_captioner(**models)
-        from witcap.api.batch import caption_rows
-
-        found = caption_rows(sources.rows(), captioner, journal, count=count, without=without)
-        for result in track(found, "Captioning", total):
-            file.write(result)
-    if not sources.failures.count:  # otherwise it stays, so that a rerun tries only those rows
-        journal.unlink()
-    terminal.finish(f"Wrote {total} rows to {output}.", sources.failures)

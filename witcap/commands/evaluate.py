@@ -7,6 +7,7 @@ import click
 
 from witcap.check.claims import STATUSES
 from witcap.commands import loading, options, terminal, verdicts
+from witcap.commands.evaluate_alt import alt
 from witcap.commands.evaluate_captions import captions
 from witcap.errors import WitcapError
 from witcap.figure import CHECK_INPUTS, INPUTS, BadRow
@@ -19,6 +20,7 @@ def evaluate() -> None:
 
 
 evaluate.add_command(captions)
+evaluate.add_command(alt)
 
 
 @evaluate.command(epilog="Example: witcap eval ranking test.tsv --without file-name")

@@ -1,30 +1,28 @@
 """`witcap eval captions`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, replace
-from itertools import combinations
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from witcap.commands import loading, options, results, terminal
+from witcap.commands import loading, options, results, scores, terminal
+from witcap.commands.scores import Systems
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import CAPTION_INPUTS, BadRow, Figure
+from witcap.figure import CAPTION_INPUTS, Figure
 from witcap.frozen.catalogue import GLOVE
 from witcap.frozen.word_vectors import is_file, load_word_vectors
-from witcap.progress import notes, track
+from witcap.progress import notes
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Caption, Captioner
-    from witcap.evaluate.captions import CaptionScorer, Case, Comparison, Estimate
+    from witcap.evaluate.captions import Case
     from witcap.sources.read import Sources
 
-_MODEL = "witcap"
 _FOR_MODELS = ("html", "without", "index", "generators", "reranker", "embedder")
-Systems = dict[str, list[list[str]]]
 
 
 @click.command(
@@ -67,7 +65,7 @@ def captions(
 ) -> None:
     """Score suggestions for ROWS, beside the trivial baselines, with 95% intervals."""
     _check_call(predictions, more, output)
-    from witcap.evaluate.captions import CaptionScorer, baselines, cases_of, compare, inputs_used
+    from witcap.evaluate.captions import CaptionScorer, baselines, cases_of
     from witcap.wiki.links import with_embedded_record
     from witcap.wiki.loader import ImageLoader
 
@@ -90,40 +88,14 @@ def captions(
         if word_vectors is None and (vectors or captioner):
             word_vectors = _downloaded_vectors(vectors or GLOVE)
         if captioner:
-            suggested = list(_suggested(cases, captioner, sources, without))
-            judged = {_MODEL: [[caption.text for caption in row] for row in suggested]}
-        scorer = CaptionScorer(cases, word_vectors)
-        systems = judged | (trivial := baselines(cases))
-        scores = {name: scorer.score(texts) for name, texts in systems.items()}
+            suggested = _suggested(cases, captioner, sources, without)
+            judged = {scores.MODEL: [[caption.text for caption in row] for row in suggested]}
+        board = scores.Board(CaptionScorer(cases, word_vectors), judged, baselines(cases))
         if page and captioner:
-            from witcap.web.reports import gallery
-
-            page.write(gallery(Path(rows).name, scorer, suggested, scores, captioner.loader))
+            page.write(board.gallery(rows, suggested, captioner.loader))
         if output and scores_file:
-            results.write_records(scores_file, output, list(_by_row(scorer, judged)))
-    strongest = max(trivial, key=lambda name: scores[name]["cider"].value)
-    leads = {
-        (first, second): compare(scorer, systems[first], systems[second])
-        for first, second in combinations([*judged, strongest], 2)
-    }
-    inputs = inputs_used(cases, without)
-    if as_json:
-        terminal.show_json(
-            {
-                "rows": len(cases),
-                "without": list(without),
-                "inputs": inputs,
-                "systems": {name: _plain(row) for name, row in scores.items()},
-                "comparisons": [
-                    {"first": first, "second": second, "metrics": _plain(row)}
-                    for (first, second), row in leads.items()
-                ],
-            }
-        )
-    else:
-        _show(len(cases), scores, leads)
-        used = ", ".join(f"{name} {count}" for name, count in inputs.items())
-        terminal.show(f"Rows with each input: {used}. The baselines read every input.")
+            results.write_records(scores_file, output, board.by_row())
+    board.show(as_json, without)
     terminal.finish("", sources.failures)
 
 
@@ -139,16 +111,13 @@ def _check_call(predictions: Sequence[Path], more: Sequence[Path], output: Path 
 
 def _suggested(
     cases: Sequence["Case"], captioner: "Captioner", sources: "Sources", without: Sequence[str]
-) -> Iterator[list["Caption"]]:
+) -> list[list["Caption"]]:
     from witcap.api.batch import caption_rows
 
     references = {case.figure: case.references for case in cases}
     figures = (case.figure for case in cases)
     found = caption_rows(figures, captioner, without=without, references=references)
-    for result in track(found, "Captioning", len(cases)):
-        if isinstance(result, BadRow):
-            sources.failures.add(result.error)
-        yield [] if isinstance(result, BadRow) else result.captions
+    return scores.suggestions(found, "Captioning", len(cases), sources.failures)
 
 
 def _predicted(files: Sequence[Path], sources: "Sources", cases: Sequence["Case"]) -> Systems:
@@ -182,42 +151,3 @@ def _downloaded_vectors(source: str) -> Any:
             raise
         notes.warning("Leaving out WEmbSim. %s", error)
         return None
-
-
-def _by_row(scorer: "CaptionScorer", systems: Systems) -> Iterator[dict[str, Any]]:
-    for name, texts in systems.items():
-        scores = scorer.by_row(texts)
-        for number, (case, own) in enumerate(zip(scorer.cases, texts, strict=True)):
-            yield {
-                "system": name,
-                "row": number + 1,
-                "image": case.figure.image_name,
-                "references": "\n".join(case.references),
-                "prediction": own[0] if own else "",
-                **{metric: round(values[number], 4) for metric, values in scores.items()},
-            }
-
-
-def _plain(row: dict[str, Any]) -> dict[str, Any]:
-    return {metric: asdict(value) for metric, value in row.items()}
-
-
-def _show(
-    count: int,
-    scores: dict[str, dict[str, "Estimate"]],
-    leads: dict[tuple[str, str], dict[str, "Comparison"]],
-) -> None:
-    terminal.show_table(
-        [f"{count} rows", *scores],
-        [
-            [metric, *(f"{(e := row[metric]).value} ({e.low}–{e.high})" for row in scores.values())]
-            for metric in next(iter(scores.values()))
-        ],
-    )
-    terminal.show()
-    for (first, second), row in leads.items():
-        lead = row["cider"]
-        terminal.show(
-            f"CIDEr-D, {first} less {second}: {lead.difference:+.1f} "
-            f"({lead.low:+.1f} to {lead.high:+.1f}), p = {lead.p} by a paired bootstrap"
-        )

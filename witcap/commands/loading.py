@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING
 
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
+from witcap.generate.vlm.names import check_name, is_chat
 from witcap.index.manifest import Manifest, chosen_folder
 from witcap.store.checkpoint import Checkpoint
 from witcap.store.files import check_output_file, replacing, sole_writer
@@ -15,6 +16,7 @@ from witcap.store.files import check_output_file, replacing, sole_writer
 if TYPE_CHECKING:
     from witcap.api.captioner import Captioner
     from witcap.api.checker import Checker
+    from witcap.api.describer import Describer
     from witcap.api.ranker import Ranker
     from witcap.commands.options import Table
     from witcap.sources.read import Sources
@@ -66,7 +68,10 @@ def load_captioner(
     device: str,
 ) -> "Captioner":
     for name in generators:
-        Checkpoint.find(name, "generator")
+        if is_chat(name):
+            check_name(name)
+        else:
+            Checkpoint.find(name, "generator")
     Checkpoint.find(reranker, "reranker")
     if folder := chosen_folder(index):
         Manifest.read(folder).require_embedder(folder, embedder)
@@ -76,6 +81,18 @@ def load_captioner(
     return Captioner(
         index, generators, reranker, embedder=embedder, device=device, loader=ImageLoader(offline)
     )
+
+
+def load_describer(
+    generators: Sequence[str], embedder: str, index: Path | None, offline: bool, device: str
+) -> "Describer":
+    for name in generators:
+        check_name(name)
+    Checkpoint.find(embedder, "embedder")
+    from witcap.api.describer import Describer
+    from witcap.wiki.loader import ImageLoader
+
+    return Describer(generators, embedder, index=index, device=device, loader=ImageLoader(offline))
 
 
 def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str) -> "Ranker":

@@ -13,6 +13,7 @@ from typing import NoReturn
 import click
 
 from witcap.commands import terminal
+from witcap.commands.alt import alt
 from witcap.commands.caption import caption
 from witcap.commands.check import check
 from witcap.commands.data import data
@@ -40,13 +41,26 @@ _INTERRUPTED = 130
 )
 @click.version_option(__version__, prog_name="witcap")
 def witcap() -> None:
-    """Suggest and check captions for Wikipedia images, and rank captions and images.
+    """Suggest, check and rank captions for Wikipedia images, and write their alt text.
 
     Add --debug to any command to see tracebacks and libraries' warnings.
     """
 
 
-for command in (caption, check, rank, match, search, page, index, data, train, evaluate, serve):
+for command in (
+    caption,
+    alt,
+    check,
+    rank,
+    match,
+    search,
+    page,
+    index,
+    data,
+    train,
+    evaluate,
+    serve,
+):
     witcap.add_command(command)
 
 

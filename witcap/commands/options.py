@@ -10,6 +10,7 @@ import click
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
 from witcap.frozen.catalogue import ENTAILMENT
+from witcap.generate.vlm.names import SMALL
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, SHIPPED_GENERATORS
 from witcap.store.reading import is_text, open_text
 
@@ -65,17 +66,29 @@ row_choice = together(
     click.option("--language", default="en", help="Take rows in this language, or `all`."),
     click.option("--limit", type=POSITIVE, metavar="N", help="Take a random N of the rows."),
 )
-generators = click.option(
-    "--generator",
-    "generators",
-    metavar="NAME",
-    multiple=True,
-    default=SHIPPED_GENERATORS,
-    help="A shipped name, or a folder that `witcap train` wrote. Repeat it to pool candidates.",
+
+
+def generators(default: Sequence[str], choices: str) -> Decorator:
+    help_text = f"{choices} Repeat it to pool candidates."
+    return click.option(
+        "--generator", "generators", metavar="NAME", multiple=True, default=default, help=help_text
+    )
+
+
+trained_generators = generators(
+    SHIPPED_GENERATORS, "A shipped name, or a folder that `witcap train` wrote."
+)
+_CHATS = "vlm, vlm:MODEL, or api:MODEL at $WITCAP_API_URL."
+alt_models = together(
+    generators([SMALL], _CHATS),
+    model("--embedder", SHIPPED_EMBEDDER, "Looks at the image."),
+    index,
+    offline,
+    device,
 )
 caption_models = together(
     index,
-    generators,
+    generators(SHIPPED_GENERATORS, f"t5, lstm, a folder that `witcap train` wrote, {_CHATS}"),
     model("--reranker", "reranker"),
     index_embedder,
     offline,

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @options.as_json
 @click.option("--html", type=options.PATH, metavar="OUT", help="Write a report with the pictures.")
 @click.option("--templates", is_flag=True, help="Also list images that templates lay out.")
+@click.option("--suggest-alt", is_flag=True, help="Also suggest alt text where there is none.")
 @options.caption_models
 @options.matcher
 @options.entailment
@@ -32,6 +33,7 @@ def page(
     as_json: bool,
     html: Path | None,
     templates: bool,
+    suggest_alt: bool,
     matcher: str,
     entailment: str,
     **models: Any,
@@ -53,12 +55,19 @@ def page(
         ranker = loading.load_ranker(None, matcher, models["offline"], models["device"])
         captioner.loader = ranker.loader = loader  # one budget of connections
         from witcap.api.checker import Checker
+        from witcap.api.describer import Describer
         from witcap.api.review import review_article
         from witcap.web.reports import article_report
 
         checker = Checker(ranker.embedder, entailment, device=models["device"], loader=loader)
         review = review_article(
-            article, captioner, ranker, checker=checker, count=count, templates=templates
+            article,
+            captioner,
+            ranker,
+            checker=checker,
+            describer=Describer.beside(captioner) if suggest_alt else None,
+            count=count,
+            templates=templates,
         )
         if report:
             report.write(article_report(review, loader))
@@ -86,6 +95,9 @@ def _show(review: "ArticleReview") -> None:
         if figure.error:
             terminal.show(f"Error: {figure.error}")
         verdicts.show_captions(figure.captions)
+        if figure.lacks_alt:
+            terminal.show("It has no alt text of its own." + " Suggestions:" * bool(figure.alts))
+        verdicts.show_alts(figure.alts)
         terminal.show()
     claims = [claim for figure in review.figures for claim in figure.claims]
     claims += [claim for f in review.figures for caption in f.captions for claim in caption.claims]

@@ -1,15 +1,16 @@
 """Writing a batch's results in the format that the output's name ends in."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from witcap.commands import loading
+from witcap.commands import loading, terminal
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import BadRow, Figure
+from witcap.progress import track
 from witcap.store import table_writing
 
 if TYPE_CHECKING:
@@ -87,6 +88,25 @@ def batch_output(path: Path, sources: "Sources", *inputs: str) -> Iterator[Outpu
     with loading.output_file(path, *sources.names, *inputs) as file:
         yield (output := Output(file, path, sources))
         output.close()
+
+
+@contextmanager
+def resumable_batch(
+    path: Path, sources: "Sources", doing: str
+) -> Iterator[tuple[Path, Callable[[Iterable[Any]], None]]]:
+    """The journal's path, and what takes the rows' results. It ends with the batch's summary."""
+    journal = path.with_name(f".{path.name}.resume")
+    with batch_output(path, sources) as file:
+        total = loading.count_rows(sources)
+
+        def write(results: Iterable[Any]) -> None:
+            for result in track(results, doing, total):
+                file.write(result)
+
+        yield journal, write
+    if not sources.failures.count:  # otherwise it stays, so that a rerun tries only those rows
+        journal.unlink()
+    terminal.finish(f"Wrote {total} rows to {path}.", sources.failures)
 
 
 def _own_rows(table: "Table") -> tuple[list[list[Any]], int, list[int]]:

@@ -165,7 +165,7 @@ def embedder(
     default="captions",
     help="Weights for `caption`, or for `rank` and `match`.",
 )
-@options.generators
+@options.trained_generators
 @options.model("--embedder", SHIPPED_EMBEDDER)
 @options.index
 @_per_article

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from witcap.check.claims import Claim, StyleFinding, pieces, short_quote, verdict_of
 from witcap.commands import terminal
+from witcap.progress import notes
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Caption
@@ -27,6 +28,19 @@ def show_captions(captions: Sequence["Caption"]) -> None:
     for number, suggestion in enumerate(captions, 1):
         terminal.show(f"{number:3}. {marked(suggestion.text, suggestion.claims)}")
         terminal.show(f"{'':7}{_summary(suggestion.text, suggestion.claims)}")
+
+
+def show_alts(alts: Sequence["Caption"]) -> None:
+    """Only the picture can bear out most of their words, so marks would follow nearly each."""
+    for number, suggestion in enumerate(alts, 1):
+        terminal.show(f"{number:3}. {suggestion.text}")
+        terminal.show(f"{'':7}{_summary(suggestion.text, suggestion.claims)}")
+
+
+def note_unverified(suggestions: Sequence["Caption"]) -> None:
+    claims = (claim for suggestion in suggestions for claim in suggestion.claims)
+    if doubted := dict.fromkeys(claim.text for claim in claims if claim.status != "supported"):
+        notes.warning("Unverified, so check: %s", ", ".join(doubted))
 
 
 def show_claims(claims: Iterable[Claim], style: Iterable[StyleFinding] = ()) -> None:

@@ -5,6 +5,7 @@ BERT = "google-bert/bert-base-uncased"
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 T5 = "google/flan-t5-small"
 ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 GLOVE = "glove-wiki-gigaword-100"
 
 # By repository on Hugging Face. A checkpoint keeps the revision that it was trained with.
@@ -17,6 +18,8 @@ REVISIONS = {
     T5: "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
     "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     ENTAILMENT: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    VLM: "753c1752602b5e739af7a7fa6947a635051897a3",
+    "HuggingFaceTB/SmolVLM-256M-Instruct": "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
     "timm/inception_v3.tv_in1k": "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
     "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
 }

@@ -14,6 +14,7 @@ from witcap.frozen.open_clip_backbone import OpenClipBackbone
 from witcap.frozen.siglip import SiglipBackbone
 from witcap.frozen.t5 import FrozenT5
 from witcap.frozen.timm_encoder import TimmEncoder
+from witcap.frozen.vlm import Vlm
 
 Found = TypeVar("Found", bound=Encoder)
 
@@ -45,6 +46,10 @@ def find_entailment(model: FrozenModel | str, device: torch.device) -> Entailmen
 
 def find_t5(model: FrozenModel | str, device: torch.device) -> FrozenT5:
     return _shared(FrozenT5(_described(model), device))
+
+
+def find_vlm(model: FrozenModel | str, device: torch.device) -> Vlm:
+    return _shared(Vlm(_described(model), device))
 
 
 def _described(model: FrozenModel | str) -> FrozenModel:

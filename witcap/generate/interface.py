@@ -25,12 +25,14 @@ class Likelihood:
 class Proposal:
     candidates: list[Candidate]  # best first
     samples: list[str]  # draws that stand for what a person might have written; never shown
-    judge: Callable[[Sequence[str]], list[Likelihood]]  # takes other generators' candidates too
+    # It takes other generators' candidates too. A chat model has none.
+    judge: Callable[[Sequence[str]], list[Likelihood]] | None = None
     is_pretrained: bool = False  # whether its decoder knew English before it learnt captions
 
 
 class Generator(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def propose(
         self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()

@@ -64,14 +64,20 @@ def without_echoes(candidates: Sequence[Candidate], context: Context) -> list[Ca
 
 def finish(text: str) -> str:
     """Wikipedia's style: a capital first, and a full stop only after a whole sentence."""
+    text = polished(text)
+    verbs = [word for word in text.split() if word in _FINITE_VERBS | _CLAUSE_OPENERS]
+    is_sentence = bool(verbs) and verbs[0] in _FINITE_VERBS
+    return text + "." if is_sentence and text[-1] not in ".!?" else text
+
+
+def polished(text: str) -> str:
+    """With `a` or `an` as the next word wants, and a capital first."""
     text = re.sub(r"\b([Aa]) (?=[aeio][a-z]|[AEIO][a-z])(?![Ee]u|[Oo]ne)", r"\1n ", text)
     text = re.sub(r"\b([Aa])n (?=[bcdfgj-np-tv-zBCDFGJ-NP-TV-Z][a-z])", r"\1 ", text)
     first = re.match(r'"?\w*', text)
     if first and first[0].islower():  # "iPhone" keeps its spelling
         text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
-    verbs = [word for word in text.split() if word in _FINITE_VERBS | _CLAUSE_OPENERS]
-    is_sentence = bool(verbs) and verbs[0] in _FINITE_VERBS
-    return text + "." if is_sentence and text[-1] not in ".!?" else text
+    return text
 
 
 def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -74,6 +74,8 @@ GUESSES = np.array(
 SITUATIONS = ("file name", "article only", "no context", "description")
 # Below 1, so that long captions, which are each unlikely, still count in the consensus.
 _BELIEF_SHARPNESS = 0.5
+# Chat models give no likelihood, and the weights expect one that falls with length.
+_USUAL_PER_WORD = -1.0
 
 
 def situations(text_rules: int) -> Sequence[str]:
@@ -115,17 +117,21 @@ def measure(
 
 
 def _by_generators(texts: Sequence[str], proposals: Sequence[Proposal]) -> dict[str, np.ndarray]:
-    """Every generator judges every candidate, so these don't depend on who proposed it."""
-    judged = np.array([[(j.total, j.ending) for j in p.judge(texts)] for p in proposals])
+    """Every generator that can judges every candidate, so these don't depend on who proposed it."""
+    tokens = np.array([len(words(text)) + 1 for text in texts])
+    judged = np.array(
+        [[(j.total, j.ending) for j in p.judge(texts)] for p in proposals if p.judge]
+        or [[(_USUAL_PER_WORD * count, 0.0) for count in tokens]]
+    )
     agreed = np.array(
         [agreement(texts, p.samples).sum(axis=1) / max(len(p.samples), 1) for p in proposals]
     )
     (likelihoods, endings), consensus = judged.mean(axis=0).T, agreed.mean(axis=0)
     beliefs = np.exp(_BELIEF_SHARPNESS * (likelihoods - likelihoods.max()))
-    tokens = np.array([len(words(text)) + 1 for text in texts])
     # With one kind of generator there is no lead.
     pretrained = [n for n, p in enumerate(proposals) if p.is_pretrained] or slice(None)
-    lead = judged[pretrained, :, 0].mean(axis=0) - likelihoods
+    judges = [n for n, p in enumerate(p for p in proposals if p.judge) if p.is_pretrained]
+    lead = judged[judges or slice(None), :, 0].mean(axis=0) - likelihoods
     return {
         "likelihood per word": likelihoods / tokens,
         "likelihood": likelihoods / 5,

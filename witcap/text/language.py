@@ -58,6 +58,14 @@ def language_code(written: str) -> str:
     return first + dash + region
 
 
+def language_name(code: str) -> str:
+    """In English, as a model would be told it."""
+    from pycountry import languages
+
+    found = languages.get(alpha_2=code) or languages.get(alpha_3=code)
+    return re.sub(r" \(.*", "", found.name) if found else f"the language with the code {code}"
+
+
 def is_language_code(code: str) -> bool:
     if len(first := code.partition("-")[0]) != 2:
         return False

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from witcap.errors import FetchError, WitcapError
+from witcap.errors import FetchError, ServerError, WitcapError
 from witcap.version import __version__
 from witcap.web import schemas
 from witcap.web.guard import Guard, refusal
@@ -23,7 +23,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
         403: "A request from another site",
         413: "A body over the size limit",
         422: "A missing or malformed field",
-        502: "A fetch that failed",
+        502: "A fetch, or a model's server, that failed",
         503: "Too many requests at once",
     }.items()
 }
@@ -50,6 +50,11 @@ def create_app(service: Service) -> FastAPI:
         """Suggest captions for an image."""
         return service.caption(request)
 
+    @app.post("/api/alt")
+    def alt(request: schemas.AltRequest) -> schemas.CaptionResponse:
+        """Suggest alt text for an image."""
+        return service.alt(request)
+
     @app.post("/api/check")
     def check(request: schemas.CheckRequest) -> schemas.CheckResponse:
         """Check each claim of a caption against the evidence."""
@@ -72,7 +77,7 @@ def create_app(service: Service) -> FastAPI:
 
     @app.exception_handler(WitcapError)
     def explain(request: Request, error: WitcapError) -> JSONResponse:
-        return refusal(502 if isinstance(error, FetchError) else 400, str(error))
+        return refusal(502 if isinstance(error, FetchError | ServerError) else 400, str(error))
 
     @app.exception_handler(RequestValidationError)
     def explain_fields(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -58,6 +58,12 @@ class CaptionRequest(FigureRequest):
     without: list[Input | Literal["retrieval", "rerank"]] = []
 
 
+class AltRequest(FigureRequest):
+    caption: Line = Field("", description="The image's caption, which alt text won't repeat.")
+    n: Count = 3
+    without: list[Literal["title", "text", "file-name", "description", "context", "retrieval"]] = []
+
+
 class CheckRequest(FigureRequest):
     caption: str = Field(pattern=r"\S", max_length=MAX_CAPTION_CHARACTERS)
     alt: Line = Field("", description="The image's alt text.")
@@ -78,6 +84,7 @@ class PageRequest(Request):
     article: Line = Field(description="The article's URL.")
     n: Count = 5
     templates: bool = False
+    suggest_alt: bool = Field(False, description="Suggest alt text where there is none.")
     offset: Annotated[int, Field(ge=0)] = 0
     limit: Annotated[int, Field(ge=1)] | None = Field(None, description="Review only this many.")
 
@@ -89,10 +96,14 @@ class CaptionWithWikitext(Caption):
     marks: Marks
 
     @classmethod
-    def of(cls, caption: Caption, file_name: str) -> "CaptionWithWikitext":
+    def of(
+        cls, caption: Caption, file_name: str, alt_beside: str | None = None
+    ) -> "CaptionWithWikitext":
+        """With `alt_beside`, which is the image's caption, it is alt text."""
+        texts = (caption.text, "") if alt_beside is None else (alt_beside, caption.text)
         return cls(
             **vars(caption),
-            wikitext=image_link(file_name, caption.text),
+            wikitext=image_link(file_name, *texts),
             pieces=split_at(caption.text, caption.unsupported),
             marks=list(pieces(caption.text, caption.claims)),
         )
@@ -136,6 +147,7 @@ class SearchResponse:
 @dataclass(frozen=True)
 class FigureWithPreview(FigureReview):
     captions: list[CaptionWithWikitext] = field(default_factory=list)  # type: ignore[assignment]
+    alts: list[CaptionWithWikitext] = field(default_factory=list)  # type: ignore[assignment]
     marks: Marks = field(default_factory=list)
     preview: str | None = None
 

@@ -5,14 +5,16 @@ import os
 import threading
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
 import httpx
 from PIL import Image
 
-from witcap.api.captioner import Captioner
+from witcap.api.captioner import Captioner, Suggestions
 from witcap.api.checker import Checker
+from witcap.api.describer import Describer
 from witcap.api.previews import preview
 from witcap.api.ranker import Ranker
 from witcap.api.review import FigureReview, review_article
@@ -53,7 +55,8 @@ class Service:
             context=Context(f"Noise {uuid4()}", file_description="A grey square of noise"),
         )
         self._ranker.rank_figure(figure, [figure.context.page_title])
-        self._captioner.caption_figure(figure)
+        if not self._captioner.chats:  # their server may not be up yet, and may charge
+            self._captioner.caption_figure(figure)
 
     def caption(self, request: schemas.CaptionRequest) -> schemas.CaptionResponse:
         figure = self._figure(request, with_uses=True)
@@ -61,9 +64,26 @@ class Service:
             result = self._captioner.caption_figure(
                 figure, count=request.n, without=request.without
             )
+        return self._suggested(result, figure)
+
+    def alt(self, request: schemas.AltRequest) -> schemas.CaptionResponse:
+        figure = self._figure(request)
+        figure = replace(figure, caption=request.caption.strip() or figure.caption)
+        with self._models:
+            result = self._describer.alt_figure(figure, count=request.n, without=request.without)
+        return self._suggested(result, figure, figure.caption)
+
+    @cached_property
+    def _describer(self) -> Describer:
+        return Describer.beside(self._captioner)
+
+    def _suggested(
+        self, result: Suggestions, figure: Figure, alt_beside: str | None = None
+    ) -> schemas.CaptionResponse:
+        name = figure.context.file_name
         return schemas.CaptionResponse(
             result.image,
-            [schemas.CaptionWithWikitext.of(c, figure.context.file_name) for c in result.captions],
+            [schemas.CaptionWithWikitext.of(c, name, alt_beside) for c in result.captions],
             result.neighbours,
             result.related,
             result.existing,
@@ -116,6 +136,7 @@ class Service:
                 self._captioner,
                 self._ranker,
                 checker=self._checker,
+                describer=self._describer if request.suggest_alt else None,
                 count=request.n,
                 templates=request.templates,
                 part=part,
@@ -126,15 +147,21 @@ class Service:
 
     def _with_preview(self, figure: FigureReview) -> schemas.FigureWithPreview:
         captions = [schemas.CaptionWithWikitext.of(c, figure.file_name) for c in figure.captions]
+        alts = [
+            schemas.CaptionWithWikitext.of(a, figure.file_name, figure.caption) for a in figure.alts
+        ]
         marks = list(pieces(figure.caption, figure.claims))
-        fields: dict[str, Any] = vars(figure) | {"captions": captions, "marks": marks}
+        fields: dict[str, Any] = vars(figure) | {"captions": captions, "alts": alts, "marks": marks}
         if not figure.error:
             fields["preview"] = preview(ImageRef(figure.image, figure.image), self._loader)
         return schemas.FigureWithPreview(**fields)
 
     def _figure(
         self,
-        request: schemas.CaptionRequest | schemas.CheckRequest | schemas.RankRequest,
+        request: schemas.CaptionRequest
+        | schemas.AltRequest
+        | schemas.CheckRequest
+        | schemas.RankRequest,
         with_uses: bool = False,
     ) -> Figure:
         """The image is fetched and checked here, so that a slow host doesn't hold the models."""

@@ -14,12 +14,17 @@ _MARKUP = re.compile(r"[&|\[\]{}<>]|'{2,}|~{3,}|_{2,}|(?<=\w):(?=//)")
 
 def escape(text: str) -> str:
     """Wikitext that shows `text` as it stands, as the caption of an image link."""
-    text = " ".join(text.split())
-    escaped = _MARKUP.sub(lambda found: "".join(f"&#{ord(c)};" for c in found[0]), text)
-    return f"<nowiki>{escaped}</nowiki>" if IMAGE_OPTION.fullmatch(text) else escaped
+    is_an_option = IMAGE_OPTION.fullmatch(" ".join(text.split()))
+    return f"<nowiki>{_literal(text)}</nowiki>" if is_an_option else _literal(text)
 
 
-def image_link(file_name: str, caption: str) -> str:
+def image_link(file_name: str, caption: str, alt: str = "") -> str:
     # MediaWiki allows none of these characters in a title, and uploads turn them into hyphens.
     name = re.sub(r"[#<>\[\]|{}\n]", "-", file_name).replace("_", " ")
-    return f"[[File:{name}|thumb|{escape(caption)}]]"
+    parts = [f"File:{name}", "thumb", alt.strip() and f"alt={_literal(alt)}", escape(caption)]
+    return f"[[{'|'.join(filter(None, parts))}]]"
+
+
+def _literal(text: str) -> str:
+    line = " ".join(text.split())
+    return _MARKUP.sub(lambda found: "".join(f"&#{ord(c)};" for c in found[0]), line)

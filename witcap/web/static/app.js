@@ -27,6 +27,15 @@ const TOOLS = {
       $("results").replaceChildren(...views.captionView(result));
     },
   },
+  "alt-text": {
+    button: "Suggest alt text",
+    hint: "Add an image to get short descriptions of what is visible, for readers who can't see it. The first use downloads a model of 1 GB.",
+    async run(signal) {
+      const result = await post("alt", { ...(await figure()), caption: $("beside").value }, signal);
+      showFigure(result);
+      $("results").replaceChildren(...views.altView(result));
+    },
+  },
   check: {
     button: "Check the caption",
     hint: "Add an image and its caption to see what the file's description, the picture and the article say of each claim.",
@@ -51,7 +60,7 @@ const TOOLS = {
     button: "Check the article",
     hint: "Paste an article's link to check all its images. Conflicts come first, then missing and doubtful captions.",
     async run(signal) {
-      const request = { article: required("article-link", "Paste an article's link."), templates: $("templates").checked };
+      const request = { article: required("article-link", "Paste an article's link."), templates: $("templates").checked, suggest_alt: $("suggest-alt").checked };
       for (let offset = 0, total = 1; offset < total; offset += FIGURES_AT_ONCE) {
         const part = await post("page", { ...request, offset, limit: FIGURES_AT_ONCE }, signal);
         if (offset === 0) $("results").replaceChildren(...views.articleView(part));

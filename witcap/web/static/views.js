@@ -80,6 +80,16 @@ export function captionView({ captions, neighbours, related, existing, notes }) 
   ].filter(Boolean);
 }
 
+export function altView({ captions, notes }) {
+  return [
+    ...notes.map((note) => text("note", note)),
+    el("div", { className: "card" },
+      el("h2", {}, "Alt text"),
+      suggestions(captions),
+      text("hint", "Only the picture can settle what is ", el("mark", {}, "marked"), ", so look before you use it.")),
+  ];
+}
+
 export function checkView({ verdict, marks, claims, style, notes }) {
   return [
     ...notes.map((note) => text("note", note)),
@@ -137,7 +147,10 @@ export function addFigure(container, figure) {
           el("summary", {}, `Its claims: ${figure.claims_verdict}`), evidence(figure.claims)),
       figure.error && text("error", figure.error),
       figure.captions.length > 0 &&
-        el("details", { open: figure.verdict !== "fits" }, el("summary", {}, "Suggestions"), suggestions(figure.captions))));
+        el("details", { open: figure.verdict !== "fits" }, el("summary", {}, "Suggestions"), suggestions(figure.captions)),
+      figure.lacks_alt && text("note", "It has no alt text of its own."),
+      figure.alts.length > 0 &&
+        el("details", { open: true }, el("summary", {}, "Suggested alt text"), suggestions(figure.alts))));
   card.dataset.urgency = URGENCY.indexOf(figure.verdict);
   const later = [...container.querySelectorAll(".figure")].find((other) => other.dataset.urgency > card.dataset.urgency);
   container.insertBefore(card, later ?? null);

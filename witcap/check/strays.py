@@ -1,0 +1,75 @@
+"""Names, numbers and quotations that the file's record lacks, which alt text may not hold."""
+
+import re
+from collections.abc import Iterator
+
+from witcap.check import names
+from witcap.check.evidence import Evidence
+from witcap.check.phrases import Sentence
+from witcap.check.terms import Term, terms_of
+from witcap.text.language import ENGLISH
+from witcap.text.words import one_line
+
+# Every noun has a capital in these.
+_CAPITAL_NOUNS = ("de", "lb", "als", "bar", "nds", "frr", "stq", "ksh", "pdc", "pfl")
+_QUOTATION = re.compile(r"[\"“]([^\"”]*)")
+_PLACING = re.compile(r"\b(?:of|in|at|from|for|during) (?:the )?$")
+_GOES_ON = re.compile(r"$|[,;]| (?:with|shows?|showing|is|are|in|on|at|[a-z]+ing)\b")
+
+
+def strays(text: str, evidence: Evidence) -> list[tuple[int, int]]:
+    """Where each starts and ends, in order."""
+    found = [(name[0].start, name[-1].end) for name in _unrecorded(text, evidence)]
+    for quotation in _QUOTATION.finditer(text):
+        terms = terms_of(quotation[1])
+        if not (terms and names.in_record(terms, evidence)):
+            found.append(quotation.span())
+    return sorted(found)
+
+
+def without_strays(text: str, evidence: Evidence) -> str:
+    """Less those that English can do without: `a Chinese temple`, `a map of Peru with…`."""
+    for start, end in reversed(strays(text, evidence)):
+        before, after = text[:start], text[end:]
+        if '"' in before + text[start:end] or "“" in before + text[start:end]:
+            continue
+        if (link := _PLACING.search(before)) and _GOES_ON.match(after):
+            text = before[: link.start()].rstrip() + after
+        elif before and text[start].isalpha() and not _GOES_ON.match(after):
+            rest = terms_of(after)[:1]
+            if rest and rest[0].gap == " " and not rest[0].is_connector:
+                text = before + after
+    return one_line(text)
+
+
+def can_tell_names(text: str, language: str) -> bool:
+    return language not in _CAPITAL_NOUNS and text.lower() != text.upper()
+
+
+def _unrecorded(text: str, evidence: Evidence) -> Iterator[names.Name]:
+    def is_lower_case_name(term: Term) -> bool:
+        uses = (t for p in evidence.sentences_with(term.text) for t in p.terms if t.key == term.key)
+        return not evidence.is_ordinary(term) and any(
+            t.is_capitalised and not t.opens for t in uses
+        )
+
+    def is_common(word: str) -> bool:
+        """The dictionary is English, so elsewhere only the article can show a name."""
+        if evidence.language == ENGLISH:
+            return evidence.is_common(word)
+        return not any(map(is_lower_case_name, terms_of(word)))
+
+    sentence = Sentence(text, is_common)
+    found: list[names.Name] = []
+    if can_tell_names(text, evidence.language):
+        found += [name for phrase in sentence.phrases for name in sentence.parts(phrase)[0]]
+    named = {term for name in found for term in name}
+    for term in (term for term in sentence.terms if term not in named):
+        is_month = term.is_capitalised and evidence.language == ENGLISH and not term.opens
+        if (
+            is_month
+            or (term.text.islower() and term.text.isalpha() and is_lower_case_name(term))
+            or (term.text[0].isdigit() and term.text not in evidence.context.file_date)
+        ):
+            found.append([term])
+    return (name for name in found if not names.in_record(name, evidence))

@@ -1,0 +1,76 @@
+"""`witcap alt`."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from witcap.commands import loading, options, results, terminal, verdicts
+from witcap.errors import UsageError
+from witcap.figure import ALT_INPUTS, Context
+from witcap.progress import notes
+from witcap.wiki.wikitext import image_link
+
+
+@click.command(epilog='Example: witcap alt photo.jpg --caption "Eileen Collins in 1999" --wikitext')
+@click.argument("image", required=False)
+@options.context
+@click.option("--caption", default="", show_default=False, help="The caption, not to be repeated.")
+@click.option("-n", "count", type=click.IntRange(1, 50), default=3, help="How many alt texts.")
+@options.as_json
+@click.option("--wikitext", is_flag=True, help="Print [[File:…|thumb|alt=…|…]] lines.")
+@click.option("--batch", metavar="ROWS", help="Describe every row of a source, in place of IMAGE.")
+@options.batch_output
+@options.table
+@options.without(ALT_INPUTS)
+@options.alt_models
+def alt(
+    image: str | None,
+    given: Context,
+    caption: str,
+    count: int,
+    as_json: bool,
+    wikitext: bool,
+    batch: str | None,
+    output: Path | None,
+    table: options.Table,
+    without: tuple[str, ...],
+    **models: Any,
+) -> None:
+    """Suggest alt text for IMAGE: what is visible, for someone who can't see it."""
+    if as_json and wikitext:
+        raise UsageError("--json and --wikitext are different formats; choose one")
+    if batch:
+        if image or wikitext or caption or given != Context():
+            raise UsageError(
+                "--batch takes images and context from its rows, and writes to --output; "
+                "leave out IMAGE, --caption, the context options and --wikitext"
+            )
+        if not output:
+            raise UsageError("--batch needs --output OUT.jsonl")
+        sources = loading.checked_rows(batch, models["offline"], table)
+        with results.resumable_batch(output, sources, "Describing") as (journal, write):
+            describer = loading.load_describer(**models)
+            from witcap.api.batch import alt_rows
+
+            write(alt_rows(sources.rows(), describer, journal, count=count, without=without))
+        return
+    if not image or output or any(table.values()):
+        raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
+    options.require_text("--caption", caption)
+
+    figure = loading.checked_figure(image, given, models["offline"], without)
+    figure = replace(figure, caption=caption or figure.caption)
+    result = loading.load_describer(**models).alt_figure(figure, count=count, without=without)
+    for note in result.notes[len(figure.notes) :]:  # the figure's own are out already
+        notes.warning("%s", note)
+    if as_json:
+        terminal.show_json(asdict(result))
+    elif wikitext:
+        for suggestion in result.captions:
+            terminal.show(image_link(figure.context.file_name, figure.caption, suggestion.text))
+        verdicts.note_unverified(result.captions)
+    else:
+        terminal.show("Alt text, to check against the picture before use:")
+        verdicts.show_alts(result.captions)

@@ -1,0 +1,144 @@
+"""A chat-style image-text model, run by transformers."""
+
+import inspect
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+from torch import Tensor, nn
+
+from witcap.errors import WitcapError
+from witcap.frozen.description import FrozenModel
+from witcap.frozen.encoder import Encoder
+from witcap.frozen.hub import ModelFiles, loading
+from witcap.frozen.precision import DTYPES, find_precision, frozen_linear, wide_range_precision
+from witcap.progress import notes
+
+# SmolVLM's. In int8 its next-token chances differ from float32's by 0.03 nats.
+_KEEP_ACCURACY_IN_INT8 = ("idefics3", "smolvlm")
+
+
+class Vlm(Encoder):
+    def describe(self, given: FrozenModel) -> FrozenModel:
+        self._files = ModelFiles.find(given.name, given.revision)
+        if self._files.config().get("model_type") in _KEEP_ACCURACY_IN_INT8:
+            self.precision = "int8" if find_precision(self.device) == "int8" else self.precision
+        return replace(given, revision=self._files.revision)
+
+    def choose_precision(self, device: torch.device) -> str:
+        return wide_range_precision(device)
+
+    def load(self) -> None:
+        """Now, and not at the first question."""
+        _ = self._parts
+
+    @property
+    def tokenizer(self) -> Any:
+        return self._parts[0].tokenizer
+
+    @cached_property
+    def end_tokens(self) -> set[int]:
+        own = self._parts[1].generation_config.eos_token_id
+        return {*(own if isinstance(own, list) else [own]), self.tokenizer.eos_token_id} - {None}
+
+    def inputs(self, picture: Image.Image | None, question: str, opening: str = "") -> Any:
+        """`opening` is put in the model's mouth, as the first words of its answer."""
+        processor = self._parts[0]
+        for mark in self._marks:  # an article could otherwise end the user's turn
+            question = question.replace(mark, " ")
+        content = [*[{"type": "image"}] * bool(picture), {"type": "text", "text": question}]
+        text = processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        text += " " * bool(opening and not text[-1].isspace()) + opening
+        has_start = text.startswith(self.tokenizer.bos_token or "\0")
+        inputs = processor(
+            text=[text],
+            images=[[picture]] if picture else None,
+            add_special_tokens=not has_start,
+            return_tensors="pt",
+        )
+        return inputs.to(self.device, DTYPES[self.precision])
+
+    def read(self, inputs: Any) -> tuple[Tensor, Any]:
+        """The (1, vocabulary) logits of the answer's next token, and the cache to go on from."""
+        return self._forward(**inputs, **{"logits_to_keep": 1} if self._keeps_logits else {})
+
+    def step(self, tokens: Tensor, cache: Any) -> tuple[Tensor, Any]:
+        """The same after one more token in each of the cache's rows."""
+        return self._forward(input_ids=tokens[:, None].to(self.device), **{self._cache: cache})
+
+    def _forward(self, **inputs: Any) -> tuple[Tensor, Any]:
+        outputs = self._parts[1](**inputs, use_cache=True)
+        logits = outputs.logits[:, -1].float().cpu()
+        if logits.isnan().any():
+            raise WitcapError(
+                f"{self.name}: it gave NaN in {self.precision}; "
+                "check its weights, or set WITCAP_PRECISION=float32"
+            )
+        return logits, getattr(outputs, self._cache)
+
+    @cached_property
+    def _marks(self) -> list[str]:
+        return [text for text in self.tokenizer.get_added_vocab() if text.strip()]
+
+    @cached_property
+    def _keeps_logits(self) -> bool:
+        return "logits_to_keep" in inspect.signature(self._parts[1].forward).parameters
+
+    @cached_property
+    def _cache(self) -> str:
+        """Its argument, which was renamed within transformers 5."""
+        arguments = inspect.signature(self._parts[1].forward).parameters
+        return "cache" if "cache" in arguments else "past_key_values"
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        with loading(self.name):
+            try:
+                processor, model = self._pretrained(local_files_only=True)
+            except (OSError, ValueError):
+                if Path(self.name).is_absolute():
+                    raise
+                notes.info("Downloading %s from Hugging Face. This happens once.", self.name)
+                processor, model = self._pretrained(local_files_only=False)
+        if not getattr(processor, "chat_template", None):
+            raise WitcapError(f"{self.name}: it has no chat template; name an instruct model")
+        if hasattr(processor.image_processor, "do_image_splitting"):
+            # Seventeen tiles take seventeen times as long, and a thumbnail has no detail for them.
+            processor.image_processor.do_image_splitting = False
+        if self.precision == "int8":
+            _round_linears(model)
+        return processor, model.eval().to(self.device, DTYPES[self.precision])
+
+    def _pretrained(self, local_files_only: bool) -> tuple[Any, Any]:
+        from transformers import AutoModelForImageTextToText, AutoProcessor
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()
+        where: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
+        if not Path(self.name).is_absolute():
+            where["revision"] = self._files.revision
+        # Weights that are about to be rounded stay mapped from disk, in their own type.
+        dtype = "auto" if self.precision == "int8" else DTYPES[self.precision]
+        return (
+            AutoProcessor.from_pretrained(self.name, **where),
+            AutoModelForImageTextToText.from_pretrained(self.name, dtype=dtype, **where),
+        )
+
+
+class _Rounded(nn.Module):
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.forward = frozen_linear(linear.weight, linear.bias, "int8")
+
+
+def _round_linears(module: nn.Module) -> None:
+    for name, child in module.named_children():
+        if isinstance(child, nn.Linear):
+            setattr(module, name, _Rounded(child))
+        else:
+            _round_linears(child)

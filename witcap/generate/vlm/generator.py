@@ -1,0 +1,63 @@
+"""Captions and descriptions from a chat model, behind the generators' interface."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from witcap.figure import Context
+from witcap.generate.interface import Candidate, Proposal
+from witcap.generate.vlm import prompts
+from witcap.generate.vlm.chat import Answer, ChatModel, Question
+from witcap.generate.vlm.wording import cleaned, phrases
+from witcap.generate.wording import distinct, finish, is_whole
+from witcap.images.file import ImageFile
+from witcap.text.common_words import CommonWords
+from witcap.text.language import ENGLISH, language_of, plain_code
+
+_ANSWERS = 6
+
+
+@dataclass(frozen=True)
+class ChatGenerator:
+    name: str
+    model: ChatModel
+    is_small: bool = False  # too small to describe a picture once it has read an article
+    language: str = ENGLISH
+
+    def writing(self, language: str) -> "ChatGenerator":
+        return replace(self, language=language)
+
+    def propose(
+        self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
+    ) -> Proposal:
+        answers = self._ask(image, prompts.caption_question(context, neighbours, self.language))
+        if self.language == ENGLISH:
+            cuts = (cut for answer in answers for cut in reversed(phrases(answer)))
+            texts = [finish(cut) for cut in cuts if is_whole(cut)]
+        else:
+            texts = [answer.text for answer in answers if answer.is_finished]
+        # A server gives no likelihoods, so the order of the answers stands in for them.
+        candidates = (Candidate(text, self.name, -place / 10) for place, text in enumerate(texts))
+        samples = [answer.text for answer in answers]
+        return Proposal(distinct(candidates)[:count], samples, is_pretrained=True)
+
+    def describe(
+        self, context: Context, image: ImageFile, kind: str, neighbours: Sequence[str]
+    ) -> list[Answer]:
+        """What is visible, several times over. `kind` is what the picture clearly is, if any."""
+        if self.is_small:
+            return self._ask(image, prompts.plain_question(context, kind))
+        return self._ask(image, prompts.alt_question(context, neighbours, self.language))
+
+    def is_common(self, word: str) -> bool:
+        return CommonWords(())(word)
+
+    def _ask(self, image: ImageFile | None, question: Question) -> list[Answer]:
+        """Answers in another language than was asked for are left out."""
+        picture = image.picture() if image else None
+        answers = map(cleaned, self.model.answers(picture, question, _ANSWERS))
+        return [answer for answer in answers if answer.text and self._is_in_language(answer.text)]
+
+    def _is_in_language(self, text: str) -> bool:
+        """Short texts in neighbouring languages are hard to tell apart, but English isn't."""
+        found = plain_code(language_of(text))
+        return not found or (found == ENGLISH) == (self.language == ENGLISH)

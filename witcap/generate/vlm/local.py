@@ -1,0 +1,83 @@
+"""Several answers from a model on this computer, which reads the picture and the question once."""
+
+import re
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from witcap.frozen.vlm import Vlm
+from witcap.generate.vlm.chat import Answer, Question
+from witcap.text.sentences import sentences
+
+_TEMPERATURE, _LIKELIEST = 0.7, 8
+# Added to a favoured word's logit. It turns `baseball` into `cricket` where the model wavers.
+_FAVOUR = 1.5
+_ENDED = re.compile(r"(?:[a-z]{4}|\d{4})[.!?][\"”)]?$|[。।]$|\S[^\S\n]*\n")
+
+
+class LocalModel:
+    def __init__(self, vlm: Vlm) -> None:
+        self._vlm = vlm
+        self.key = vlm.key
+
+    def load(self) -> None:
+        self._vlm.load()
+
+    @torch.inference_mode()
+    def answers(self, picture: Image.Image | None, question: Question, count: int) -> list[Answer]:
+        """The likeliest tokens, then draws from a fixed seed. Each stops after one sentence."""
+        vlm, chance = self._vlm, torch.Generator().manual_seed(0)
+        asked = f"{question.background}\n\n{question.task}".strip()
+        logits, cache = vlm.read(vlm.inputs(picture, asked, question.opening))
+        opening = vlm.tokenizer.encode(question.opening, add_special_tokens=False)
+        written: list[list[int]] = [[] for _ in range(count)]
+        # Answers that agree so far share a row of the cache, and a finished one gives its row up.
+        rows = dict.fromkeys(range(count), 0)
+        favour = self._favour(question.favoured, logits.shape[1])
+        for left in reversed(range(question.most_tokens)):
+            going: dict[tuple[int, int], int] = {}
+            for number, row in list(rows.items()):
+                own = logits[row] + favour
+                own[written[number]] = logits[row, written[number]]  # or it would say them again
+                token = _next_token(own, chance if number else None)
+                written[number].append(token)
+                if token in vlm.end_tokens or _has_ended(self._text(written[number])):
+                    del rows[number]
+                else:
+                    rows[number] = going.setdefault((row, token), len(going))
+            if not (going and left):
+                break
+            sources, tokens = torch.tensor(list(going)).T
+            if sources.tolist() != list(range(len(logits))):
+                cache.reorder_cache(sources)
+            logits, cache = vlm.step(tokens, cache)
+        texts = (self._text([*opening, *tokens]).strip().partition("\n")[0] for tokens in written)
+        return [
+            Answer(sentences(text)[0], number not in rows)
+            for number, text in enumerate(texts)
+            if sentences(text)
+        ]
+
+    def _text(self, tokens: list[int]) -> str:
+        return self._vlm.tokenizer.decode(tokens, skip_special_tokens=True)
+
+    def _favour(self, words: frozenset[str], size: int) -> Tensor:
+        favour = torch.zeros(size)
+        for word in words:
+            first, *rest = self._vlm.tokenizer.encode(f" {word}", add_special_tokens=False)
+            favour[first] += _FAVOUR * (not rest)
+        return favour
+
+
+def _next_token(logits: Tensor, chance: torch.Generator | None) -> int:
+    best = logits.topk(_LIKELIEST)
+    if chance is None:
+        return int(best.indices[0])
+    chances = (best.values / _TEMPERATURE).softmax(dim=0)
+    return int(best.indices[torch.multinomial(chances, 1, generator=chance)])
+
+
+def _has_ended(text: str) -> bool:
+    """After a short word a full stop may mark an abbreviation, and the next word tells."""
+    return bool(_ENDED.search(text)) or ("." in text and len(sentences(text)) > 1)

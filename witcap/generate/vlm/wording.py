@@ -1,0 +1,63 @@
+"""From a chat model's answer to the phrases that could stand under, or for, a picture."""
+
+import re
+
+from witcap.generate.vlm.chat import Answer
+from witcap.text.clauses import beginnings, without_full_stop
+from witcap.text.sentences import sentences
+from witcap.text.words import mended, one_line
+
+_LONGEST = 300  # characters
+_LABEL = re.compile(
+    r"(?i)^(?:[-*•#>]+ |\d{1,2}[.)] )?(?:(?:caption|alt[ -]?text|alt|answer|option) ?\d*: )?"
+)
+_QUOTED = re.compile(r"[\"“„«'`]([^\"“”«»]*)[\"”“»'`]\.?")
+_TALK = re.compile(
+    r"""(?ix) :$ | ^(?:sure|certainly|okay|sorry|unfortunately|as\ an\ ai|note:|let\ me)\b
+    | ^i(?:['’]m|\ am|\ can|\ cannot|\ do|\ don['’]t|\ hope|\ apologi[sz]e)\b"""
+)
+_PICTURE = r"(?:image|picture|photo(?:graph)?)"
+_OPENING = re.compile(
+    rf"""(?ix) ^(?: in\ (?:this|the)\ {_PICTURE},?\ (?:(?:we|i)\ can\ see\ |there\ (?:is|are)\ )?
+    | (?:this|the)\ {_PICTURE}\ (?:shows|depicts|features|captures|displays|is\ of|is)\ (?=\w)
+    | (?:this\ is\ )? (?:an?\ )?{_PICTURE}\ of\ (?=\w) | (?:this|there)\ (?:is|are)\ (?=\w) )"""
+)
+_MEDIUM_SHOWS = re.compile(r"\b(photo(?:graph)?|painting|drawing) (?:shows|depicts|captures) ")
+_COPULA = re.compile(
+    r"""(?x) ^((?:(?!\b(?:that|which|who|where|while|one|some|and\ an?|with)\b)[^,])+?)
+    \ (?:is|are) (?:\ (?:shown|seen|displayed|presented|depicted|pictured))?
+    (?=$|\ (?:[a-z]+(?:ing|ed)|on|in|at|next|near|by|against|with|made)\b)"""
+)
+# What follows one of these can be left out. A comma or `and` alone may stand between adjectives.
+_ADDITION = re.compile(
+    r"""(?x) [;:]\s | \s?—
+    | ,\ (?:and\ )?(?=(?:an?|the|some|one|each|with|while|which|likely|possibly|probably|perhaps
+        |[a-z]{3,}ing|[a-z]{3,}ed\ (?:by|in|with))\ )
+    | \ and\ (?=(?:an?|the|is|are|has|[a-z]{3,}ing)\ )
+    | \ (?=(?:while|that|which|featuring|representing|indicating|surrounded\ by)\ )
+    | (?<!ed)(?<!ing)(?<!along)\ (?=with\ )"""
+)
+_PLACE = re.compile(r"(?<!ed)(?<!\bis)(?<!\bare)\ (?=(?:on|in|at|next to|near) (?:an?|the|front) )")
+_HEDGE = re.compile(
+    r"\b(?:likely|possibly|probably|perhaps|appears?|seems?|suggesting|in th(?:e|is) image)\b"
+)
+
+
+def cleaned(answer: Answer) -> Answer:
+    """Less its label, its quotation marks and any talk. An empty text means nothing was left."""
+    line = _LABEL.sub("", one_line(mended(answer.text[: 10 * _LONGEST])).replace("**", ""))
+    line = quoted[1] if (quoted := _QUOTED.fullmatch(line)) else line
+    first, *rest = sentences(line) or [""]
+    if len(first) > _LONGEST or _TALK.search(first) or not first.isprintable():
+        return Answer("")
+    first = _OPENING.sub("", without_full_stop(first))
+    return Answer(_MEDIUM_SHOWS.sub(r"\1 of ", first), answer.is_finished or bool(rest))
+
+
+def phrases(answer: Answer) -> list[str]:
+    """Of a cleaned English answer: the whole and each beginning that can stand alone."""
+    text = _COPULA.sub(r"\1", answer.text)
+    cuts = beginnings(text, _ADDITION)
+    if not answer.is_finished:
+        cuts = [cut for cut in (*cuts, *beginnings(text, _PLACE)[-2:]) if cut != text.rstrip(", ")]
+    return [cut for cut in dict.fromkeys(cuts) if not _HEDGE.search(cut)]

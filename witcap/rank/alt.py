@@ -1,0 +1,58 @@
+"""Scoring alt texts. The weights are set by hand, as there are too few labelled pictures to fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from witcap.embed.embedder import Embedder
+from witcap.images.file import ImageFile
+from witcap.rank.agreement import share
+from witcap.rank.choice import choose
+from witcap.rank.reranker import Scored
+from witcap.text.words import content_words, stem
+
+# The backbone takes longer over each text than all the rest does.
+_SEEN = 10
+_IMAGE_SCALE = 50
+_DETAIL, _MOST_DETAILS = 0.3, 7
+_LONE_WORD, _REPEATED_WORD, _CAPTION_SHARE = 0.4, 1.0, 2.0
+
+
+def rank_alts(
+    texts: Sequence[str],
+    answers: Sequence[str],
+    caption: str,
+    embedder: Embedder,
+    image: ImageFile,
+    count: int,
+) -> list[Scored]:
+    """The best `count` that differ enough, best first. `texts` were cut from `answers`."""
+    said = [set(_stems(answer)) for answer in answers]
+    parts = [_by_wording(text, said, set(_stems(caption))) for text in texts]
+    order = sorted(range(len(texts)), key=lambda number: -sum(parts[number].values()))
+    seen = order[: max(_SEEN, count)]
+    matches = embedder.captions([texts[number] for number in seen]) @ embedder.images([image])[0]
+    scored = []
+    for number, match in zip(seen, (matches - matches.mean()).tolist(), strict=True):
+        own = parts[number] | {"image": _IMAGE_SCALE * match}
+        own = {name: round(part, 4) + 0.0 for name, part in own.items()}
+        scored.append(Scored(number, round(sum(own.values()), 4), own))
+    scores = np.array([one.score for one in scored])
+    chosen = choose([texts[number] for number in seen], scores, np.zeros(len(seen)), count)
+    return sorted((scored[place] for place in chosen), key=lambda one: -one.score)
+
+
+def _by_wording(text: str, said: Sequence[set[str]], caption: set[str]) -> dict[str, float]:
+    """What a model makes up, it seldom makes up twice."""
+    stems = _stems(text)
+    lone = sum(sum(word in other for other in said) == 1 for word in {*stems})
+    return {
+        "length": _DETAIL * min(len({*stems}), _MOST_DETAILS)
+        - _REPEATED_WORD * (len(stems) - len({*stems})),
+        "consensus": -_LONE_WORD * lone * (len(said) > 1),
+        "caption": -_CAPTION_SHARE * share({*stems}, caption),
+    }
+
+
+def _stems(text: str) -> list[str]:
+    return [stem(word) for word in content_words(text)]
