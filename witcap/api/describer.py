@@ -13,7 +13,6 @@ from witcap.api.retrieval import Retrieved
 from witcap.api.suggesting import checked
 from witcap.api.vetting import Vetter
 from witcap.check.claims import verdict_of
-from witcap.check.sight import Sight
 from witcap.check.strays import can_tell_names, strays, without_strays
 from witcap.embed.embedder import Embedder
 from witcap.errors import UsageError, WitcapError
@@ -23,7 +22,8 @@ from witcap.generate.interface import Candidate
 from witcap.generate.load import load_chat
 from witcap.generate.vlm.chat import Answer
 from witcap.generate.vlm.names import SMALL
-from witcap.generate.vlm.wording import phrases
+from witcap.generate.vlm.openings import with_subject
+from witcap.generate.vlm.wording import as_alt, phrases
 from witcap.generate.wording import distinct, is_whole, polished
 from witcap.images.file import ImageFile
 from witcap.index.search import Index, Neighbour
@@ -130,12 +130,12 @@ class Describer:
             notes.append(_ENGLISH_ONLY.format(language))
             generators, language = self.generators, ENGLISH
         neighbours = self._neighbours(figure, image) if self.retrieves(without) else []
-        kind, nearby = Sight(self.embedder, image).drawn_kind(), [n.text for n in neighbours]
+        backbone, nearby = self.embedder.backbone, [n.text for n in neighbours]
         vetter = Vetter(context, self.embedder, image, language)
         answers = [
             (generator.name, answer)
             for generator in generators
-            for answer in generator.writing(language).describe(context, image, kind, nearby)
+            for answer in generator.writing(language).describe(context, image, backbone, nearby)
         ]
         offered = distinct(
             Candidate(text, source, 0.0)
@@ -148,7 +148,7 @@ class Describer:
         texts, said = [c.text for c in offered], [answer.text for _, answer in answers]
         alts = [
             checked(texts[one.number], offered[one.number].generator, one.parts, vetter)
-            for one in rank_alts(texts, said, figure.caption, self.embedder, image, count)
+            for one in rank_alts(texts, said, context, figure.caption, self.embedder, image, count)
         ]
         if not can_tell_names(alts[0].text, language):
             notes.append(_UNSEEN_NAMES.format(language))
@@ -171,9 +171,10 @@ def _wordings(answer: Answer, vetter: Vetter) -> list[str]:
     evidence, texts = vetter.evidence, [answer.text] * answer.is_finished
     if evidence.language == ENGLISH:
         cuts = phrases(replace(answer, text=without_strays(polished(answer.text), evidence)))
-        texts = [polished(cut) for cut in cuts if is_whole(cut) and len(content_words(cut)) > 1]
+        fit = (polished(cut) for cut in cuts if is_whole(cut) and len(content_words(cut)) > 1)
+        texts = [with_subject(text, evidence.context) for text in fit]
     return [
-        text
+        as_alt(text) if evidence.language == ENGLISH else text
         for text in texts
         if not strays(text, evidence) and verdict_of(vetter.screen(text)) != "conflict"
     ]

@@ -22,9 +22,6 @@ _OTHER_KINDS += ["coat of arms", "group of people", "album cover"]
 _SYNONYMS = {"graph": "chart", "sculpture": "statue", "sketch": "drawing"}
 # Of 328 real captions that open with a kind, none was this far behind the backbone's best.
 _CLEAR_LEAD = 0.07
-_DRAWN_KINDS = ("map", "diagram", "chart", "logo", "flag", "coat of arms")
-# Over `photograph`. Among 60 real figures, photographs with a flag in them led by up to 0.039.
-_DRAWN_LEAD = 0.045
 # A thing is seen if it suits this image better than this share of the embedder's training images.
 _SEEN_SHARE = 0.995
 _FEWEST_IMAGES = 1000
@@ -68,14 +65,6 @@ class Sight:
             else f
             for f in findings
         ]  # fmt: skip
-
-    def drawn_kind(self) -> str:
-        """`map`, `flag` and so on, if the picture is clearly one, and no photograph of one."""
-        if not self.embedder.backbone:
-            return ""
-        best = max(self._kinds, key=self._kinds.__getitem__)
-        is_clear = self._kinds[best] - self._kinds["photograph"] > _DRAWN_LEAD
-        return best if is_clear and best in _DRAWN_KINDS else ""
 
     def _shows(self, thing: str) -> bool:
         if len(self._others) < _FEWEST_IMAGES:

@@ -14,7 +14,9 @@ from witcap.text.words import one_line
 _CAPITAL_NOUNS = ("de", "lb", "als", "bar", "nds", "frr", "stq", "ksh", "pdc", "pfl")
 _QUOTATION = re.compile(r"[\"“]([^\"”]*)")
 _PLACING = re.compile(r"\b(?:of|in|at|from|for|during) (?:the )?$")
-_GOES_ON = re.compile(r"$|[,;]| (?:with|shows?|showing|is|are|in|on|at|[a-z]+ing)\b")
+_GOES_ON = re.compile(r"$|[,;]| (?:with|shows?|showing|is|are|in|on|at|[a-z]+ed|[a-z]+ing an?)\b")
+_PLACE = re.compile(r"with (?:the )?(?:[a-z]+ of )?$")
+_MARKED = re.compile(r" (?:highlighted|marked|shaded|outlined|colou?red)\b")
 
 
 def strays(text: str, evidence: Evidence) -> list[tuple[int, int]]:
@@ -33,11 +35,13 @@ def without_strays(text: str, evidence: Evidence) -> str:
         before, after = text[:start], text[end:]
         if '"' in before + text[start:end] or "“" in before + text[start:end]:
             continue
-        if (link := _PLACING.search(before)) and _GOES_ON.match(after):
+        if _MARKED.match(after) and (place := _PLACE.search(before)):
+            text = f"{before[: place.start()]}with an area{after}"
+        elif (link := _PLACING.search(before)) and _GOES_ON.match(after):
             text = before[: link.start()].rstrip() + after
-        elif before and text[start].isalpha() and not _GOES_ON.match(after):
+        elif before and text[start:end].replace(" ", "").isalpha() and not _GOES_ON.match(after):
             rest = terms_of(after)[:1]
-            if rest and rest[0].gap == " " and not rest[0].is_connector:
+            if rest and rest[0].gap == " " and not (rest[0].is_connector or rest[0].key == "style"):
                 text = before + after
     return one_line(text)
 
@@ -65,11 +69,9 @@ def _unrecorded(text: str, evidence: Evidence) -> Iterator[names.Name]:
         found += [name for phrase in sentence.phrases for name in sentence.parts(phrase)[0]]
     named = {term for name in found for term in name}
     for term in (term for term in sentence.terms if term not in named):
+        # Months, which the phrases leave out, have a capital in English.
         is_month = term.is_capitalised and evidence.language == ENGLISH and not term.opens
-        if (
-            is_month
-            or (term.text.islower() and term.text.isalpha() and is_lower_case_name(term))
-            or (term.text[0].isdigit() and term.text not in evidence.context.file_date)
-        ):
+        is_number = term.text[0].isdigit() and term.text not in evidence.context.file_date
+        if is_month or is_number or (term.text.islower() and is_lower_case_name(term)):
             found.append([term])
     return (name for name in found if not names.in_record(name, evidence))

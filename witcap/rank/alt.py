@@ -5,22 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from witcap.embed.embedder import Embedder
+from witcap.figure import Context
 from witcap.images.file import ImageFile
 from witcap.rank.agreement import share
 from witcap.rank.choice import choose
 from witcap.rank.reranker import Scored
+from witcap.text.file_wording import file_wording
 from witcap.text.words import content_words, stem
 
 # The backbone takes longer over each text than all the rest does.
 _SEEN = 10
-_IMAGE_SCALE = 50
+_READ_CHARACTERS = 5000
+_IMAGE_SCALE = 40
 _DETAIL, _MOST_DETAILS = 0.3, 7
-_LONE_WORD, _REPEATED_WORD, _CAPTION_SHARE = 0.4, 1.0, 2.0
+_LONE_WORD, _REPEATED_WORD, _CAPTION_SHARE = 0.7, 1.0, 2.0
 
 
 def rank_alts(
     texts: Sequence[str],
     answers: Sequence[str],
+    context: Context,
     caption: str,
     embedder: Embedder,
     image: ImageFile,
@@ -28,7 +32,9 @@ def rank_alts(
 ) -> list[Scored]:
     """The best `count` that differ enough, best first. `texts` were cut from `answers`."""
     said = [set(_stems(answer)) for answer in answers]
-    parts = [_by_wording(text, said, set(_stems(caption))) for text in texts]
+    record = f"{file_wording(context)} {context.file_description[:_READ_CHARACTERS]}"
+    given = {*_stems(f"{record} {context.page_title} {context.text[:_READ_CHARACTERS]}")}
+    parts = [_by_wording(text, said, given, {*_stems(caption)}) for text in texts]
     order = sorted(range(len(texts)), key=lambda number: -sum(parts[number].values()))
     seen = order[: max(_SEEN, count)]
     matches = embedder.captions([texts[number] for number in seen]) @ embedder.images([image])[0]
@@ -42,10 +48,12 @@ def rank_alts(
     return sorted((scored[place] for place in chosen), key=lambda one: -one.score)
 
 
-def _by_wording(text: str, said: Sequence[set[str]], caption: set[str]) -> dict[str, float]:
+def _by_wording(
+    text: str, said: Sequence[set[str]], given: set[str], caption: set[str]
+) -> dict[str, float]:
     """What a model makes up, it seldom makes up twice."""
     stems = _stems(text)
-    lone = sum(sum(word in other for other in said) == 1 for word in {*stems})
+    lone = sum(sum(word in other for other in said) == 1 for word in {*stems} - given)
     return {
         "length": _DETAIL * min(len({*stems}), _MOST_DETAILS)
         - _REPEATED_WORD * (len(stems) - len({*stems})),

@@ -1,6 +1,7 @@
 """What a generator asks a vision-language model, and what it gets back."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from PIL import Image
@@ -12,7 +13,7 @@ class Question:
     task: str  # asks for one answer
     most_tokens: int  # in each answer
     opening: str = ""  # the answer's first words, for a model that can be given them
-    favoured: frozenset[str] = frozenset()  # words to lean towards, likewise
+    favour: Mapping[str, float] = field(default_factory=dict)  # added to words' logits, likewise
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from witcap.figure import Context
+from witcap.frozen.encoder import Backbone
 from witcap.generate.interface import Candidate, Proposal
 from witcap.generate.vlm import prompts
 from witcap.generate.vlm.chat import Answer, ChatModel, Question
+from witcap.generate.vlm.openings import opening_for
 from witcap.generate.vlm.wording import cleaned, phrases
 from witcap.generate.wording import distinct, finish, is_whole
 from witcap.images.file import ImageFile
@@ -41,11 +43,15 @@ class ChatGenerator:
         return Proposal(distinct(candidates)[:count], samples, is_pretrained=True)
 
     def describe(
-        self, context: Context, image: ImageFile, kind: str, neighbours: Sequence[str]
+        self,
+        context: Context,
+        image: ImageFile,
+        backbone: Backbone | None,
+        neighbours: Sequence[str],
     ) -> list[Answer]:
-        """What is visible, several times over. `kind` is what the picture clearly is, if any."""
+        """What is visible, several times over."""
         if self.is_small:
-            return self._ask(image, prompts.plain_question(context, kind))
+            return self._ask(image, prompts.plain_question(context, opening_for(image, backbone)))
         return self._ask(image, prompts.alt_question(context, neighbours, self.language))
 
     def is_common(self, word: str) -> bool:

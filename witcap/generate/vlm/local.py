@@ -1,6 +1,7 @@
 """Several answers from a model on this computer, which reads the picture and the question once."""
 
 import re
+from collections.abc import Mapping
 
 import torch
 from PIL import Image
@@ -10,9 +11,9 @@ from witcap.frozen.vlm import Vlm
 from witcap.generate.vlm.chat import Answer, Question
 from witcap.text.sentences import sentences
 
-_TEMPERATURE, _LIKELIEST = 0.7, 8
-# Added to a favoured word's logit. It turns `baseball` into `cricket` where the model wavers.
-_FAVOUR = 1.5
+# A draw keeps to tokens with this share of the likeliest one's chance. Rarer ones bring nonsense.
+_LEAST_SHARE = 0.3
+_NOT_NAMES = frozenset({"jersey", "cape", "plaza", "riverside"})
 _ENDED = re.compile(r"(?:[a-z]{4}|\d{4})[.!?][\"”)]?$|[。।]$|\S[^\S\n]*\n")
 
 
@@ -34,7 +35,7 @@ class LocalModel:
         written: list[list[int]] = [[] for _ in range(count)]
         # Answers that agree so far share a row of the cache, and a finished one gives its row up.
         rows = dict.fromkeys(range(count), 0)
-        favour = self._favour(question.favoured, logits.shape[1])
+        favour = self._favour(question.favour, logits.shape[1])
         for left in reversed(range(question.most_tokens)):
             going: dict[tuple[int, int], int] = {}
             for number, row in list(rows.items()):
@@ -54,7 +55,10 @@ class LocalModel:
             logits, cache = vlm.step(tokens, cache)
         texts = (self._text([*opening, *tokens]).strip().partition("\n")[0] for tokens in written)
         return [
-            Answer(sentences(text)[0], number not in rows)
+            Answer(
+                self._with_names(sentences(text)[0]) if question.opening else sentences(text)[0],
+                number not in rows,
+            )
             for number, text in enumerate(texts)
             if sentences(text)
         ]
@@ -62,20 +66,32 @@ class LocalModel:
     def _text(self, tokens: list[int]) -> str:
         return self._vlm.tokenizer.decode(tokens, skip_special_tokens=True)
 
-    def _favour(self, words: frozenset[str], size: int) -> Tensor:
+    def _favour(self, bonuses: Mapping[str, float], size: int) -> Tensor:
         favour = torch.zeros(size)
-        for word in words:
-            first, *rest = self._vlm.tokenizer.encode(f" {word}", add_special_tokens=False)
-            favour[first] += _FAVOUR * (not rest)
+        for word, bonus in bonuses.items():
+            if len(tokens := self._tokens(word)) == 1:
+                favour[tokens] = bonus
         return favour
+
+    def _with_names(self, text: str) -> str:
+        """It may write `baltimore`. Its vocabulary has a token for that only with a capital."""
+
+        def cased(word: re.Match[str]) -> str:
+            is_a_name = len(self._tokens(word[0].title())) == 1 < len(self._tokens(word[0]))
+            return word[0].title() if is_a_name and word[0] not in _NOT_NAMES else word[0]
+
+        return re.sub(r"(?<= )[a-z]{4,}\b", cased, text)
+
+    def _tokens(self, word: str) -> list[int]:
+        return self._vlm.tokenizer.encode(f" {word}", add_special_tokens=False)
 
 
 def _next_token(logits: Tensor, chance: torch.Generator | None) -> int:
-    best = logits.topk(_LIKELIEST)
     if chance is None:
-        return int(best.indices[0])
-    chances = (best.values / _TEMPERATURE).softmax(dim=0)
-    return int(best.indices[torch.multinomial(chances, 1, generator=chance)])
+        return int(logits.argmax())
+    shares = (logits - logits.max()).exp()
+    (likely,) = (shares >= _LEAST_SHARE).nonzero(as_tuple=True)
+    return int(likely[torch.multinomial(shares[likely], 1, generator=chance)])
 
 
 def _has_ended(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from witcap.generate.vlm.chat import Answer
+from witcap.generate.wording import polished
 from witcap.text.clauses import beginnings, without_full_stop
 from witcap.text.sentences import sentences
 from witcap.text.words import mended, one_line
@@ -22,9 +23,11 @@ _OPENING = re.compile(
     | (?:this|the)\ {_PICTURE}\ (?:shows|depicts|features|captures|displays|is\ of|is)\ (?=\w)
     | (?:this\ is\ )? (?:an?\ )?{_PICTURE}\ of\ (?=\w) | (?:this|there)\ (?:is|are)\ (?=\w) )"""
 )
-_MEDIUM_SHOWS = re.compile(r"\b(photo(?:graph)?|painting|drawing) (?:shows|depicts|captures) ")
+_MEDIUM_SHOWS = re.compile(
+    r"\b(photo(?:graph)?|image|picture|painting) (?:shows|depicts|depicting) "
+)
 _COPULA = re.compile(
-    r"""(?x) ^((?:(?!\b(?:that|which|who|where|while|one|some|and\ an?|with)\b)[^,])+?)
+    r"""(?x) ^((?:(?!\b(?:that|which|who|where|while|one|some|most|and\ an?)\b)[^,])+?)
     \ (?:is|are) (?:\ (?:shown|seen|displayed|presented|depicted|pictured))?
     (?=$|\ (?:[a-z]+(?:ing|ed)|on|in|at|next|near|by|against|with|made)\b)"""
 )
@@ -38,8 +41,13 @@ _ADDITION = re.compile(
     | (?<!ed)(?<!ing)(?<!along)\ (?=with\ )"""
 )
 _PLACE = re.compile(r"(?<!ed)(?<!\bis)(?<!\bare)\ (?=(?:on|in|at|next to|near) (?:an?|the|front) )")
-_HEDGE = re.compile(
-    r"\b(?:likely|possibly|probably|perhaps|appears?|seems?|suggesting|in th(?:e|is) image)\b"
+_VISIBLE = re.compile(
+    r" (?:(?:is|are) (?:shown|visible)\b(?= in|,|$)|(?:in|of) th(?:e|is) (?:image|photo)$)"
+)
+# A guess, or the start of a clause that the cut took the rest of.
+_LEFT_OPEN = re.compile(
+    r"""(?x) \b(?:likely|possibly|probably|perhaps|appears?|seems?|suggesting)\b
+    | ,\ \w+$ | \b(?:title|words?|others|showing|representing|featuring)$"""
 )
 
 
@@ -56,8 +64,20 @@ def cleaned(answer: Answer) -> Answer:
 
 def phrases(answer: Answer) -> list[str]:
     """Of a cleaned English answer: the whole and each beginning that can stand alone."""
-    text = _COPULA.sub(r"\1", answer.text)
+    text = _COPULA.sub(r"\1", _VISIBLE.sub("", answer.text))
     cuts = beginnings(text, _ADDITION)
     if not answer.is_finished:
-        cuts = [cut for cut in (*cuts, *beginnings(text, _PLACE)[-2:]) if cut != text.rstrip(", ")]
-    return [cut for cut in dict.fromkeys(cuts) if not _HEDGE.search(cut)]
+        cuts = [cut for cut in cuts if cut != without_full_stop(text)] or beginnings(text, _PLACE)[
+            :-1
+        ]
+    return [_closed(cut) for cut in cuts if not _LEFT_OPEN.search(cut)]
+
+
+def as_alt(phrase: str) -> str:
+    """Seven in ten of editors' alt texts open with no article, and as many have no full stop."""
+    return polished(re.sub(r"^(?:An?|The) (?!(?:few|lot|number|couple|bunch) )", "", phrase))
+
+
+def _closed(text: str) -> str:
+    """A list that was cut short gets its `and`."""
+    return re.sub(r"( with an? .*), (an? (?:(?! and )[^,])+)$", r"\1 and \2", text)
