@@ -11,11 +11,13 @@ from types import SimpleNamespace
 import hypothesis
 import pytest
 import toy
+from chat_server import ChatServer
 from wiki_server import WikiServer
 
 from witcap.commands.main import main
 from witcap.frozen import load
 from witcap.frozen.catalogue import ENTAILMENT
+from witcap.generate.vlm.chat import Answer
 from witcap.progress import notes
 from witcap.train import presets
 from witcap.wiki import fetch
@@ -75,7 +77,8 @@ def witcap():
 def own_folders(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WITCAP_HOME", str(tmp_path_factory.mktemp("home")))
-    monkeypatch.delenv("WITCAP_INDEX", raising=False)
+    for name in ("INDEX", "API_URL", "API_KEY", "API_TIMEOUT"):
+        monkeypatch.delenv(f"WITCAP_{name}", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
 
 
@@ -122,6 +125,30 @@ def wiki(monkeypatch):
     with WikiServer() as server:
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    """A model's server, which `$WITCAP_API_URL` names."""
+    with ChatServer() as server:
+        monkeypatch.setenv("WITCAP_API_URL", f"{server.url}/v1")
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def small_model(monkeypatch):
+    """Stands in for the default vision-language model. Set `says`, and read `asked`."""
+    model = SimpleNamespace(key="small", load=lambda: None, says=["A red house."], asked=[])
+
+    def answers(picture, question, count):
+        model.asked.append(question)
+        return [Answer(text) for text in model.says]
+
+    model.answers = answers
+    monkeypatch.setattr("witcap.generate.load.find_vlm", lambda name, device: None)
+    monkeypatch.setattr("witcap.generate.load.LocalModel", lambda vlm: model)
+    return model
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 import torch
 import toy
+from PIL import Image
 
 from witcap.embed.embedder import Embedder
 from witcap.figure import Context
-from witcap.frozen.load import find_backbone, find_entailment
+from witcap.frozen.load import find_backbone, find_entailment, find_vlm
 from witcap.generate.load import load_generator
+from witcap.generate.vlm.chat import Question
+from witcap.generate.vlm.local import LocalModel
 from witcap.images.file import ImageFile
 from witcap.index import approximate, vectors
 from witcap.index.spool import Spool
@@ -35,6 +38,15 @@ def test_embedding(tiny):
     )
     assert find_backbone(str(tiny.siglip), CUDA).precision == "float16"
     np.testing.assert_allclose(on_gpu, on_cpu, atol=0.05)
+
+
+def test_vision_language_model(tmp_path):
+    folder, picture = str(toy.save_vlm(tmp_path / "vlm")), Image.new("RGB", (40, 30), "red")
+    on_cpu, on_gpu = (find_vlm(folder, device) for device in (CPU, CUDA))
+    with torch.inference_mode():
+        logits = [vlm.read(vlm.inputs(picture, "a town"))[0] for vlm in (on_cpu, on_gpu)]
+    assert torch.cosine_similarity(*logits) > 0.9
+    assert LocalModel(on_gpu).answers(picture, Question("", "a town", 8), 6)
 
 
 def test_entailment(tmp_path):

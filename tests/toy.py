@@ -156,6 +156,44 @@ def save_t5(folder):
     return folder
 
 
+def save_vlm(folder):
+    """SmolVLM's architecture and chat format, with random weights and the toy words."""
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import (
+        Idefics3Config,
+        Idefics3ForConditionalGeneration,
+        Idefics3ImageProcessor,
+        Idefics3Processor,
+        PreTrainedTokenizerFast,
+    )
+
+    ids = {token: number for number, token in enumerate(["<pad>", "<unk>", "A", *WORDS])}
+    words = Tokenizer(models.WordLevel(ids, "<unk>"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=words, pad_token="<pad>", unk_token="<unk>", eos_token="<end_of_utterance>"
+    )
+    template = (
+        "{% for part in messages[0].content %}{{ part.text or '<image>' }}{% endfor %}"
+        "<end_of_utterance>Assistant:"
+    )
+    side = {"longest_edge": 16}
+    images = Idefics3ImageProcessor(size=side, max_image_size=side)
+    Idefics3Processor(images, tokenizer, image_seq_len=4, chat_template=template).save_pretrained(
+        folder
+    )
+    size = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.3}  # fmt: skip
+    torch.manual_seed(0)
+    config = Idefics3Config(
+        text_config=size | {"model_type": "llama", "vocab_size": len(tokenizer), "pad_token_id": 0, "eos_token_id": tokenizer.eos_token_id},
+        vision_config=size | {"image_size": 16, "patch_size": 4},
+        image_token_id=tokenizer.convert_tokens_to_ids("<image>"), scale_factor=2, pad_token_id=0,
+    )  # fmt: skip
+    Idefics3ForConditionalGeneration(config).save_pretrained(folder)
+    return folder
+
+
 def save_timm(folder, architecture, seed=0):
     """A timm model with random weights, laid out as Hugging Face would serve it."""
     import timm

@@ -41,6 +41,16 @@ def test_captions_ranks_and_searches(post):
     assert " blue " in hit["caption"] and hit["preview"].startswith("data:image/jpeg")
 
 
+def test_suggests_alt_text(post, small_model, article_url):
+    small_model.says = ["A plain square in Vesu."]
+    (best,) = post("alt", UPLOAD | {"caption": "Kalo"}).json()["captions"]
+    assert best["wikitext"] == "[[File:Kalo tower.png|thumb|alt=Plain square|Kalo]]"
+    assert post("alt", UPLOAD | {"without": ["image"]}).status_code == 422
+    request = {"article": article_url, "limit": 1, "suggest_alt": True}
+    (figure,) = post("page", request).json()["figures"]
+    assert figure["alts"][0]["wikitext"].endswith("|alt=Plain square|A red house in Kalo]]")
+
+
 def test_checks_a_caption(post):
     result = post("check", UPLOAD | {"caption": "The tower in 1982", "date": "1914"}).json()
     assert result["verdict"] == "conflict" and result["claims"][-1]["quote"] == "Date: 1914"

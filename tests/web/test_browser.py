@@ -145,3 +145,21 @@ def test_errors_are_shown(page):
 def test_the_openapi_page_needs_no_other_site(page, site):
     page.goto(f"{site.url}/docs")
     expect(page.locator(".opblock")).to_have_count(5)
+
+
+def test_alt_text_for_an_image_and_for_an_article(page, small_model, article_url):
+    small_model.says = ["A plain square."]
+    page.get_by_role("link", name="Alt text").click()
+    page.set_input_files("#file", FILE)
+    page.get_by_label("Its caption, which").fill("Kalo")
+    page.get_by_role("button", name="Suggest alt text").click()
+    page.get_by_role("button", name="Copy wikitext: Plain square").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == "[[File:Kalo tower.png|thumb|alt=Plain square|Kalo]]"
+
+    page.get_by_role("link", name="Article").click()
+    page.get_by_label("Article link").fill(article_url)
+    page.get_by_label("Suggest alt text where").check()
+    page.get_by_role("button", name="Check the article").click()
+    expect(page.get_by_text("It has no alt text of its own.")).to_have_count(5)
+    expect(page.get_by_role("button", name="Copy: Plain square")).to_have_count(4)

@@ -13,6 +13,7 @@ from PIL import Image
 from witcap.frozen import catalogue
 from witcap.frozen.features import image_features, text_features
 from witcap.frozen.load import find_backbone, find_bert
+from witcap.generate.vlm.openings import opening_for
 from witcap.images.file import ImageFile
 from witcap.text.words import gist
 
@@ -42,6 +43,22 @@ def test_index_build_then_caption_from_a_url(witcap, wiki):
     assert not any("001" in text for text in texts)
     assert not any(caption["unsupported"] for caption in result["captions"])
     assert "Space Shuttle" in result["neighbours"][0]["text"]
+
+
+def test_alt_text_says_what_is_visible_and_takes_no_name_from_the_article(witcap):
+    alts = [alt["text"] for alt in witcap("alt", PHOTO, *CONTEXT, "--json").json["captions"]]
+    assert "orange" in alts[0] and "suit" in alts[0]
+    assert all(alt[1:].islower() for alt in alts)
+
+
+def test_a_flag_is_told_from_a_photograph_with_a_flag_in_it():
+    flag = Image.new("RGB", (300, 200), "white")
+    flag.paste("green", (0, 0, 100, 200))
+    flag.paste("red", (200, 0, 300, 200))
+    flag.save("flag.png")
+    backbone = find_backbone(catalogue.SIGLIP, CPU)
+    files = (ImageFile("", Path(path).read_bytes()) for path in ("flag.png", PHOTO))
+    assert [opening_for(file, backbone) for file in files] == ["A flag with", "A"]
 
 
 def test_rank_prefers_the_true_captions_and_knows_when_none_fits(witcap):

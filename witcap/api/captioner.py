@@ -137,32 +137,29 @@ class Captioner:
             found = Retrieved.of(self.index, figure, context, image, references)
             indexed = self.index.existing(replace(figure, context=context), image)
             existing = of_other_pages([*figure.existing, *indexed], figure, references, language)
-        notes = list(figure.notes)
+        notes, reranks = list(figure.notes), "rerank" not in without
+        vetter = Vetter(context, self.reranker.embedder, image, language)
 
         def written(
-            generators: Sequence[Generator], read: Context, vetter: Vetter, wanted: int
+            generators: Sequence[Generator], count: int, vetter: Vetter, read: Context
         ) -> list[Caption]:
             choice = Choice(self.reranker, vetter, read, image)
-            if "rerank" in without:
-                return choice.likeliest(choice.pool(generators[:1], found, wanted), wanted)
-            return choice.best(choice.pool(generators, found, wanted), wanted)
+            pool = choice.pool(generators if reranks else generators[:1], found, count)
+            return (choice.best if reranks else choice.likeliest)(pool, count)
 
-        vetter = Vetter(context, self.reranker.embedder, image)
         if language == ENGLISH:
-            captions = written(self.generators, context, vetter, count)
+            captions = written(self.generators, count, vetter, context)
         else:
-            own, captions = Vetter(context, self.reranker.embedder, None, language), []
             quoted = other_languages.quotes(context, language)[:count]
             chats = [chat.writing(language) for chat in self.chats if not chat.is_small]
-            if chats and len(quoted) < count:
-                captions = written(chats, context, own, count - len(quoted))
-            if not captions and len(quoted) < count:
-                readable = other_languages.english_part(context)
-                if image or readable != Context():
-                    captions = written(self.generators, readable, vetter, count - len(quoted))
-                chats = []
-            notes += [other_languages.note(language)] * (not chats)
-            captions = after_quotes(quoted, captions, own)
+            wanted, readable = count - len(quoted), other_languages.english_part(context)
+            captions = written(chats, wanted, vetter, context) if chats and wanted else []
+            if not captions:
+                notes.append(other_languages.note(language))
+            if not captions and wanted and (image or readable != Context()):
+                in_english = Vetter(context, self.reranker.embedder, image)
+                captions = written(self.generators, wanted, in_english, readable)
+            captions = after_quotes(quoted, captions, vetter)
         if not captions:
             raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
         if language == ENGLISH and not any(

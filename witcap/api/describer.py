@@ -35,8 +35,8 @@ from witcap.text.words import content_words
 from witcap.wiki.loader import ImageLoader
 
 _ENGLISH_ONLY = (
-    "The article isn't English ({}), and the small model writes nothing else. A larger one, named "
-    "as vlm:MODEL or api:MODEL, is asked for the article's language."
+    "The article isn't English ({}), and this model wrote only English. A larger one, named as "
+    "vlm:MODEL or api:MODEL, may write the article's language."
 )
 _UNSEEN_NAMES = "Names can't be told from other words in this language ({}), so look for them."
 
@@ -124,19 +124,22 @@ class Describer:
         name = figure.image_name or "the row"
         figure.context.check_size(name)
         context, image = figure.context.without(without), self.loader.load(figure.image)
-        language, notes = figure_language(figure), list(figure.notes)
-        generators = self.generators
-        if language != ENGLISH and not (generators := [g for g in generators if not g.is_small]):
-            notes.append(_ENGLISH_ONLY.format(language))
-            generators, language = self.generators, ENGLISH
         neighbours = self._neighbours(figure, image) if self.retrieves(without) else []
         backbone, nearby = self.embedder.backbone, [n.text for n in neighbours]
+
+        def described(language: str) -> list[tuple[str, Answer]]:
+            return [
+                (generator.name, answer)
+                for generator in self.generators
+                if language == ENGLISH or not generator.is_small
+                for answer in generator.writing(language).describe(context, image, backbone, nearby)
+            ]
+
+        language, notes = figure_language(figure), list(figure.notes)
+        if not (answers := described(language)) and language != ENGLISH:
+            notes.append(_ENGLISH_ONLY.format(language))
+            answers, language = described(ENGLISH), ENGLISH
         vetter = Vetter(context, self.embedder, image, language)
-        answers = [
-            (generator.name, answer)
-            for generator in generators
-            for answer in generator.writing(language).describe(context, image, backbone, nearby)
-        ]
         offered = distinct(
             Candidate(text, source, 0.0)
             for source, answer in answers

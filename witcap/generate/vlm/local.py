@@ -53,15 +53,11 @@ class LocalModel:
             if sources.tolist() != list(range(len(logits))):
                 cache.reorder_cache(sources)
             logits, cache = vlm.step(tokens, cache)
-        texts = (self._text([*opening, *tokens]).strip().partition("\n")[0] for tokens in written)
-        return [
-            Answer(
-                self._with_names(sentences(text)[0]) if question.opening else sentences(text)[0],
-                number not in rows,
-            )
-            for number, text in enumerate(texts)
-            if sentences(text)
-        ]
+        lines = (self._text([*opening, *tokens]).strip().partition("\n")[0] for tokens in written)
+        firsts = ("".join(sentences(line)[:1]) for line in lines)
+        # Only a question in English has an opening.
+        texts = map(self._with_names, firsts) if question.opening else firsts
+        return [Answer(text, number not in rows) for number, text in enumerate(texts) if text]
 
     def _text(self, tokens: list[int]) -> str:
         return self._vlm.tokenizer.decode(tokens, skip_special_tokens=True)

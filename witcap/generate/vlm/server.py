@@ -146,7 +146,7 @@ def _address(model: str) -> httpx.URL:
         url = httpx.URL(given)
     except httpx.InvalidURL:
         url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
+    if url.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", url.host):
         raise UsageError(f"$WITCAP_API_URL isn't a web address; give one {_EXAMPLE}")
     path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
     return url.copy_with(path=f"{path}/chat/completions")

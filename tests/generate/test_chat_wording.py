@@ -1,0 +1,123 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from witcap.check.evidence import Evidence
+from witcap.check.strays import strays, without_strays
+from witcap.figure import Context
+from witcap.generate.vlm import prompts
+from witcap.generate.vlm.chat import Answer
+from witcap.generate.vlm.openings import with_subject
+from witcap.generate.vlm.wording import as_alt, cleaned, phrases
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ('2. **Caption:** "A mill at Kalo."', "A mill at Kalo"),
+        ("- Alt text: A mill. It is old.", "A mill"),
+        ("In this image we can see a mill.", "a mill"),
+        ("The image depicts an old mill.", "an old mill"),
+        ("A black and white photograph shows a mill.", "A black and white photograph of a mill"),
+        ("1914 view of the mill", "1914 view of the mill"),
+        ("Here are six captions:", ""),
+        ("I'm sorry, I can't identify people.", ""),
+        ("```", ""),
+        ("A mill\x1b[31m", ""),
+        ("word " * 100, ""),
+    ],
+)
+def test_an_answer_loses_its_wrapping(said, kept):
+    assert cleaned(Answer(said)).text == kept
+
+
+@pytest.mark.parametrize(
+    ("said", "is_finished", "expected"),
+    [
+        ("A koala is sitting on a branch, looking down", True, ["A koala sitting on a branch", "A koala sitting on a branch, looking down"]),
+        ("A large, old, black and white tower", True, ["A large, old, black and white tower"]),
+        ("A hall filled with people", True, ["A hall filled with people"]),
+        ("A glass building, possibly a hotel", True, ["A glass building"]),
+        ("A gate with an arch, a river, a park with gre", False, ["A gate", "A gate with an arch", "A gate with an arch and a river", "A gate with an arch, a river and a park"]),
+        ("A man in a suit on a stage in the", False, ["A man", "A man in a suit"]),
+    ],
+)  # fmt: skip
+def test_an_answer_is_cut_only_where_a_phrase_ends(said, is_finished, expected):
+    assert phrases(Answer(said, is_finished)) == expected
+
+
+def test_alt_text_opens_without_an_article_that_it_can_spare():
+    assert as_alt("An old mill") == "Old mill" and as_alt("A few sheep") == "A few sheep"
+
+
+KALO = Context("Kalo", section_text="The mill of Vesulo stands in Kalo.", file_name="Tibe_mill.jpg")
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("A traditional Chinese temple", "A traditional temple"),
+        ("A map of Peru with a red dot", "A map with a red dot"),
+        (
+            "A map with the state of Peru highlighted in red",
+            "A map with an area highlighted in red",
+        ),
+        ("A mill in Kalo", "A mill"),
+        ("A mill in vesulo", "A mill"),
+        ("A mill in Tibe", "A mill in Tibe"),
+    ],
+)
+def test_names_that_only_the_model_or_the_article_has_are_taken_out(said, kept):
+    evidence = Evidence(KALO)
+    assert without_strays(said, evidence) == kept and not strays(kept, evidence)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Napoleon riding a horse",
+        "A mill built 1914",
+        'A sign that says "no parking"',
+        "A mill, 3 May",
+    ],
+)
+def test_what_cant_be_taken_out_is_still_found(said):
+    evidence = Evidence(KALO)
+    assert strays(without_strays(said, evidence), evidence)
+
+
+def test_other_languages_keep_their_ordinary_capitals():
+    assert not strays("Un moulin à Tibe", Evidence(KALO, "fr"))
+    assert strays("Un moulin à Paris", Evidence(KALO, "fr")) == [(12, 17)]
+    assert strays("Vesulo sous la neige", Evidence(KALO, "fr")) == [(0, 6)]
+    assert not strays("Eine alte Mühle", Evidence(KALO, "de"))
+
+
+@pytest.mark.parametrize(
+    ("context", "subject"),
+    [
+        (Context(file_name="Flag_of_the_United_States.svg"), " of the United States"),
+        (Context(file_description="The national flag of Côte d'Ivoire"), ""),
+        (Context(file_description="The national flag of Kenya, since 1963"), " of Kenya"),
+        (Context(file_name="Flag_of_Kalo_rowing_club.svg"), ""),
+        (Context(file_name="Map_of_Kenya.svg"), ""),
+        (Context("Flag of Kenya"), ""),
+    ],
+)
+def test_an_emblem_is_named_only_as_its_record_names_it(context, subject):
+    assert with_subject("A flag with stripes", context) == f"A flag{subject} with stripes"
+
+
+def test_the_small_model_reads_no_article_but_leans_to_its_words():
+    context = Context("Cricket", section_text="In cricket a Kalo bowler throws the ball.")
+    question = prompts.plain_question(context, "A")
+    assert not question.background and "ricket" not in question.task
+    assert question.favour.keys() == {"cricket", "bowler", "throws", "ball"}
+    assert question.favour["cricket"] > question.favour["ball"]
+
+
+@given(st.text(), st.booleans())
+def test_any_answer_gives_printable_phrases(text, is_finished):
+    answer = cleaned(Answer(text, is_finished))
+    for phrase in phrases(answer):
+        assert phrase.isprintable() and without_strays(phrase, Evidence(KALO)).isprintable()
