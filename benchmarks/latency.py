@@ -82,11 +82,12 @@ def main() -> None:
         print(f"rank takes {ours / plain:.2f}× the script's time")
         context = ("--title", "Eileen Collins", "--context-file", CONTEXT)
         report("caption", folder, *WITCAP, "caption", PHOTO, *context, "--index", index)
+        report("alt", folder, *WITCAP, "alt", PHOTO, *context)
         described = ("--description", DESCRIPTION)
         report("check, by rules", folder, *WITCAP, "check", PHOTO, "Collins", *context, *described)
         report("check, by models", folder, *WITCAP, "check", PHOTO, REWORDED, *context, *described)
         checked = {"caption": REWORDED, "description": DESCRIPTION}
-        for route, fields in (("caption", {}), ("check", checked)):
+        for route, fields in (("caption", {}), ("check", checked), ("alt", {})):
             warm = warm_requests(folder, index, route, **fields)
             print(f"warm {route} request: {warm.seconds:.2f} s, {warm.gigabytes:.2f} GB")
 

@@ -36,6 +36,7 @@ def test_an_answer_loses_its_wrapping(said, kept):
     [
         ("A koala is sitting on a branch, looking down", True, ["A koala sitting on a branch", "A koala sitting on a branch, looking down"]),
         ("A large, old, black and white tower", True, ["A large, old, black and white tower"]),
+        ("A poster for a musical called Kalo", True, ["A poster for a musical", "A poster for a musical called Kalo"]),
         ("A hall filled with people", True, ["A hall filled with people"]),
         ("A glass building, possibly a hotel", True, ["A glass building"]),
         ("A gate with an arch, a river, a park with gre", False, ["A gate", "A gate with an arch", "A gate with an arch and a river", "A gate with an arch, a river and a park"]),
@@ -50,7 +51,11 @@ def test_alt_text_opens_without_an_article_that_it_can_spare():
     assert as_alt("An old mill") == "Old mill" and as_alt("A few sheep") == "A few sheep"
 
 
-KALO = Context("Kalo", section_text="The mill of Vesulo stands in Kalo.", file_name="Tibe_mill.jpg")
+KALO = Context(
+    "Kalo",
+    section_text="The mill of Vesulo stands in Kalo, home of the Whale.",
+    file_name="Tibe_mill.jpg",
+)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +70,7 @@ KALO = Context("Kalo", section_text="The mill of Vesulo stands in Kalo.", file_n
         ("A mill in Kalo", "A mill"),
         ("A mill in vesulo", "A mill"),
         ("A mill in Tibe", "A mill in Tibe"),
+        ("A whale", "A whale"),
     ],
 )
 def test_names_that_only_the_model_or_the_article_has_are_taken_out(said, kept):

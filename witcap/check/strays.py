@@ -8,6 +8,7 @@ from witcap.check.evidence import Evidence
 from witcap.check.phrases import Sentence
 from witcap.check.terms import Term, terms_of
 from witcap.text.language import ENGLISH
+from witcap.text.lexicon import usage
 from witcap.text.words import one_line
 
 # Every noun has a capital in these.
@@ -51,9 +52,9 @@ def can_tell_names(text: str, language: str) -> bool:
 
 
 def _unrecorded(text: str, evidence: Evidence) -> Iterator[names.Name]:
-    def is_lower_case_name(term: Term) -> bool:
+    def is_a_name_in_article(term: Term) -> bool:
         uses = (t for p in evidence.sentences_with(term.text) for t in p.terms if t.key == term.key)
-        return not evidence.is_ordinary(term) and any(
+        return not evidence.is_common(term.key) and any(
             t.is_capitalised and not t.opens for t in uses
         )
 
@@ -61,7 +62,7 @@ def _unrecorded(text: str, evidence: Evidence) -> Iterator[names.Name]:
         """The dictionary is English, so elsewhere only the article can show a name."""
         if evidence.language == ENGLISH:
             return evidence.is_common(word)
-        return not any(map(is_lower_case_name, terms_of(word)))
+        return not any(map(is_a_name_in_article, terms_of(word)))
 
     sentence = Sentence(text, is_common)
     found: list[names.Name] = []
@@ -72,6 +73,8 @@ def _unrecorded(text: str, evidence: Evidence) -> Iterator[names.Name]:
         # Months, which the phrases leave out, have a capital in English.
         is_month = term.is_capitalised and evidence.language == ENGLISH and not term.opens
         is_number = term.text[0].isdigit() and term.text not in evidence.context.file_date
-        if is_month or is_number or (term.text.islower() and is_lower_case_name(term)):
+        # An article may give `Whale` a capital too, so only a word that no dictionary has counts.
+        is_unknown = term.text.islower() and not usage(term.key)
+        if is_month or is_number or (is_unknown and is_a_name_in_article(term)):
             found.append([term])
     return (name for name in found if not names.in_record(name, evidence))

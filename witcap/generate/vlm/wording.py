@@ -37,7 +37,8 @@ _ADDITION = re.compile(
     | ,\ (?:and\ )?(?=(?:an?|the|some|one|each|with|while|which|likely|possibly|probably|perhaps
         |[a-z]{3,}ing|[a-z]{3,}ed\ (?:by|in|with))\ )
     | \ and\ (?=(?:an?|the|is|are|has|[a-z]{3,}ing)\ )
-    | \ (?=(?:while|that|which|featuring|representing|indicating|surrounded\ by)\ )
+    | \ (?=(?:while|that|which|featuring|representing|indicating|surrounded\ by|called|named
+        |titled|labell?ed|captioned)\ )
     | (?<!ed)(?<!ing)(?<!along)\ (?=with\ )"""
 )
 _PLACE = re.compile(r"(?<!ed)(?<!\bis)(?<!\bare)\ (?=(?:on|in|at|next to|near) (?:an?|the|front) )")
