@@ -65,8 +65,9 @@ def test_the_small_model_says_that_it_writes_only_english(alt):
 
 
 def test_nothing_usable_is_an_error(alt, small_model):
-    small_model.says = ["Napoleon.", "I cannot see the image."]
-    alt("IMG_0001.png").assert_error("IMG_0001.png", "no usable alt text")
+    small_model.says = ["Ana Belu.", "A thing.", "I cannot see the image."]
+    for record in ([], ["--description", "Ana Belu"]):
+        alt("IMG_0001.png", *record).assert_error("IMG_0001.png", "no usable alt text")
 
 
 @pytest.mark.parametrize(

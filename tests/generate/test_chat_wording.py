@@ -37,6 +37,7 @@ def test_an_answer_loses_its_wrapping(said, kept):
         ("A koala is sitting on a branch, looking down", True, ["A koala sitting on a branch", "A koala sitting on a branch, looking down"]),
         ("A large, old, black and white tower", True, ["A large, old, black and white tower"]),
         ("A poster for a musical called Kalo", True, ["A poster for a musical", "A poster for a musical called Kalo"]),
+        ("A woman with glasses, she is wearing a dress", True, ["A woman", "A woman with glasses"]),
         ("A hall filled with people", True, ["A hall filled with people"]),
         ("A glass building, possibly a hotel", True, ["A glass building"]),
         ("A gate with an arch, a river, a park with gre", False, ["A gate", "A gate with an arch", "A gate with an arch and a river", "A gate with an arch, a river and a park"]),

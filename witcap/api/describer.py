@@ -174,10 +174,16 @@ def _wordings(answer: Answer, vetter: Vetter) -> list[str]:
     evidence, texts = vetter.evidence, [answer.text] * answer.is_finished
     if evidence.language == ENGLISH:
         cuts = phrases(replace(answer, text=without_strays(polished(answer.text), evidence)))
-        fit = (polished(cut) for cut in cuts if is_whole(cut) and len(content_words(cut)) > 1)
+        fit = (polished(cut) for cut in cuts if is_whole(cut) and _describes(cut))
         texts = [with_subject(text, evidence.context) for text in fit]
     return [
         as_alt(text) if evidence.language == ENGLISH else text
         for text in texts
         if not strays(text, evidence) and verdict_of(vetter.screen(text)) != "conflict"
     ]
+
+
+def _describes(text: str) -> bool:
+    """A name alone, or one word, tells nobody what is to be seen."""
+    common = " ".join(word for word in text.split() if word.islower())
+    return len(content_words(text)) > 1 and bool(content_words(common))

@@ -29,14 +29,14 @@ _MEDIUM_SHOWS = re.compile(
 _COPULA = re.compile(
     r"""(?x) ^((?:(?!\b(?:that|which|who|where|while|one|some|most|and\ an?)\b)[^,])+?)
     \ (?:is|are) (?:\ (?:shown|seen|displayed|presented|depicted|pictured))?
-    (?=$|\ (?:[a-z]+(?:ing|ed)|on|in|at|next|near|by|against|with|made)\b)"""
+    (?=$|\ (?:[a-z]+(?:ing|ed)|on|in|at|next|near|by|beside|from|against|with|made)\b)"""
 )
 # What follows one of these can be left out. A comma or `and` alone may stand between adjectives.
 _ADDITION = re.compile(
     r"""(?x) [;:]\s | \s?—
-    | ,\ (?:and\ )?(?=(?:an?|the|some|one|each|with|while|which|likely|possibly|probably|perhaps
-        |[a-z]{3,}ing|[a-z]{3,}ed\ (?:by|in|with))\ )
-    | \ and\ (?=(?:an?|the|is|are|has|[a-z]{3,}ing)\ )
+    | ,\ (?:and\ )?(?=(?:an?|the|some|one|each|s?he|it|they|there|with|while|which|likely
+        |possibly|probably|perhaps|[a-z]{3,}ing|[a-z]{3,}ed\ (?:by|in|with))\ )
+    | \ and\ (?=(?:an?|the|is|are|has|s?he|it|they|there|[a-z]{3,}ing)\ )
     | \ (?=(?:while|that|which|featuring|representing|indicating|surrounded\ by|called|named
         |titled|labell?ed|captioned)\ )
     | (?<!ed)(?<!ing)(?<!along)\ (?=with\ )"""
@@ -45,9 +45,10 @@ _PLACE = re.compile(r"(?<!ed)(?<!\bis)(?<!\bare)\ (?=(?:on|in|at|next to|near) (
 _VISIBLE = re.compile(
     r" (?:(?:is|are) (?:shown|visible)\b(?= in|,|$)|(?:in|of) th(?:e|is) (?:image|photo)$)"
 )
-# A guess, or the start of a clause that the cut took the rest of.
+# A guess, a second sentence run on to the first, or a clause that the cut took the rest of.
 _LEFT_OPEN = re.compile(
     r"""(?x) \b(?:likely|possibly|probably|perhaps|appears?|seems?|suggesting)\b
+    | (?:,|\ and)\ (?:s?he|it|they|there|one(?:\ of\ \w+(?:\ \w+)?)?)\ (?:is|are|has)\b
     | ,\ \w+$ | \b(?:title|words?|others|showing|representing|featuring)$"""
 )
 
