@@ -1,3 +1,6 @@
+import unicodedata
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +8,7 @@ from hypothesis import strategies as st
 from witcap.check.evidence import Evidence
 from witcap.check.strays import strays, without_strays
 from witcap.figure import Context
-from witcap.generate.vlm import prompts
+from witcap.generate.vlm import hedges, prompts
 from witcap.generate.vlm.chat import Answer
 from witcap.generate.vlm.openings import with_subject
 from witcap.generate.vlm.wording import as_alt, cleaned, phrases
@@ -20,6 +23,7 @@ from witcap.generate.vlm.wording import as_alt, cleaned, phrases
         ("The image depicts an old mill.", "an old mill"),
         ("A black and white photograph shows a mill.", "A black and white photograph of a mill"),
         ("1914 view of the mill", "1914 view of the mill"),
+        ("خانه\u200cهای قدیمی", "خانه\u200cهای قدیمی"),
         ("Here are six captions:", ""),
         ("I'm sorry, I can't identify people.", ""),
         ("```", ""),
@@ -38,6 +42,7 @@ def test_an_answer_loses_its_wrapping(said, kept):
         ("A large, old, black and white tower", True, ["A large, old, black and white tower"]),
         ("A poster for a musical called Kalo", True, ["A poster for a musical", "A poster for a musical called Kalo"]),
         ("A woman with glasses, she is wearing a dress", True, ["A woman", "A woman with glasses"]),
+        ("A coin with a head on it", True, ["A coin", "A coin with a head on it"]),
         ("A hall filled with people", True, ["A hall filled with people"]),
         ("A glass building, possibly a hotel", True, ["A glass building"]),
         ("A gate with an arch, a river, a park with gre", False, ["A gate", "A gate with an arch", "A gate with an arch and a river", "A gate with an arch, a river and a park"]),
@@ -123,8 +128,24 @@ def test_the_small_model_reads_no_article_but_leans_to_its_words():
     assert question.favour["cricket"] > question.favour["ball"]
 
 
+@pytest.mark.parametrize(
+    ("said", "seen", "kept"),
+    [
+        ("A coin with a woman's head", "man", "A coin with a person's head"),
+        ("A woman holding her hat", "man", "A person holding their hat"),
+        ("A woman holding her hat", "woman", "A woman holding her hat"),
+        ("A man and a woman", "man", "A man and a woman"),
+        ("A four-wheeled cart with five men and two dogs", "man", "A four-wheeled cart with several men and two dogs"),
+    ],
+)  # fmt: skip
+def test_the_small_models_counts_and_genders_are_hedged(monkeypatch, said, seen, kept):
+    monkeypatch.setattr(hedges, "text_features", lambda backbone, texts: np.eye(2))
+    monkeypatch.setattr(hedges, "image_features", lambda *_: np.eye(2)[[int(seen == "woman")]])
+    assert hedges.hedged(said, None, "a backbone") == kept
+
+
 @given(st.text(), st.booleans())
-def test_any_answer_gives_printable_phrases(text, is_finished):
-    answer = cleaned(Answer(text, is_finished))
-    for phrase in phrases(answer):
-        assert phrase.isprintable() and without_strays(phrase, Evidence(KALO)).isprintable()
+def test_any_answer_gives_phrases_of_one_line_with_no_control_character(text, is_finished):
+    for phrase in phrases(cleaned(Answer(text, is_finished))):
+        kept = without_strays(phrase, Evidence(KALO))
+        assert phrase and "Cc" not in map(unicodedata.category, phrase + kept)

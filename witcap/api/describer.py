@@ -24,7 +24,7 @@ from witcap.generate.vlm.chat import Answer
 from witcap.generate.vlm.names import SMALL
 from witcap.generate.vlm.openings import with_subject
 from witcap.generate.vlm.wording import as_alt, phrases
-from witcap.generate.wording import distinct, is_whole, polished
+from witcap.generate.wording import distinct, polished
 from witcap.images.file import ImageFile
 from witcap.index.search import Index, Neighbour
 from witcap.index.starter import find_index
@@ -174,7 +174,7 @@ def _wordings(answer: Answer, vetter: Vetter) -> list[str]:
     evidence, texts = vetter.evidence, [answer.text] * answer.is_finished
     if evidence.language == ENGLISH:
         cuts = phrases(replace(answer, text=without_strays(polished(answer.text), evidence)))
-        fit = (polished(cut) for cut in cuts if is_whole(cut) and _describes(cut))
+        fit = (polished(cut) for cut in cuts if _describes(cut))
         texts = [with_subject(text, evidence.context) for text in fit]
     return [
         as_alt(text) if evidence.language == ENGLISH else text

@@ -28,6 +28,10 @@ from witcap.wiki.fetch import Fetcher
 from witcap.wiki.links import figure_for, read_article
 from witcap.wiki.loader import ImageLoader
 
+_AboutAFigure = (
+    schemas.CaptionRequest | schemas.AltRequest | schemas.CheckRequest | schemas.RankRequest
+)
+
 
 class Service:
     def __init__(
@@ -158,10 +162,7 @@ class Service:
 
     def _figure(
         self,
-        request: schemas.CaptionRequest
-        | schemas.AltRequest
-        | schemas.CheckRequest
-        | schemas.RankRequest,
+        request: _AboutAFigure,
         with_uses: bool = False,
     ) -> Figure:
         """The image is fetched and checked here, so that a slow host doesn't hold the models."""

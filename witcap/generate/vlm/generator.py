@@ -8,9 +8,10 @@ from witcap.frozen.encoder import Backbone
 from witcap.generate.interface import Candidate, Proposal
 from witcap.generate.vlm import prompts
 from witcap.generate.vlm.chat import Answer, ChatModel, Question
+from witcap.generate.vlm.hedges import hedged
 from witcap.generate.vlm.openings import opening_for
 from witcap.generate.vlm.wording import cleaned, phrases
-from witcap.generate.wording import distinct, finish, is_whole
+from witcap.generate.wording import distinct, finish
 from witcap.images.file import ImageFile
 from witcap.text.common_words import CommonWords
 from witcap.text.language import ENGLISH, language_of, plain_code
@@ -33,8 +34,7 @@ class ChatGenerator:
     ) -> Proposal:
         answers = self._ask(image, prompts.caption_question(context, neighbours, self.language))
         if self.language == ENGLISH:
-            cuts = (cut for answer in answers for cut in reversed(phrases(answer)))
-            texts = [finish(cut) for cut in cuts if is_whole(cut)]
+            texts = [finish(cut) for answer in answers for cut in reversed(phrases(answer))]
         else:
             texts = [answer.text for answer in answers if answer.is_finished]
         # A server gives no likelihoods, so the order of the answers stands in for them.
@@ -50,9 +50,12 @@ class ChatGenerator:
         neighbours: Sequence[str],
     ) -> list[Answer]:
         """What is visible, several times over."""
-        if self.is_small:
-            return self._ask(image, prompts.plain_question(context, opening_for(image, backbone)))
-        return self._ask(image, prompts.alt_question(context, neighbours, self.language))
+        if not self.is_small:
+            return self._ask(image, prompts.alt_question(context, neighbours, self.language))
+        question = prompts.plain_question(context, opening_for(image, backbone))
+        return [
+            replace(a, text=hedged(a.text, image, backbone)) for a in self._ask(image, question)
+        ]
 
     def is_common(self, word: str) -> bool:
         return CommonWords(())(word)

@@ -3,12 +3,14 @@
 import re
 
 from witcap.generate.vlm.chat import Answer
-from witcap.generate.wording import polished
+from witcap.generate.wording import is_whole, polished
 from witcap.text.clauses import beginnings, without_full_stop
 from witcap.text.sentences import sentences
 from witcap.text.words import mended, one_line
 
 _LONGEST = 300  # characters
+_PRONOUNS = (" it", " them", " him")  # which may end a phrase
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LABEL = re.compile(
     r"(?i)^(?:[-*•#>]+ |\d{1,2}[.)] )?(?:(?:caption|alt[ -]?text|alt|answer|option) ?\d*: )?"
 )
@@ -58,7 +60,7 @@ def cleaned(answer: Answer) -> Answer:
     line = _LABEL.sub("", one_line(mended(answer.text[: 10 * _LONGEST])).replace("**", ""))
     line = quoted[1] if (quoted := _QUOTED.fullmatch(line)) else line
     first, *rest = sentences(line) or [""]
-    if len(first) > _LONGEST or _TALK.search(first) or not first.isprintable():
+    if len(first) > _LONGEST or _TALK.search(first) or _CONTROL.search(first):
         return Answer("")
     first = _OPENING.sub("", without_full_stop(first))
     return Answer(_MEDIUM_SHOWS.sub(r"\1 of ", first), answer.is_finished or bool(rest))
@@ -69,10 +71,10 @@ def phrases(answer: Answer) -> list[str]:
     text = _COPULA.sub(r"\1", _VISIBLE.sub("", answer.text))
     cuts = beginnings(text, _ADDITION)
     if not answer.is_finished:
-        cuts = [cut for cut in cuts if cut != without_full_stop(text)] or beginnings(text, _PLACE)[
-            :-1
-        ]
-    return [_closed(cut) for cut in cuts if not _LEFT_OPEN.search(cut)]
+        cuts = [cut for cut in cuts if cut != without_full_stop(text)]
+        cuts = cuts or beginnings(text, _PLACE)[:-1]
+    whole = (cut for cut in cuts if is_whole(cut, is_sentence=cut.endswith(_PRONOUNS)))
+    return [_closed(cut) for cut in whole if not _LEFT_OPEN.search(cut)]
 
 
 def as_alt(phrase: str) -> str:
