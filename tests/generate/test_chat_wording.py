@@ -120,6 +120,21 @@ def test_an_emblem_is_named_only_as_its_record_names_it(context, subject):
     assert with_subject("A flag with stripes", context) == f"A flag{subject} with stripes"
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Gansu_in_China_(+all_claims_hatched).svg", "A map of China with Gansu"),
+        ("Location_of_Kalo_within_the_Tibe_Islands.png", "A map of the Tibe Islands with Kalo"),
+        ("Floods_in_China.png", "A map with one region"),
+    ],
+)
+def test_a_locator_map_is_named_as_its_record_names_it(name, expected):
+    text = with_subject(
+        "A map with one region highlighted in red", Context("Gansu", file_name=name)
+    )
+    assert text == f"{expected} highlighted in red"
+
+
 def test_the_small_model_reads_no_article_but_leans_to_its_words():
     context = Context("Cricket", section_text="In cricket a Kalo bowler throws the ball.")
     question = prompts.plain_question(context, "A")

@@ -6,6 +6,7 @@ from witcap.figure import Context
 from witcap.frozen.encoder import Backbone
 from witcap.frozen.features import image_features, text_features
 from witcap.images.file import ImageFile
+from witcap.text.clauses import without_asides
 from witcap.text.file_wording import file_wording
 from witcap.text.record import record_sentences
 
@@ -33,6 +34,12 @@ _CLEAR_LEAD = 0.045
 _UNNAMED = re.compile(r"An? (?:\w+ )?(map|flag|coat of arms|logo)(?= with )")
 _WORD = r"[^\W\d_a-z][^\W\d_]+(?:['’-][^\W\d_]+)*"
 _NAME = rf"(?:the )?{_WORD}(?: (?:(?:of|and|the|de) )*{_WORD})*"
+_ONE_REGION = "A map with one region highlighted"
+# Locator maps are named like `Gansu in China`, which only the title tells from `Floods in China`.
+_LOCATION = re.compile(
+    rf"(?P<said>(?:Location|Locator map) of )?(?P<part>{_NAME}) (?:with)?in "
+    rf"(?P<whole>{_NAME})(?=$|[,.]| \()"
+)
 
 
 def opening_for(image: ImageFile, backbone: Backbone | None) -> str:
@@ -51,6 +58,10 @@ def with_subject(text: str, context: Context) -> str:
         return text
     pattern = rf"(?i:(?:[a-z]+ ){{0,3}}?{unnamed[1]}) of ({_NAME})(?=$|[,.]| \(| (?:with|showing) )"
     for said in (*record_sentences(context)[:1], file_wording(context)):
+        places = _LOCATION.match(said) if text.startswith(_ONE_REGION) else None
+        if places and (places["said"] or places["part"] == without_asides(context.page_title)):
+            rest = text.removeprefix(_ONE_REGION)
+            return f"A map of {places['whole']} with {places['part']} highlighted{rest}"
         if subject := re.match(pattern, said):
             return f"{unnamed[0]} of {subject[1]}{text[unnamed.end() :]}"
     return text
