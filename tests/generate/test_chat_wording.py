@@ -74,6 +74,7 @@ KALO = Context(
             "A map with an area highlighted in red",
         ),
         ("A mill in Kalo", "A mill"),
+        ("A tall Gothic building", "A tall building"),
         ("A mill in vesulo", "A mill"),
         ("A mill in Tibe", "A mill in Tibe"),
         ("A whale", "A whale"),
@@ -88,6 +89,8 @@ def test_names_that_only_the_model_or_the_article_has_are_taken_out(said, kept):
     "said",
     [
         "Napoleon riding a horse",
+        "A painting of Jesus sitting on a throne",
+        "A bust of Plato wearing a hat",
         "A mill built 1914",
         'A sign that says "no parking"',
         "A mill, 3 May",

@@ -15,7 +15,9 @@ from witcap.text.words import one_line
 _CAPITAL_NOUNS = ("de", "lb", "als", "bar", "nds", "frr", "stq", "ksh", "pdc", "pfl")
 _QUOTATION = re.compile(r"[\"“]([^\"”]*)")
 _PLACING = re.compile(r"\b(?:of|in|at|from|for|during) (?:the )?$")
-_GOES_ON = re.compile(r"$|[,;]| (?:with|shows?|showing|is|are|in|on|at|[a-z]+ed|[a-z]+ing an?)\b")
+_GOES_ON = re.compile(r"$|[,;]| (?:with|shows?|showing|is|are|in|on|at|[a-z]+ed)\b")
+# In `of Jesus sitting` the name is the one who sits, and can't be spared.
+_ACTS = re.compile(r" (?!showing|building|painting|writing|drawing)[a-z]+ing\b")
 _PLACE = re.compile(r"with (?:the )?(?:[a-z]+ of )?$")
 _MARKED = re.compile(r" (?:highlighted|marked|shaded|outlined|colou?red)\b")
 
@@ -34,7 +36,7 @@ def without_strays(text: str, evidence: Evidence) -> str:
     """Less those that English can do without: `a Chinese temple`, `a map of Peru with…`."""
     for start, end in reversed(strays(text, evidence)):
         before, after = text[:start], text[end:]
-        if '"' in before + text[start:end] or "“" in before + text[start:end]:
+        if '"' in before + text[start:end] or "“" in before + text[start:end] or _ACTS.match(after):
             continue
         if _MARKED.match(after) and (place := _PLACE.search(before)):
             text = f"{before[: place.start()]}with an area{after}"
