@@ -95,6 +95,12 @@ def test_a_model_that_cant_write_the_language_is_asked_for_english_with_a_note(a
         assert "(fr)" in result.json["notes"][0]
 
 
+def test_a_model_that_only_repeats_a_name_is_asked_again_without_the_context(ask, chat):
+    chat.says("Kalo Tower", "A blue tower under clouds")
+    assert list(verdicts(ask("alt"))) == ["Blue tower under clouds"]
+    assert len(chat.requests) == 2 and "Kalo" not in chat.prompt
+
+
 def test_a_reply_that_ran_out_loses_its_unfinished_line(ask, chat):
     chat.says(completion("A blue tower\nA tall stone", "length"))
     assert list(verdicts(ask("alt"))) == ["Blue tower"]

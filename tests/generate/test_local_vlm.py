@@ -79,5 +79,5 @@ def test_int8_follows_float32(folder, monkeypatch):
 
 def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "bert"}))
-    with pytest.raises(WitcapError, match="can't be loaded"):
+    with pytest.raises(WitcapError, match="of the kind bert"):
         find_vlm(str(tmp_path), CPU).load()

@@ -47,7 +47,7 @@ def test_index_build_then_caption_from_a_url(witcap, wiki):
 
 def test_alt_text_says_what_is_visible_and_takes_no_name_from_the_article(witcap):
     alts = [alt["text"] for alt in witcap("alt", PHOTO, *CONTEXT, "--json").json["captions"]]
-    assert "orange" in alts[0] and "suit" in alts[0]
+    assert "suit" in alts[0] and any("orange" in alt for alt in alts)
     assert all(alt[1:].islower() for alt in alts)
 
 

@@ -1,6 +1,6 @@
 """Suggesting alt text: describe the picture several times, take out names, check and rerank."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,7 @@ from witcap.frozen.devices import find_device
 from witcap.generate.interface import Candidate
 from witcap.generate.load import load_chat
 from witcap.generate.vlm.chat import Answer
+from witcap.generate.vlm.generator import ChatGenerator
 from witcap.generate.vlm.names import SMALL
 from witcap.generate.vlm.openings import with_subject
 from witcap.generate.vlm.wording import as_alt, phrases
@@ -34,9 +35,9 @@ from witcap.text.language import ENGLISH, figure_language
 from witcap.text.words import content_words
 from witcap.wiki.loader import ImageLoader
 
-_ENGLISH_ONLY = (
-    "The article isn't English ({}), and this model wrote only English. A larger one, named as "
-    "vlm:MODEL or api:MODEL, may write the article's language."
+_IN_ENGLISH = (
+    "The article isn't English ({}), and this model wrote nothing usable in its language. A larger "
+    "one, named as vlm:MODEL or api:MODEL, may."
 )
 _UNSEEN_NAMES = "Names can't be told from other words in this language ({}), so look for them."
 
@@ -126,33 +127,31 @@ class Describer:
         context, image = figure.context.without(without), self.loader.load(figure.image)
         neighbours = self._neighbours(figure, image) if self.retrieves(without) else []
         backbone, nearby = self.embedder.backbone, [n.text for n in neighbours]
-
-        def described(language: str) -> list[tuple[str, Answer]]:
-            return [
+        own, notes = figure_language(figure), list(figure.notes)
+        for language, generators in self._attempts(own):
+            vetter = Vetter(context, self.embedder, image, language)
+            answers = [
                 (generator.name, answer)
-                for generator in self.generators
-                if language == ENGLISH or not generator.is_small
-                for answer in generator.writing(language).describe(context, image, backbone, nearby)
+                for generator in generators
+                for answer in generator.describe(context, image, backbone, nearby)
             ]
-
-        language, notes = figure_language(figure), list(figure.notes)
-        if not (answers := described(language)) and language != ENGLISH:
-            notes.append(_ENGLISH_ONLY.format(language))
-            answers, language = described(ENGLISH), ENGLISH
-        vetter = Vetter(context, self.embedder, image, language)
-        offered = distinct(
-            Candidate(text, source, 0.0)
-            for source, answer in answers
-            for text in _wordings(answer, vetter)
-            if not {*content_words(text)} <= {*content_words(figure.caption)}
-        )
-        if not offered:
+            offered = distinct(
+                Candidate(text, source, 0.0)
+                for source, answer in answers
+                for text in _wordings(answer, vetter)
+                if not {*content_words(text)} <= {*content_words(figure.caption)}
+            )
+            if offered:
+                break
+        else:
             raise WitcapError(f"{name}: the model wrote no usable alt text; try another model")
         texts, said = [c.text for c in offered], [answer.text for _, answer in answers]
         alts = [
             checked(texts[one.number], offered[one.number].generator, one.parts, vetter)
             for one in rank_alts(texts, said, context, figure.caption, self.embedder, image, count)
         ]
+        if language != own:
+            notes.append(_IN_ENGLISH.format(own))
         if not can_tell_names(alts[0].text, language):
             notes.append(_UNSEEN_NAMES.format(language))
         return Suggestions(figure.image_name, alts, neighbours, [], notes).showing(figure.image)
@@ -164,6 +163,13 @@ class Describer:
 
     def retrieves(self, without: Collection[str]) -> bool:
         return "retrieval" not in without and not all(g.is_small for g in self.generators)
+
+    def _attempts(self, language: str) -> Iterator[tuple[str, list[ChatGenerator]]]:
+        """A model that the context only confuses is then asked as the small one is."""
+        able = [g for g in self.generators if language == ENGLISH or not g.is_small]
+        yield language, [generator.writing(language) for generator in able]
+        unasked = [g for g in self.generators if language != ENGLISH or not g.is_small]
+        yield ENGLISH, [replace(generator, is_small=True) for generator in unasked]
 
     def _neighbours(self, figure: Figure, image: ImageFile) -> list[Neighbour]:
         return Retrieved.of(self.index, figure, figure.context, image, [figure.alt_text]).neighbours

@@ -97,6 +97,14 @@ class Vlm(Encoder):
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:
+        from transformers.models.auto import modeling_auto
+
+        kinds = modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
+        if (kind := self._files.config().get("model_type")) not in kinds:
+            raise WitcapError(
+                f"{self.name}: transformers has no image-text model of the kind {kind}; "
+                "name another, or serve this one and use api:MODEL"
+            )
         with loading(self.name):
             try:
                 processor, model = self._pretrained(local_files_only=True)
