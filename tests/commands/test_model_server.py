@@ -206,3 +206,16 @@ def test_a_batch_stops_for_a_dead_server_and_resumes(ask, chat, monkeypatch, com
     chat.says("A blue tower")
     assert ask(*batch).status == 0 and len(chat.requests) == 10
     assert len(Path("out.jsonl").read_text().splitlines()) == 7
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply(status=400), Reply(status=413), completion(None, refusal="No.")]
+)
+def test_a_batch_goes_past_rows_that_the_server_wont_take(ask, chat, reply):
+    Path("rows.csv").write_text(
+        "image,title\n" + "".join(f"Kalo_tower.png,T{n}\n" for n in range(5))
+    )
+    chat.says(*[reply] * 4, "A blue tower")
+    ask("alt", "--batch", "rows.csv", "--output", "out.jsonl")
+    rows = map(json.loads, Path("out.jsonl").read_text().splitlines())
+    assert [bool(row.get("error")) for row in rows] == [True] * 4 + [False]

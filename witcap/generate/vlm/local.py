@@ -13,6 +13,7 @@ from witcap.text.sentences import sentences
 
 # A draw keeps to tokens with this share of the likeliest one's chance. Rarer ones bring nonsense.
 _LEAST_SHARE = 0.3
+# Ordinary words that the vocabulary holds whole only with a capital, as it does names.
 _NOT_NAMES = frozenset({"jersey", "cape", "plaza", "riverside"})
 _ENDED = re.compile(r"(?:[a-z]{4}|\d{4})[.!?][\"”)]?$|[。।]$|\S[^\S\n]*\n")
 

@@ -23,6 +23,8 @@ _SIDE = 768
 _SEVERAL = "Give {count} different ones, each on its own line, and nothing else."
 _THOUGHTS = re.compile(r"(?s)^.*</think>|<think>.*")
 _EXAMPLE = "such as http://localhost:8080/v1"
+# One prompt can earn these, as when it is too long for the model, and the next may not.
+_OF_THE_ROW = (400, 413, 422)
 _ADVICE = {
     401: "set $WITCAP_API_KEY to the server's key",
     403: "set $WITCAP_API_KEY to the server's key",
@@ -89,9 +91,10 @@ class ServerModel:
             cause = f"the request failed ({self._quoted(str(error))})"
             raise self._error(cause, "start the server, or check $WITCAP_API_URL") from None
         if not response.is_success:
-            cause = f"it answered {response.status_code} {self._complaint(bytes(body))}".strip()
+            status = response.status_code
+            cause = f"it answered {status} {self._complaint(bytes(body))}".strip()
             advice = "check $WITCAP_API_URL, the server's log, and that the model takes images"
-            raise self._error(cause, _ADVICE.get(response.status_code, advice))
+            raise self._error(cause, _ADVICE.get(status, advice), status in _OF_THE_ROW)
         return bytes(body)
 
     def _text_of(self, body: bytes) -> tuple[str, bool]:
