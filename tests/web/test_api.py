@@ -65,7 +65,7 @@ def test_reviews_an_article_whole_or_in_parts(post, article_url):
 
 def test_describes_itself(site):
     assert set(httpx.get(f"{site.url}/openapi.json").json()["paths"]) == {
-        f"/api/{r}" for r in ("caption", "check", "rank", "search", "page")
+        f"/api/{r}" for r in ("caption", "alt", "check", "rank", "search", "page")
     }
 
 

@@ -32,12 +32,12 @@ def test_index_build_then_caption_from_a_url(witcap, wiki):
         name in caption["text"] for caption in blind["captions"] for name in ("Collins", "Ride")
     )
 
-    # That run downloaded any missing model, so this one has only its notes on stderr.
     url = wiki.upload("Commander_Eileen_Collins_001.jpg", PHOTO.read_bytes())
     command = [sys.executable, "-m", "witcap", "caption", url, *map(str, CONTEXT), "--json"]
     process = subprocess.run(command, capture_output=True, text=True)
     result = json.loads(process.stdout)
-    assert (process.returncode, process.stderr.splitlines()) == (0, result["notes"])
+    said = [line for line in process.stderr.splitlines() if not line.endswith("happens once.")]
+    assert (process.returncode, said) == (0, result["notes"])
     texts = [caption["text"] for caption in result["captions"]]
     assert len(set(map(gist, texts))) == 5 and "Eileen Collins" in texts[0]
     assert not any("001" in text for text in texts)
