@@ -9,7 +9,6 @@ import click
 from witcap.commands import loading, options, results, terminal, verdicts
 from witcap.errors import UsageError
 from witcap.figure import ALT_INPUTS, Context
-from witcap.progress import notes
 from witcap.wiki.wikitext import image_link
 
 
@@ -42,13 +41,12 @@ def alt(
     if as_json and wikitext:
         raise UsageError("--json and --wikitext are different formats; choose one")
     if batch:
-        if image or wikitext or caption or given != Context():
-            raise UsageError(
-                "--batch takes images and context from its rows, and writes to --output; "
-                "leave out IMAGE, --caption, the context options and --wikitext"
-            )
-        if not output:
-            raise UsageError("--batch needs --output OUT.jsonl")
+        output = options.require_batch(
+            output,
+            has_more=bool(image or wikitext or caption or given != Context()),
+            takes="images and context from its rows, and writes to --output",
+            leave_out="IMAGE, --caption, the context options and --wikitext",
+        )
         sources = loading.checked_rows(batch, models["offline"], table)
         with results.resumable_batch(output, sources, "Describing") as (journal, write):
             describer = loading.load_describer(**models)
@@ -63,8 +61,7 @@ def alt(
     figure = loading.checked_figure(image, given, models["offline"], without)
     figure = replace(figure, caption=caption or figure.caption)
     result = loading.load_describer(**models).alt_figure(figure, count=count, without=without)
-    for note in result.notes[len(figure.notes) :]:  # the figure's own are out already
-        notes.warning("%s", note)
+    terminal.show_new_notes(result.notes, figure.notes)
     if as_json:
         terminal.show_json(asdict(result))
     elif wikitext:

@@ -10,7 +10,6 @@ from witcap.commands import loading, options, results, terminal
 from witcap.commands.verdicts import MARK_NOTE, note_unverified, show_captions
 from witcap.errors import UsageError
 from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption
-from witcap.progress import notes
 from witcap.wiki.wikitext import image_link
 
 if TYPE_CHECKING:
@@ -53,13 +52,12 @@ def caption(
     if "image" in without and ("context" in without or set(without) >= set(INPUTS) - {"context"}):
         raise UsageError("--without leaves no input to caption; withhold less")
     if batch:
-        if image or wikitext or given != Context():
-            raise UsageError(
-                "--batch takes images and context from its rows, and writes to --output; "
-                "leave out IMAGE, the context options and --wikitext"
-            )
-        if not output:
-            raise UsageError("--batch needs --output OUT.jsonl")
+        output = options.require_batch(
+            output,
+            has_more=bool(image or wikitext or given != Context()),
+            takes="images and context from its rows, and writes to --output",
+            leave_out="IMAGE, the context options and --wikitext",
+        )
         sources = loading.checked_rows(batch, models["offline"], table)
         with results.resumable_batch(output, sources, "Captioning") as (journal, write):
             captioner = loading.load_captioner(**models)
@@ -72,8 +70,7 @@ def caption(
 
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
     result = loading.load_captioner(**models).caption_figure(figure, count=count, without=without)
-    for note in result.notes[len(figure.notes) :]:  # the figure's own are out already
-        notes.warning("%s", note)
+    terminal.show_new_notes(result.notes, figure.notes)
     if as_json:
         terminal.show_json(asdict(result))
     elif wikitext:

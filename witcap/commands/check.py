@@ -10,7 +10,7 @@ import click
 from witcap.commands import loading, options, results, terminal, verdicts
 from witcap.errors import UsageError
 from witcap.figure import CHECK_INPUTS, BadRow, Context
-from witcap.progress import notes, track
+from witcap.progress import track
 
 
 @click.command(
@@ -43,13 +43,12 @@ def check(
     A conflict is a result, so the exit status is still 0.
     """
     if batch:
-        if image or alt or given != Context():
-            raise UsageError(
-                "--batch takes images, captions and context from its rows; "
-                "leave out IMAGE, CAPTION and the context options"
-            )
-        if not output:
-            raise UsageError("--batch needs --output OUT.jsonl")
+        output = options.require_batch(
+            output,
+            has_more=bool(image or alt or given != Context()),
+            takes="images, captions and context from its rows",
+            leave_out="IMAGE, CAPTION and the context options",
+        )
         _check_batch(batch, table, output, without, models)
         return
     if not (image and caption and caption.strip()) or output or any(table.values()):
@@ -65,8 +64,7 @@ def check(
     else:
         terminal.show(f"{result.verdict}: {verdicts.marked(result.text, result.claims)}")
         verdicts.show_claims(result.claims, result.style)
-    for note in result.notes[len(figure.notes) :]:  # the figure's own are out already
-        notes.warning("%s", note)
+    terminal.show_new_notes(result.notes, figure.notes)
 
 
 def _check_batch(

@@ -195,6 +195,15 @@ def _read_text(text: str, context_file: Path | None) -> str:
     return text
 
 
+def require_batch(output: Path | None, has_more: bool, takes: str, leave_out: str) -> Path:
+    """Its --output. `has_more` is whether the call also gave what is for one image alone."""
+    if has_more:
+        raise UsageError(f"--batch takes {takes}; leave out {leave_out}")
+    if not output:
+        raise UsageError("--batch needs --output OUT.jsonl")
+    return output
+
+
 def require_text(name: str, value: str) -> None:
     if not is_text(value):
         raise WitcapError(f"{name}: this isn't UTF-8 text; set the terminal to UTF-8")

@@ -53,6 +53,12 @@ def show_facts(facts: dict[str, object]) -> None:
         show(f"{name.replace('_', ' '):{width}}  {'-' if value in (None, '') else value}")
 
 
+def show_new_notes(of_result: Sequence[str], of_figure: Sequence[str]) -> None:
+    """A result's notes open with its figure's, which are out already."""
+    for note in of_result[len(of_figure) :]:
+        notes.warning("%s", note)
+
+
 def finish(summary: str, failures: "Failures") -> None:
     """End a batch with its summary, and with status 1 if any row failed."""
     if failures.count:

@@ -2,6 +2,8 @@
 
 import re
 
+from witcap.text.words import one_line
+
 # A part of an image link that matches this is taken as an option, never shown as the caption.
 IMAGE_OPTION = re.compile(
     r"thumb(nail)?|frame(d|less)?|enframed|border|left|right|cent(er|re)|none|top|middle|bottom"
@@ -14,7 +16,7 @@ _MARKUP = re.compile(r"[&|\[\]{}<>]|'{2,}|~{3,}|_{2,}|(?<=\w):(?=//)")
 
 def escape(text: str) -> str:
     """Wikitext that shows `text` as it stands, as the caption of an image link."""
-    is_an_option = IMAGE_OPTION.fullmatch(" ".join(text.split()))
+    is_an_option = IMAGE_OPTION.fullmatch(one_line(text))
     return f"<nowiki>{_literal(text)}</nowiki>" if is_an_option else _literal(text)
 
 
@@ -26,5 +28,4 @@ def image_link(file_name: str, caption: str, alt: str = "") -> str:
 
 
 def _literal(text: str) -> str:
-    line = " ".join(text.split())
-    return _MARKUP.sub(lambda found: "".join(f"&#{ord(c)};" for c in found[0]), line)
+    return _MARKUP.sub(lambda found: "".join(f"&#{ord(c)};" for c in found[0]), one_line(text))

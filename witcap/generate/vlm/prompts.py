@@ -8,7 +8,7 @@ from witcap.text.description import plain_text
 from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH, language_name
 from witcap.text.orders import statements
-from witcap.text.words import FUNCTION_WORDS, word_pattern, words
+from witcap.text.words import FUNCTION_WORDS, one_line, word_pattern, words
 
 _SECTION_CHARACTERS, _FIELD_CHARACTERS = 1200, 400
 _READ_CHARACTERS = 5000
@@ -71,5 +71,5 @@ def _question(
 
 def _line(text: str, characters: int = _FIELD_CHARACTERS) -> str:
     """One line, so that no field can pass for another or for the task."""
-    line = " ".join(" ".join(statements(text[:_READ_CHARACTERS])).split())
+    line = one_line(" ".join(statements(text[:_READ_CHARACTERS])))
     return line if len(line) <= characters else f"{line[:characters].rsplit(' ', 1)[0]}…"
