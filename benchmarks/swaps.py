@@ -11,7 +11,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from witcap import Checker, Ranker, Sources
-from witcap.api.review import DOUBTFUL_BELOW, FigureReview, judged
+from witcap.api.reviewer import DOUBTFUL_BELOW, Reviewer
+from witcap.api.reviews import FigureReview
 from witcap.api.swaps import Swaps
 from witcap.figure import Figure
 
@@ -21,7 +22,7 @@ def main(rows: str) -> None:
     for figure in Sources([rows]).figures():
         articles[figure.article].append(figure)
     ranker, chance = Ranker(), random.Random(0)
-    checker = Checker(ranker.embedder)
+    reviewer = Reviewer(ranker, Checker(ranker.embedder))
     reviews: dict[str, list[FigureReview]] = {"Swapped": [], "Others": []}
     for figures in (figures for figures in articles.values() if len(figures) > 1):
         pair = chance.sample(range(len(figures)), 2)
@@ -29,7 +30,7 @@ def main(rows: str) -> None:
             figures[number] = replace(figures[number], caption=caption)
         swaps = Swaps(figures, ranker)
         for number, figure in enumerate(figures):
-            review = judged(figure, number, ranker, checker, swaps)
+            review = reviewer.judged(figure, number, swaps)
             reviews["Swapped" if number in pair else "Others"].append(review)
     for label, found in reviews.items():
         doubted = sum(review.verdict in ("conflict", "doubtful") for review in found) / len(found)

@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import io
 import json
 import os
@@ -9,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import hypothesis
+import mediawiki
 import pytest
 import toy
 from chat_server import ChatServer
@@ -20,7 +22,7 @@ from witcap.frozen.catalogue import ENTAILMENT
 from witcap.generate.vlm.chat import Answer
 from witcap.progress import notes
 from witcap.train import presets
-from witcap.wiki import fetch
+from witcap.wiki import fetch, pace
 
 ROOT = Path(__file__).parent.parent
 # Exact comparisons then hold on any machine. test_precision.py covers the faster types.
@@ -80,6 +82,7 @@ def own_folders(tmp_path, tmp_path_factory, monkeypatch):
     for name in ("INDEX", "API_URL", "API_KEY", "API_TIMEOUT"):
         monkeypatch.delenv(f"WITCAP_{name}", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+    monkeypatch.setattr(pace, "API_SECONDS", 0)
 
 
 @pytest.fixture(autouse=True)
@@ -125,6 +128,31 @@ def wiki(monkeypatch):
     with WikiServer() as server:
         yield server
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def real_wikis(tmp_path_factory):
+    """Gives the real MediaWiki of a language, which tests share: each must use its own titles."""
+    if not mediawiki.is_installed():
+        reason = "MediaWiki isn't installed: apt-get install mediawiki php-sqlite3 php-gd"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def started(language):
+            wiki = mediawiki.MediaWiki(tmp_path_factory.mktemp("mediawiki"), language)
+            stack.enter_context(wiki)
+            for colour in toy.COLOURS:
+                page = "{{Information|description={{en|1=A tower in Kalo}}|date=1914-06-01}}"
+                wiki.upload(f"{colour}.png", toy.image_bytes(colour, size=(600, 400)), page)
+            return wiki
+
+        yield started
+
+
+@pytest.fixture
+def real_wiki(real_wikis):
+    return real_wikis("en")
 
 
 @pytest.fixture
@@ -251,8 +279,8 @@ class Site:
 
 
 @pytest.fixture
-def site(tiny, wiki):
-    """The web app on a loopback port, allowed to fetch from `wiki`."""
+def site(request, tiny, wiki):
+    """The web app on a loopback port, allowed to fetch from `wiki` and any `real_wiki`."""
     import uvicorn
 
     from witcap import Captioner, Ranker
@@ -260,7 +288,8 @@ def site(tiny, wiki):
     from witcap.web.service import Service
 
     captioner = Captioner(tiny.index, [tiny.generator], tiny.reranker)
-    service = Service(captioner, Ranker(reranker=tiny.matcher), [wiki.host])
+    wikis = (request.getfixturevalue(n) for n in ("wiki", "real_wiki") if n in request.fixturenames)
+    service = Service(captioner, Ranker(reranker=tiny.matcher), [one.host for one in wikis])
     server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])

@@ -24,6 +24,11 @@ class FetchError(ImageError):
         self.status = status
         self.retry_after = retry_after
 
+    def naming(self, name: str, address: str) -> "FetchError":
+        """The same fault, of what the user knows `address` as."""
+        cause = str(self).removeprefix(f"{address}: ")
+        return FetchError(f"{name}: {cause}", self.passing, self.status, self.retry_after)
+
 
 class ServerError(WitcapError):
     """A model's server gave no usable reply. `is_of_the_row` if another row may fare better."""

@@ -128,6 +128,7 @@ class Figure:
     alt_text: str = field(default="", compare=False)  # never an input; a corpus doesn't keep it
     fault: str = field(default="", compare=False)  # the kind that a test set planted in the caption
     image_id: str = field(default="", compare=False)  # MSCOCO's, which results files go by
+    use: int = field(default=1, compare=False)  # among its article's figures of this file
 
     @property
     def image_name(self) -> str:

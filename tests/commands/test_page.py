@@ -5,11 +5,12 @@ import pytest
 import toy
 
 from witcap import Checker, Ranker
-from witcap.api.review import judged
+from witcap.api.reviewer import Reviewer
 from witcap.api.swaps import Swaps
 from witcap.figure import Context, Figure, ImageRef
-from witcap.wiki.links import figure_for, read_article
+from witcap.wiki.links import figure_for
 from witcap.wiki.loader import ImageLoader
+from witcap.wiki.reading import read_article
 
 
 def find(article, name):
@@ -83,12 +84,12 @@ def test_swapped_captions_are_found(tiny):
         image = ImageRef(f"{colour}.png", "", toy.image_bytes(colour))
         return Figure(image, caption, Context("Kalo", file_name=f"{colour}.png"))
 
-    ranker, checker = Ranker(reranker=tiny.matcher), Checker(tiny.embedder)
+    reviewer = Reviewer(ranker := Ranker(reranker=tiny.matcher), Checker(tiny.embedder))
 
     def partners(*captions):
         figures = list(map(figure, ("red", "blue", "green"), captions))
         swaps = Swaps(figures, ranker)
-        return [judged(f, n, ranker, checker, swaps).swapped_with for n, f in enumerate(figures)]
+        return [reviewer.judged(f, n, swaps).swapped_with for n, f in enumerate(figures)]
 
     red, blue, green = (f"A {colour} house in Kalo" for colour in ("red", "blue", "green"))
     assert partners(red, blue, green) == [None] * 3

@@ -1,10 +1,8 @@
 """Suggestions for every row of a source, with a journal that lets a stopped run go on."""
 
-import hashlib
 import json
-import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +16,7 @@ from witcap.figure import BadRow, ExistingCaption, Figure, Row
 from witcap.generate.base import BaseGenerator
 from witcap.index.search import Index, Neighbour
 from witcap.progress import notes
+from witcap.store.journal import Journal
 from witcap.text.language import is_english
 from witcap.version import code_digest
 from witcap.wiki.links import with_embedded_record
@@ -39,18 +38,22 @@ def caption_rows(
 
     `references` are the captions that each row will be scored against, and must not retrieve.
     """
+
+    def work(figure: Figure, known: list[str]) -> Suggestions:
+        return captioner.caption_figure(figure, count=count, without=without, references=known)
+
+    run = captioner_key(captioner, count, without)
+    job = _Job(run, work, captioner.loader, "image" not in without, references or {})
+    yield from job.results(rows, journal)
+
+
+def captioner_key(captioner: Captioner, count: int, without: Collection[str]) -> str:
     trained = [g for g in captioner.generators if isinstance(g, BaseGenerator)]
     encoders = [e for g in trained for e in (g.image_encoder, g.text_encoder) if e]
     encoders.append(captioner.reranker.embedder.image_encoder)
     models = [*captioner.digests, *(g.name for g in captioner.generators)]
     models += [*(encoder.key for encoder in encoders), *(c.model.key for c in captioner.chats)]
-    run = _run_key(models, None if "retrieval" in without else captioner.index, count, without)
-
-    def work(figure: Figure, known: list[str]) -> Suggestions:
-        return captioner.caption_figure(figure, count=count, without=without, references=known)
-
-    job = _Job(run, work, captioner.loader, "image" not in without, references or {})
-    yield from job.results(rows, journal)
+    return _run_key(models, None if "retrieval" in without else captioner.index, count, without)
 
 
 def alt_rows(
@@ -94,7 +97,7 @@ class _Job:
 
     def results(self, rows: Iterable[Row], journal: Path | None) -> Iterator[Suggestions | BadRow]:
         has_warned, faults = False, ServerFaults()
-        with _journal(journal) as db:
+        with closing(Journal(journal)) as results:
             for row in rows:
                 if isinstance(row, BadRow):
                     yield row
@@ -103,22 +106,20 @@ class _Job:
                     notes.warning("Some rows aren't English; their notes say what that means.")
                     has_warned = True
                 try:
-                    yield self._once(db, row)
+                    yield self._once(results, row)
                     faults.clear()
                 except WitcapError as error:
                     faults.add(error)
                     yield BadRow(row.image_name, str(error))
 
-    def _once(self, db: sqlite3.Connection, row: Figure) -> Suggestions:
+    def _once(self, results: Journal, row: Figure) -> Suggestions:
         known = sorted(self.references.get(row, ()))
         figure = with_embedded_record(row, self.loader)
         pixels = self.loader.load(figure.image).digest if self.reads_pixels else ""
-        key = hashlib.sha256(repr((self.run, figure, pixels, known)).encode()).digest()
-        if found := db.execute("select result from results where key = ?", [key]).fetchone():
-            return _restored(json.loads(found[0]))
+        if found := results.get(key := (self.run, figure, pixels, known)):
+            return _restored(json.loads(found))
         result = self.work(figure, known)
-        with db:
-            db.execute("insert into results values (?, ?)", [key, json.dumps(asdict(result))])
+        results.put(key, json.dumps(asdict(result)))
         return result
 
 
@@ -130,12 +131,3 @@ def _restored(saved: dict[str, Any]) -> Suggestions:
     neighbours, related = ([Neighbour(**n) for n in saved[k]] for k in ("neighbours", "related"))
     existing = [ExistingCaption(**caption) for caption in saved["existing"]]
     return Suggestions(saved["image"], captions, neighbours, existing, saved["notes"], related)
-
-
-@contextmanager
-def _journal(path: Path | None) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(path or "")) as db:
-        db.execute(
-            "create table if not exists results (key blob primary key, result text not null)"
-        )
-        yield db

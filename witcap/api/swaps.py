@@ -1,7 +1,9 @@
 """Finding two figures of one article whose captions suit each other's pictures."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from typing import Any
 
 from witcap.api.ranker import Ranker
 from witcap.errors import WitcapError
@@ -24,9 +26,13 @@ class Swaps:
         figures: Sequence[Figure],
         ranker: Ranker,
         with_record: Callable[[int], Figure] | None = None,
+        turn: AbstractContextManager[Any] | None = None,
     ) -> None:
-        """`with_record` gives a figure by its number, with what its wiki says of its file."""
-        self._figures, self._ranker = figures, ranker
+        """`with_record` gives a figure by its number, with what its wiki says of its file.
+
+        `turn` is held while the ranker works.
+        """
+        self._figures, self._ranker, self._turn = figures, ranker, turn or nullcontext()
         self._with_record = with_record or figures.__getitem__
         self._leads = cache(self._measure)
 
@@ -55,8 +61,10 @@ class Swaps:
         if not captions:
             return {}
         try:
-            texts = [own.caption, *captions.values()]
-            ranking = self._ranker.rank_figure(self._with_record(number), texts).ranking
+            figure, texts = self._with_record(number), [own.caption, *captions.values()]
+            self._ranker.loader.load(figure.image)
+            with self._turn:
+                ranking = self._ranker.rank_figure(figure, texts).ranking
         except WitcapError:  # that figure's own review reports it
             return {}
         scores = {ranked.text: ranked.score for ranked in ranking}

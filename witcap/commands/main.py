@@ -14,6 +14,7 @@ import click
 
 from witcap.commands import terminal
 from witcap.commands.alt import alt
+from witcap.commands.apply import apply
 from witcap.commands.caption import caption
 from witcap.commands.check import check
 from witcap.commands.data import data
@@ -55,6 +56,7 @@ for command in (
     match,
     search,
     page,
+    apply,
     index,
     data,
     train,

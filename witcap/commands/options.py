@@ -97,6 +97,12 @@ caption_models = together(
 batch_output = click.option(
     "--output", type=PATH, metavar="OUT", help="Where --batch writes: .jsonl, .csv, .xlsx, .ods…"
 )
+home = together(
+    click.option("--language", default="en", help="The Wikipedia of titles and saved wikitext."),
+    click.option(
+        "--wiki", metavar="URL", default="", show_default=False, help="Another wiki for those."
+    ),
+)
 matcher = model("--matcher", "matcher", "The reranker that judges fit, as in `witcap rank`.")
 entailment = click.option(
     "--entailment", metavar="NAME", default=ENTAILMENT, help="The model that knows a paraphrase."

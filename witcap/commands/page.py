@@ -1,105 +1,158 @@
 """`witcap page`."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from witcap.commands import loading, options, terminal, verdicts
-from witcap.errors import UsageError
+from witcap.commands import loading, options, page_output, terminal
+from witcap.errors import UsageError, WitcapError
 from witcap.progress import notes
+from witcap.store import journal
+from witcap.store.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
-    from witcap.api.review import ArticleReview
+    from witcap.api.reviews import Review
+    from witcap.wiki.work_list import WorkList
 
 
-@click.command(
-    epilog="Example: witcap page https://en.wikipedia.org/wiki/Eileen_Collins --html report.html"
+@click.command(epilog="Example: witcap page Category:Lighthouses_in_Norway --output review.xlsx")
+@click.argument("names", metavar="ARTICLE...", nargs=-1)
+@click.option(
+    "--list",
+    "listing",
+    metavar="FILE",
+    help="Also take the articles of a list, or of a PetScan or PagePile link.",
 )
-@click.argument("source", metavar="ARTICLE")
+@click.option("--depth", type=click.IntRange(0, 10), default=0, help="Levels of subcategories.")
+@options.home
 @options.count
 @options.as_json
+@click.option(
+    "--output",
+    type=options.PATH,
+    metavar="OUT",
+    help="Write a sheet (.csv, .tsv, .xlsx, .ods), a report (.html) or JSON. It resumes.",
+)
 @click.option("--html", type=options.PATH, metavar="OUT", help="Write a report with the pictures.")
+@click.option("--check-only", is_flag=True, help="Suggest no captions.")
 @click.option("--templates", is_flag=True, help="Also list images that templates lay out.")
 @click.option("--suggest-alt", is_flag=True, help="Also suggest alt text where there is none.")
 @options.caption_models
 @options.matcher
 @options.entailment
 def page(
-    source: str,
+    names: tuple[str, ...],
+    listing: str | None,
+    depth: int,
+    language: str,
+    wiki: str,
     count: int,
     as_json: bool,
+    output: Path | None,
     html: Path | None,
+    check_only: bool,
     templates: bool,
     suggest_alt: bool,
     matcher: str,
     entailment: str,
     **models: Any,
 ) -> None:
-    """Check every image of ARTICLE, a URL or saved Parsoid HTML, and suggest captions.
+    """Check every image of each ARTICLE, and suggest captions. The worst come first.
 
-    Captions that conflict with the evidence come first, then missing and doubtful ones.
+    An ARTICLE is a link, a title, Category:NAME, or a saved .html or .wiki file.
     """
-    from witcap.sources.read import Failures
-    from witcap.wiki.links import read_article
+    from witcap.wiki.fetch import Fetcher
     from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.pages import Home
+    from witcap.wiki.reading import read_article
+    from witcap.wiki.work_list import WorkList
 
-    if as_json and html:
-        raise UsageError("--json and --html are different formats; choose one")
-    loader = ImageLoader(models["offline"])
-    article = read_article(source, loader)
-    with loading.output_file(html, source) if html else nullcontext() as report:
-        captioner = loading.load_captioner(**models)
+    if not names and not listing:
+        raise UsageError("give an ARTICLE, Category:NAME or --list FILE")
+    if sum(map(bool, (as_json, html, output))) > 1:
+        raise UsageError("--json, --html and --output are different formats; choose one")
+    if check_only and suggest_alt:
+        raise UsageError("--check-only suggests nothing; leave out that or --suggest-alt")
+    if output:
+        page_output.check(output)
+    home, target = Home(language, wiki), html or output
+    loader = ImageLoader(models["offline"], Fetcher(is_unattended=bool(output)))
+    sources = _sources(WorkList(loader, home, depth), names, listing)
+    read = lru_cache(1)(lambda source: read_article(source, loader, home))
+    if len(sources) == 1:  # its fault is then the command's, and needs no model to find
+        read(sources[0])
+    inputs = (*sources, listing or "")
+    with loading.output_file(target, *inputs) if target else nullcontext() as file:
+        captioner = None if check_only else loading.load_captioner(**models)
         ranker = loading.load_ranker(None, matcher, models["offline"], models["device"])
-        captioner.loader = ranker.loader = loader  # one budget of connections
         from witcap.api.checker import Checker
         from witcap.api.describer import Describer
-        from witcap.api.review import review_article
-        from witcap.web.reports import article_report
+        from witcap.api.review_batch import review_all
+        from witcap.api.reviewer import Reviewer
 
+        ranker.loader = loader  # one budget of connections
+        if captioner:
+            captioner.loader = loader
         checker = Checker(ranker.embedder, entailment, device=models["device"], loader=loader)
-        review = review_article(
-            article,
-            captioner,
-            ranker,
-            checker=checker,
-            describer=Describer.beside(captioner) if suggest_alt else None,
-            count=count,
-            templates=templates,
-        )
-        if report:
-            report.write(article_report(review, loader))
-    for note in review.notes:
+        describer = Describer.beside(captioner) if captioner and suggest_alt else None
+        reviewer = Reviewer(ranker, checker, captioner, describer, count, templates)
+        settings = Checkpoint.find(matcher, "matcher").digest(), entailment, home
+        resumed = journal.beside(target) if target else None
+        results = review_all(sources, read, reviewer, resumed, settings)
+        reviews = _told(results, len(sources) > 1, as_json, is_shown=not target)
+        if file and target:
+            page_output.write(file, target, reviews, loader, is_html=bool(html))
+    _finish(reviews, target)
+
+
+def _sources(work: "WorkList", names: Sequence[str], listing: str | None) -> list[str]:
+    sources = work.articles([*names, *(work.listed(listing) if listing else ())])
+    for note in work.notes:
         notes.warning("%s", note)
-    if as_json:
-        terminal.show_json(asdict(review))
-    elif not html:
-        _show(review)
-    failures = Failures(sum(figure.error is not None for figure in review.figures))
-    terminal.finish(f"{review.title} has {len(review.figures)} figures.", failures)
+    if not sources:
+        raise WitcapError(f"{listing or names[0]}: it lists no articles; check it, or try --depth")
+    return sources
 
 
-def _show(review: "ArticleReview") -> None:
-    for figure in review.figures:
-        fit = "" if figure.fit is None else f", fit {figure.fit:.0%}"
-        terminal.show(
-            f"[{figure.verdict}{fit}] {figure.file_name}, in {figure.section or 'the lead'}"
-        )
-        terminal.show(f"Now: {verdicts.marked(figure.caption, figure.claims) or '(no caption)'}")
-        if figure.swapped_with:
-            terminal.show(f"It may have been swapped with that of {figure.swapped_with}.")
-        conflicts = (claim for claim in figure.claims if claim.status == "conflict")
-        verdicts.show_claims(conflicts, figure.style)
-        if figure.error:
-            terminal.show(f"Error: {figure.error}")
-        verdicts.show_captions(figure.captions)
-        if figure.lacks_alt:
-            terminal.show("It has no alt text of its own." + " Suggestions:" * bool(figure.alts))
-        verdicts.show_alts(figure.alts)
-        terminal.show()
-    claims = [claim for figure in review.figures for claim in figure.claims]
-    claims += [claim for f in review.figures for caption in f.captions for claim in caption.claims]
-    if any(claim.status != "supported" for claim in claims):
-        terminal.show(verdicts.MARK_NOTE)
+def _told(
+    results: Iterable["Review"], are_many: bool, as_json: bool, is_shown: bool
+) -> list["Review"]:
+    """Each is shown as soon as it is done."""
+    from witcap.api.reviews import BadArticle
+
+    reviews = []
+    for review in results:
+        if isinstance(review, BadArticle):
+            notes.warning("%s", review.error)
+        else:
+            for note in review.notes:
+                notes.warning("%s%s", f"{review.title}: " * are_many, note)
+        if as_json:
+            terminal.show_json(asdict(review))
+        elif is_shown and not isinstance(review, BadArticle):
+            page_output.show(review, are_many)
+        reviews.append(review)
+    return reviews
+
+
+def _finish(reviews: Sequence["Review"], target: Path | None) -> None:
+    from witcap.api.reviews import ArticleReview, tally, worst_first
+    from witcap.sources.read import Failures
+
+    read = [review for review in reviews if isinstance(review, ArticleReview)]
+    if target and len(read) == len(reviews) and all(review.complete for review in read):
+        journal.beside(target).unlink()  # otherwise a rerun tries only the others
+    for rule in dict.fromkeys(review.rule for review in read if review.forbids_generated):
+        if rule and target:
+            notes.warning("%s", rule)
+    failed = len(reviews) - len(read) + sum(bool(f.error) for _, f in worst_first(reviews))
+    subject = (
+        f"{read[0].title} has" if len(reviews) == len(read) == 1 else f"{len(read)} articles have"
+    )
+    written = f" Wrote {target}." if target else ""
+    terminal.finish(f"{subject} {tally(reviews)}.{written}", Failures(failed))

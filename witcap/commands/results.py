@@ -12,6 +12,7 @@ from witcap.errors import UsageError, WitcapError
 from witcap.figure import BadRow, Figure
 from witcap.progress import track
 from witcap.store import table_writing
+from witcap.store.journal import beside
 
 if TYPE_CHECKING:
     from witcap.sources.read import Sources
@@ -35,7 +36,7 @@ def is_table(path: Path) -> bool:
 
 
 def write_records(file: IO[str], path: Path, records: Sequence[dict[str, Any]]) -> None:
-    """Flat ones, with the same keys."""
+    """For a table they must be flat, with the same keys."""
     if is_table(path):
         rows = [list(records[0]), *(list(record.values()) for record in records)]
         table_writing.write_table(file.buffer, path, rows)  # type: ignore[attr-defined]
@@ -95,7 +96,7 @@ def resumable_batch(
     path: Path, sources: "Sources", doing: str
 ) -> Iterator[tuple[Path, Callable[[Iterable[Any]], None]]]:
     """The journal's path, and what takes the rows' results. It ends with the batch's summary."""
-    journal = path.with_name(f".{path.name}.resume")
+    journal = beside(path)
     with batch_output(path, sources) as file:
         total = loading.count_rows(sources)
 

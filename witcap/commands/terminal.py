@@ -1,5 +1,6 @@
 """Results to stdout; notes and progress to stderr."""
 
+import io
 import json
 import logging
 import re
@@ -29,6 +30,13 @@ def inert(text: str) -> str:
 
 def show(text: str = "") -> None:
     click.echo(inert(text))
+
+
+def show_exactly(text: str) -> None:
+    """For a file or a pipe, with its own line ends."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(newline="")
+    sys.stdout.write(text)
 
 
 def show_json(value: object) -> None:

@@ -18,6 +18,7 @@ from witcap.errors import ImageError, WitcapError
 from witcap.figure import Figure
 from witcap.frozen.devices import find_device
 from witcap.frozen.read_ahead import readable_images
+from witcap.images.small import jpeg
 from witcap.index import approximate, keywords, uses, vectors
 from witcap.index import manifest as files
 from witcap.index.approximate import Built
@@ -30,10 +31,12 @@ from witcap.store.checkpoint import EMBEDDER, SHIPPED_EMBEDDER, Checkpoint
 from witcap.store.files import flush_to_disk, own_folder
 from witcap.wiki.loader import ImageLoader
 
+_PREVIEW_SIDE = 200
 _SCHEMA = """
 create table if not exists captions (
     id integer primary key, text text not null unique, page_title text, page_url text
 );
+create table if not exists previews (location text primary key, jpeg blob not null);
 create table if not exists images (
     id integer primary key, location text not null unique, caption text, page_url text
 );
@@ -143,8 +146,8 @@ def _fill(
                 keywords.store(db, batch)
                 uses.store(db, batch)
                 offered += sum(bool(f.caption or (with_images and f.image)) for f in batch)
-                if with_images:
-                    _store_images(db, batch, embedder, image_index, sources)
+                if loader:
+                    _store_images(db, batch, embedder, image_index, sources, loader)
                 db.commit()
                 advance(len(batch))
         (count,) = db.execute("select count(*) from captions").fetchone()
@@ -210,7 +213,12 @@ def _store_captions(db: sqlite3.Connection, figures: list[Figure]) -> None:
 
 
 def _store_images(
-    db: sqlite3.Connection, figures: list[Figure], embedder: Embedder, index: Any, sources: Sources
+    db: sqlite3.Connection,
+    figures: list[Figure],
+    embedder: Embedder,
+    index: Any,
+    sources: Sources,
+    loader: ImageLoader,
 ) -> None:
     known = "select 1 from images where location = ?"
     new = {
@@ -218,7 +226,7 @@ def _store_images(
         for figure in reversed(figures)
         if figure.image and not db.execute(known, [figure.image.location]).fetchone()
     }
-    found = readable_images((f.image for f in new.values()), ImageLoader(sources.offline))
+    found = readable_images((f.image for f in new.values()), loader)
     for batch in batched(zip(new.items(), found, strict=True), 32):
         good = []
         for (location, figure), file in batch:
@@ -229,6 +237,9 @@ def _store_images(
             insert = "insert into images (location, caption, page_url) values (?, ?, ?)"
             added = db.execute(insert, (location, figure.caption, uses.page_url(figure)))
             uses.store_miniature(db, added.lastrowid or 0, figure, file)
+            if figure.image and figure.image.data is not None:  # which is nowhere else to be had
+                small = jpeg(file.picture(), _PREVIEW_SIDE)
+                db.execute("insert into previews values (?, ?)", (location, small))
         index.add(embedder.images(good))
 
 

@@ -111,7 +111,7 @@ def damaged(folder: Path, cause: str) -> WitcapError:
 def no_images(folder: Path) -> WitcapError:
     return WitcapError(
         f"{folder}: there is no index of images; name files or folders to search, or run "
-        "`witcap index build SOURCE --images`"
+        "`witcap index build PICTURES --images --index DIR` and search with `--index DIR`"
     )
 
 

@@ -105,6 +105,14 @@ class Index:
             for (location, caption, url), (_, score) in zip(rows, hits, strict=True)
         ]
 
+    def preview(self, location: str) -> bytes | None:
+        """A small JPEG of an image whose pixels were inside its source."""
+        with self._reading() as db:
+            if not db.execute("select 1 from sqlite_master where name = 'previews'").fetchone():
+                return None
+            found = db.execute("select jpeg from previews where location = ?", [location])
+            return next((jpeg for (jpeg,) in found), None)
+
     def _row(self, selection: str, faiss_id: int) -> tuple[str, str, str]:
         with self._reading() as db:
             row = db.execute(f"select {selection} where id = ?", [faiss_id + 1]).fetchone()

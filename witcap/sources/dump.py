@@ -47,7 +47,7 @@ def _rows(path: Path, page: ElementTree.Element, reader: Reader, passed: Counter
         passed["pages that aren't articles"] += 1
         return []
     try:
-        figures = list(reader.figures(title, revisions[-1].text or ""))
+        figures = [figure for figure, _ in reader.figures(title, revisions[-1].text or "")]
     except WitcapError as error:
         return [BadRow("", f"{path}, page {title}: {error}; mend the page")]
     passed["images with no caption"] += sum(not figure.caption for figure in figures)

@@ -1,6 +1,8 @@
 """What keeps a local server safe from other sites' pages and from too much work."""
 
+import asyncio
 import re
+from collections import deque
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -8,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 40_000_000  # a 30 MB image, in base64
 MAX_WAITING = 8
+STALL_SECONDS = 10.0
 
 # Any other name that leads here is a rebound DNS entry of someone else's.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.I)
@@ -17,7 +20,7 @@ _DOCS_POLICY = f"{_POLICY}; script-src 'self' 'unsafe-inline'; style-src 'self' 
 
 
 def refusal(status: int, error: str) -> JSONResponse:
-    headers = {"Retry-After": "2"} if status == 503 else None
+    headers = {503: {"Retry-After": "2"}, 408: {"Connection": "close"}}.get(status)
     return JSONResponse({"error": error.encode(errors="replace").decode()}, status, headers)
 
 
@@ -41,17 +44,38 @@ class Guard:
                 headers["Referrer-Policy"] = "same-origin"
             await send(message)
 
-        is_work = scope["method"] == "POST"
-        if refused := self._check(Headers(scope=scope), is_work):
+        if refused := self._check(Headers(scope=scope)):
             await refused(scope, receive, send_with_policy)
-            return
-        self._working += is_work
-        try:
+        elif scope["method"] == "POST":
+            await self._work(scope, receive, send_with_policy)
+        else:
             await self._app(scope, receive, send_with_policy)
-        finally:
-            self._working -= is_work
 
-    def _check(self, headers: Headers, is_work: bool) -> JSONResponse | None:
+    async def _work(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """A request takes a place only once all of it has come."""
+        messages: deque[Message] = deque()
+        try:
+            while not messages or messages[-1].get("more_body"):
+                messages.append(await asyncio.wait_for(receive(), STALL_SECONDS))
+        except TimeoutError:
+            await refusal(408, "the upload stopped part of the way; send it again")(
+                scope, receive, send
+            )
+            return
+        if self._working >= MAX_WAITING:
+            await refusal(503, "witcap is busy; try again in a moment")(scope, receive, send)
+            return
+
+        async def replay() -> Message:
+            return messages.popleft() if messages else await receive()
+
+        self._working += 1
+        try:
+            await self._app(scope, replay, send)
+        finally:
+            self._working -= 1
+
+    def _check(self, headers: Headers) -> JSONResponse | None:
         host = headers.get("host", "")
         if not _OWN_HOST.fullmatch(host):
             return refusal(403, "this server answers only as 127.0.0.1 or localhost")
@@ -63,6 +87,4 @@ class Guard:
             return refusal(
                 413, f"the request is over {MAX_BODY_BYTES // 10**6} MB; send a smaller image"
             )
-        if is_work and self._working >= MAX_WAITING:
-            return refusal(503, "witcap is busy; try again in a moment")
         return None

@@ -1,4 +1,4 @@
-"""Self-contained HTML: an article's review, and an evaluation's gallery."""
+"""Self-contained HTML: articles' reviews, and an evaluation's gallery."""
 
 from collections.abc import Mapping, Sequence
 from importlib import resources
@@ -7,23 +7,30 @@ from typing import TYPE_CHECKING
 import jinja2
 
 from witcap.api.previews import preview
+from witcap.api.reviews import ArticleReview, BadArticle, Review, tally, worst_first
 from witcap.check.claims import pieces
 from witcap.figure import ImageRef
 from witcap.wiki.loader import ImageLoader
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Caption
-    from witcap.api.review import ArticleReview
     from witcap.evaluate.captions import CaptionScorer, Estimate
 
 
-def article_report(review: "ArticleReview", loader: ImageLoader) -> str:
-    pictures = [
-        None if figure.error else preview(ImageRef(figure.image, figure.image), loader)
-        for figure in review.figures
+def article_report(reviews: Sequence[Review], loader: ImageLoader) -> str:
+    cards = [
+        (review, f, None if f.error else preview(ImageRef(f.image, f.image), loader))
+        for review, f in worst_first(reviews)
     ]
-    cards = list(zip(review.figures, pictures, strict=True))
-    return _render("article.html", title=review.title, review=review, cards=cards)
+    read = [review for review in reviews if isinstance(review, ArticleReview)]
+    return render(
+        "article.html",
+        title=read[0].title if len(read) == 1 else f"{len(read)} articles",
+        tally=tally(reviews),
+        read=read,
+        failed=[review for review in reviews if isinstance(review, BadArticle)],
+        cards=cards,
+    )
 
 
 def gallery(
@@ -43,10 +50,10 @@ def gallery(
         for case, captions in zip(scorer.cases, suggested, strict=True)
     ]
     cards.sort(key=lambda card: card[0])
-    return _render("gallery.html", title=title, scores=scores, cards=cards)
+    return render("gallery.html", title=title, scores=scores, cards=cards)
 
 
-def _render(template: str, **values: object) -> str:
+def render(template: str, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("witcap.web"), autoescape=True, undefined=jinja2.StrictUndefined
     )

@@ -6,10 +6,8 @@ import threading
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 from uuid import uuid4
 
-import httpx
 from PIL import Image
 
 from witcap.api.captioner import Captioner, Suggestions
@@ -17,19 +15,26 @@ from witcap.api.checker import Checker
 from witcap.api.describer import Describer
 from witcap.api.previews import preview
 from witcap.api.ranker import Ranker
-from witcap.api.review import FigureReview, review_article
-from witcap.check.claims import pieces
-from witcap.errors import UsageError
+from witcap.api.reviewer import Reviewer
+from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
 from witcap.sources.caption_list import caption_lines
-from witcap.web import schemas
-from witcap.wiki.addresses import is_wikimedia
+from witcap.web import requests, responses
+from witcap.web.access import Access
+from witcap.web.articles import Articles
+from witcap.wiki import addresses, policy
 from witcap.wiki.fetch import Fetcher
-from witcap.wiki.links import figure_for, read_article
+from witcap.wiki.links import figure_for
 from witcap.wiki.loader import ImageLoader
 
 _AboutAFigure = (
-    schemas.CaptionRequest | schemas.AltRequest | schemas.CheckRequest | schemas.RankRequest
+    requests.CaptionRequest | requests.AltRequest | requests.CheckRequest | requests.RankRequest
+)
+_PREVIEW_SIDE = 640
+_NO_IMAGES = (
+    "There is no index of images to search. With your folder for PICTURES, run "
+    "`witcap index build PICTURES --images --index pictures-index`, and then start again with "
+    "`witcap serve --index pictures-index`."
 )
 
 
@@ -43,12 +48,14 @@ class Service:
         checker: Checker | None = None,
     ) -> None:
         """`hosts` may be fetched from as well as Wikimedia's."""
-        self._hosts = {host.lower() for host in hosts}
-        self._loader = ImageLoader(offline, Fetcher(self._allows), reads_paths=False)
+        self._access = Access(hosts)
+        self._loader = ImageLoader(offline, Fetcher(self._access.allows), reads_paths=False)
         self._checker = checker or Checker(ranker.embedder)
         captioner.loader = ranker.loader = self._checker.loader = self._loader
         self._captioner, self._ranker = captioner, ranker
         self._models = threading.Lock()
+        reviewer = Reviewer(ranker, self._checker, captioner, turn=self._models)
+        self.articles = Articles(reviewer, lambda: self._describer, self._access)
 
     def warm_up(self) -> None:
         """Load the models that every request uses. A new noise image gets past the cache."""
@@ -62,7 +69,7 @@ class Service:
         if not self._captioner.chats:  # their server may not be up yet, and may charge
             self._captioner.caption_figure(figure)
 
-    def caption(self, request: schemas.CaptionRequest) -> schemas.CaptionResponse:
+    def caption(self, request: requests.CaptionRequest) -> responses.CaptionResponse:
         figure = self._figure(request, with_uses=True)
         with self._models:
             result = self._captioner.caption_figure(
@@ -70,7 +77,7 @@ class Service:
             )
         return self._suggested(result, figure)
 
-    def alt(self, request: schemas.AltRequest) -> schemas.CaptionResponse:
+    def alt(self, request: requests.AltRequest) -> responses.CaptionResponse:
         figure = self._figure(request)
         figure = replace(figure, caption=request.caption.strip() or figure.caption)
         with self._models:
@@ -83,117 +90,75 @@ class Service:
 
     def _suggested(
         self, result: Suggestions, figure: Figure, alt_beside: str | None = None
-    ) -> schemas.CaptionResponse:
+    ) -> responses.CaptionResponse:
         name = figure.context.file_name
-        return schemas.CaptionResponse(
+        return responses.CaptionResponse(
             result.image,
-            [schemas.CaptionWithWikitext.of(c, name, alt_beside) for c in result.captions],
+            [responses.CaptionWithWikitext.of(c, name, alt_beside) for c in result.captions],
             result.neighbours,
             result.related,
             result.existing,
             figure.context,
             result.notes,
-            preview(figure.image, self._loader, 640),
+            self._preview(figure.image),
+            addresses.wiki_name(name),
+            policy.forbids_generated(figure.page_url),
+            policy.rule(figure.page_url),
         )
 
-    def check(self, request: schemas.CheckRequest) -> schemas.CheckResponse:
+    def check(self, request: requests.CheckRequest) -> responses.CheckResponse:
         figure = replace(self._figure(request), caption=request.caption, alt_text=request.alt)
         with self._models:
             result = self._checker.check_figure(figure, without=request.without)
-        return schemas.CheckResponse(
-            **vars(result),
-            marks=list(pieces(result.text, result.claims)),
-            context=figure.context,
-            preview=preview(figure.image, self._loader, 640),
-        )
+        return responses.CheckResponse.of(result, figure.context, self._preview(figure.image))
 
-    def rank(self, request: schemas.RankRequest) -> schemas.RankResponse:
+    def rank(self, request: requests.RankRequest) -> responses.RankResponse:
         figure = self._figure(request)
         lines = list(caption_lines(request.captions))
         with self._models:
             result = self._ranker.rank_figure(figure, lines, without=request.without)
-        return schemas.RankResponse(
-            **vars(result), preview=preview(figure.image, self._loader, 640)
+        return responses.RankResponse(
+            **vars(result),
+            preview=self._preview(figure.image),
+            context=figure.context,
+            notes=list(figure.notes),
         )
 
-    def search(self, request: schemas.SearchRequest) -> schemas.SearchResponse:
+    def search(self, request: requests.SearchRequest) -> responses.SearchResponse:
         with self._models:
-            found = self._captioner.index.images(request.text, request.top)
+            index = self._captioner.index
+            if not index.manifest.images:
+                raise WitcapError(_NO_IMAGES)
+            found = index.images(request.text, request.top)
+            images = [ImageRef(hit.image, hit.image, index.preview(hit.image)) for hit in found]
         # These paths come from the index, never from a request.
         cached = ImageLoader(offline=True)
-        return schemas.SearchResponse(
-            request.text,
-            [
-                schemas.FoundImageWithPreview(
-                    **vars(hit), preview=preview(ImageRef(hit.image, hit.image), cached)
-                )
-                for hit in found
-            ],
-        )
-
-    def page(self, request: schemas.PageRequest) -> schemas.PageResponse:
-        article = read_article(self._allowed(request.article), self._loader)
-        part = slice(request.offset, request.limit and request.offset + request.limit)
-        with self._models:
-            review = review_article(
-                article,
-                self._captioner,
-                self._ranker,
-                checker=self._checker,
-                describer=self._describer if request.suggest_alt else None,
-                count=request.n,
-                templates=request.templates,
-                part=part,
-            )
-        figures = [self._with_preview(figure) for figure in review.figures]
-        fields: dict[str, Any] = vars(review) | {"figures": figures}
-        return schemas.PageResponse(**fields)
-
-    def _with_preview(self, figure: FigureReview) -> schemas.FigureWithPreview:
-        captions = [schemas.CaptionWithWikitext.of(c, figure.file_name) for c in figure.captions]
-        alts = [
-            schemas.CaptionWithWikitext.of(a, figure.file_name, figure.caption) for a in figure.alts
+        ranking = [
+            responses.FoundImageWithPreview(**vars(hit), preview=preview(image, cached))
+            for hit, image in zip(found, images, strict=True)
         ]
-        marks = list(pieces(figure.caption, figure.claims))
-        fields: dict[str, Any] = vars(figure) | {"captions": captions, "alts": alts, "marks": marks}
-        if not figure.error:
-            fields["preview"] = preview(ImageRef(figure.image, figure.image), self._loader)
-        return schemas.FigureWithPreview(**fields)
+        return responses.SearchResponse(request.text, ranking)
 
-    def _figure(
-        self,
-        request: _AboutAFigure,
-        with_uses: bool = False,
-    ) -> Figure:
+    def preview(self, request: requests.ImageRequest) -> responses.PreviewResponse:
+        image = self._loaded(self._image(request))
+        name = addresses.wiki_name(addresses.file_name(image.name))
+        return responses.PreviewResponse(self._preview(image), name)
+
+    def _preview(self, image: ImageRef | None) -> str | None:
+        return preview(image, self._loader, _PREVIEW_SIDE)
+
+    def _figure(self, request: _AboutAFigure, with_uses: bool = False) -> Figure:
         """The image is fetched and checked here, so that a slow host doesn't hold the models."""
+        image, given = self._image(request), request.given_context()
+        figure = figure_for(image, given, self._loader, request.without, with_uses)
+        return replace(figure, image=self._loaded(image))
+
+    def _image(self, request: requests.ImageRequest) -> ImageRef:
         if request.image_base64 is None:
-            image = ImageRef(request.image, self._allowed(request.image))
-        else:
-            image = ImageRef(request.image or "image", "", request.image_base64)
-        figure = figure_for(
-            image, request.given_context(), self._loader, request.without, with_uses
-        )
+            return ImageRef(request.image, self._access.checked(request.image))
+        return ImageRef(request.image or "image", "", request.image_base64)
+
+    def _loaded(self, image: ImageRef) -> ImageRef:
         file = self._loader.load(image)
         file.picture()
-        return replace(figure, image=replace(image, data=file.data))
-
-    def _allowed(self, address: str) -> str:
-        try:
-            url = httpx.URL(address.strip())
-        except httpx.InvalidURL as error:
-            raise UsageError(f"{address}: not a valid address; check it") from error
-        if url.scheme not in ("http", "https"):
-            raise UsageError(
-                f"{address}: this isn't a web address; paste a link or upload the file"
-            )
-        if not self._allows(url):
-            raise UsageError(
-                f"{url.host}: only Wikimedia's hosts are allowed; upload the file, or restart "
-                f"with --allow-host {url.netloc.decode()}"
-            )
-        return address.strip()
-
-    def _allows(self, url: httpx.URL) -> bool:
-        if {url.host, url.netloc.decode()} & self._hosts:
-            return True
-        return is_wikimedia(url.host) and url.port is None
+        return replace(image, data=file.data)

@@ -1,58 +1,105 @@
 """A Wikipedia's own words for files, categories and an image's options."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from mwconstants.constants.c_media import IMG_OPTION_ALIASES
 from mwconstants.constants.c_namespaces import NAMESPACE_ALIASES
 
-from witcap.wiki.wikitext import IMAGE_OPTION
+# As MediaWiki writes them, with `$1` for the value. They hold on every wiki.
+_ENGLISH = (
+    *("thumb", "thumbnail", "frame", "framed", "enframed", "frameless", "border", "left", "right"),
+    *("center", "centre", "none", "top", "middle", "bottom", "baseline", "sub", "sup", "super"),
+    *("text-top", "text-bottom", "upright", "upright $1", "page $1", "$1px"),
+    *(f"{name}=$1" for name in ("alt", "link", "class", "lang", "page", "thumb", "thumbnail")),
+    *(f"{name}=$1" for name in ("upright", "thumbtime", "start", "end", "lossy")),
+    *("disablecontrols=$1", "loop", "muted"),
+)
+# mwconstants lists each wiki's options, and not which of them is the alt text.
+_ALT_WORDS = {
+    *("al", "alternatif", "alternative", "alternativtext", "klik", "thay_thế", "thế", "wak"),
+    *("εναλλ.", "алт", "альт", "טעקסט", "טקסט", "بديل", "جایگزین", "متبادل", "अल्ट"),
+    *("चित्रपाठ्यम्", "पाठ", "विकल्प", "പകരം", "ალტ", "代替文", "替代", "替代文本", "대체글"),
+}
+_FORMS = {"keywords": "{}", "params": "{}=$1", "startswith": "{}$1", "endswith": "$1{}"}
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """The English words hold on every wiki."""
-
     language: str
     files: frozenset[str]
     categories: frozenset[str]
-    options: re.Pattern[str]
+    alt_prefixes: tuple[str, ...]
+    _options: re.Pattern[str]
+    _look_alikes: re.Pattern[str]
 
     @classmethod
     def of(cls, language: str, file_names: Iterable[str] = ()) -> "Dialect":
-        """`file_names` are any that a dump gives the namespace."""
-        wiki = "no" if language == "nb" else language
-        files = {"file", "image", *map(str.casefold, file_names)} | _names(wiki, "File")
-        categories = {"category"} | _names(wiki, "Category")
-        return cls(language, frozenset(files), frozenset(categories), _options(wiki))
+        """A Wikipedia's, without asking it. `file_names` are a dump's for that namespace."""
+        return _known(language, frozenset(map(folded, file_names)))
+
+    @classmethod
+    def given(
+        cls,
+        language: str,
+        files: Collection[str],
+        categories: Collection[str],
+        options: Collection[str],
+        alts: Collection[str],
+    ) -> "Dialect":
+        aliases = dict.fromkeys((*_ENGLISH, *options))
+        return cls(
+            language,
+            frozenset({"file", "image", *files}),
+            frozenset({"category", *categories}),
+            tuple(alias.removesuffix("$1") for alias in ("alt=$1", *alts)),
+            _pattern(aliases, r"\s*[\d.,x]+\s*", re.S),
+            _pattern(aliases, ".*", re.S | re.I),
+        )
 
     def is_option(self, part: str) -> bool:
-        return bool(IMAGE_OPTION.fullmatch(part) or self.options.fullmatch(part))
+        """Options are case-sensitive, so German's `links` is one and `Links` is a caption."""
+        return bool(self._options.fullmatch(part))
+
+    def may_be_option(self, part: str) -> bool:
+        """Parsoid also swallows `upright piano`, which the classic parser shows."""
+        return bool(self._look_alikes.fullmatch(part))
+
+
+def folded(name: str) -> str:
+    return name.replace("_", " ").strip().casefold()
 
 
 def namespace_of(title: str) -> str:
     prefix, colon, _ = title.partition(":")
-    return prefix.strip().replace("_", " ").casefold() if colon else ""
+    return folded(prefix) if colon else ""
+
+
+@cache
+def _known(language: str, file_names: frozenset[str]) -> Dialect:
+    wiki = "no" if language == "nb" else language
+    own = IMG_OPTION_ALIASES.get(wiki, {})
+    options = [form.format(word) for kind, form in _FORMS.items() for word in own.get(kind, ())]
+    alts = [f"{word}=$1" for word in own.get("params", ()) if word in _ALT_WORDS]
+    files = file_names | _names(wiki, "File")
+    return Dialect.given(language, files, _names(wiki, "Category"), options, alts)
 
 
 def _names(wiki: str, canonical: str) -> set[str]:
     return {
-        alias.casefold()
+        folded(alias)
         for name, facts in NAMESPACE_ALIASES.get(wiki, {}).items()
         if facts.get("canonical", name) == canonical
         for alias in (name, *facts.get("aliases", ()))
     }
 
 
-def _options(wiki: str) -> re.Pattern[str]:
-    """They are case-sensitive, so German's `links` is an option and `Links` a caption."""
-    forms = {
-        "keywords": "{}",
-        "params": r"{}\s*=.*",
-        "startswith": r"{}\s*[\d.,]+",
-        "endswith": r"\d*(?:x\d+)?\s*{}",
-    }
-    own = IMG_OPTION_ALIASES.get(wiki, {})
-    found = (form.format(re.escape(word)) for k, form in forms.items() for word in own.get(k, ()))
-    return re.compile("|".join(found) or "(?!)", re.S)
+def _pattern(aliases: Iterable[str], number: str, flags: int) -> re.Pattern[str]:
+    """A value after `=` is any text, and any other is a `number`."""
+    forms = (
+        (".*" if "=" in alias else number).join(map(re.escape, alias.split("$1")))
+        for alias in aliases
+    )
+    return re.compile("|".join(forms), flags)

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from importlib import metadata
@@ -14,6 +14,8 @@ import tenacity
 
 from witcap.errors import FetchError
 from witcap.version import __version__
+from witcap.wiki import pace
+from witcap.wiki.addresses import is_wikimedia
 
 CONNECTIONS = 2
 BYTES_PER_SECOND = 25_000_000 / 8
@@ -27,11 +29,16 @@ DEADLINE_SECONDS = 180.0
 BACKOFF_SECONDS = 5.0
 # A server that asks for a longer wait is left alone until then, and its rows fail as passing.
 LONGEST_WAIT_SECONDS = 120.0
+# An address that has stalled on every try is given up at once for this long.
+STALLED_FOR_SECONDS = 60.0
+_ACTION_API, _REST_API = "/w/api.php", "/w/rest.php/"
+_STALLED = "the server stalled; try again later"
 
 _ADVICE = {
     403: "the server refuses this client; set WITCAP_CONTACT to your e-mail or user page",
     404: "there is no such file or page; check the address",
-    429: "the server asks for fewer requests; try again later",
+    429: "the server asks for fewer requests; set WITCAP_CONTACT to your e-mail or user page, "
+    "and try again later",
 }
 
 
@@ -44,12 +51,15 @@ def user_agent() -> str:
 class Fetcher:
     """One budget of connections and bandwidth, shared by every thread that uses it."""
 
-    def __init__(self, allows: Callable[[httpx.URL], bool] = lambda url: True) -> None:
-        self._allows = allows
+    def __init__(
+        self, allows: Callable[[httpx.URL], bool] = lambda url: True, is_unattended: bool = False
+    ) -> None:
+        """A job that `is_unattended` stands back while a wiki's databases lag."""
+        self._allows, self._is_unattended = allows, is_unattended
         self._slots = threading.BoundedSemaphore(CONNECTIONS)
         self._lock = threading.Lock()
         self._paid_until = 0.0  # when the bytes read so far will have fitted in the bandwidth
-        self._quiet_until: dict[str, float] = {}
+        self._stalled_until: dict[str, float] = {}
 
     @cached_property
     def _client(self) -> httpx.Client:
@@ -62,7 +72,14 @@ class Fetcher:
 
     def get(self, url: str) -> bytes:
         """The whole body, after bounded retries of whatever may pass."""
-        return self.retrying()(self._get_once, url)
+        if time.monotonic() < self._stalled_until.get(url, 0):
+            raise FetchError(f"{url}: {_STALLED}", True)
+        try:
+            return self.retrying()(self._get_once, url)
+        except FetchError as error:
+            if isinstance(error.__cause__, httpx.TimeoutException):
+                self._stalled_until[url] = time.monotonic() + STALLED_FOR_SECONDS
+            raise
 
     def retrying(self) -> tenacity.Retrying:
         def may_pass(error: BaseException) -> bool:
@@ -84,7 +101,8 @@ class Fetcher:
     def stream(self, url: str, headers: dict[str, str] | None = None) -> Iterator[httpx.Response]:
         """One try at a successful response, with every transport fault as a `FetchError`."""
         try:
-            with self._slots:
+            site = _api_site(httpx.URL(url))
+            with pace.api_lock(site) if site else nullcontext(), self._slots:
                 response = self._follow(url, headers)
                 try:
                     self._check_status(url, response)
@@ -92,7 +110,7 @@ class Fetcher:
                 finally:
                     response.close()
         except httpx.TimeoutException as error:
-            raise FetchError(f"{url}: the server stalled; try again later", True) from error
+            raise FetchError(f"{url}: {_STALLED}", True) from error
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
             raise FetchError(f"{url}: not a valid address ({error}); check it") from error
         except httpx.HTTPError as error:
@@ -102,6 +120,8 @@ class Fetcher:
     def _follow(self, url: str, headers: dict[str, str] | None) -> httpx.Response:
         # httpx's own redirects read each body whole, which would get round the size limit.
         request = self._client.build_request("GET", url, headers=headers)
+        if self._is_unattended and request.url.path == _ACTION_API:
+            request.url = request.url.copy_add_param("maxlag", "5")
         for _ in range(MAX_REDIRECTS + 1):
             response = self._client.send(request, stream=True)
             if response.next_request is None:
@@ -129,24 +149,27 @@ class Fetcher:
     def _admit(self, request: httpx.Request) -> None:
         url = request.url
         if not self._allows(url):
-            raise FetchError(f"{url}: this host isn't allowed; serve with --allow-host {url.host}")
-        while (wait := self._quiet_until.get(url.host, 0) - time.monotonic()) > 0:
+            raise FetchError(
+                f"the host {url.host} isn't allowed; serve with --allow-host {url.host}"
+            )
+        while (wait := pace.quiet_for(url.netloc.decode())) > 0:
             if wait > LONGEST_WAIT_SECONDS:
-                message = f"{url}: the server asked for no requests for {wait:.0f} s; try later"
+                message = f"{url.host} asked for no requests for {wait:.0f} s; try again later"
                 raise FetchError(message, True, 429, wait)
             time.sleep(wait)
+        if site := _api_site(url):
+            pace.wait_for_api(site)
 
     def _check_status(self, url: str, response: httpx.Response) -> None:
         status = response.status_code
-        if response.is_success:
+        if response.url.path == _ACTION_API and status == 200 and "Retry-After" in response.headers:
+            status = 503  # this is how the API refuses for lag
+        elif response.is_success:
             return
         wait = None
         if status in (429, 503):
             wait = _retry_after(response.headers.get("Retry-After", ""))
-            with self._lock:
-                host = response.url.host
-                until = time.monotonic() + wait
-                self._quiet_until[host] = max(self._quiet_until.get(host, 0), until)
+            pace.keep_quiet(response.url.netloc.decode(), wait)
         passing = status in (408, 429) or status >= 500
         advice = _ADVICE.get(status, "try again later" if passing else "check the address")
         raise FetchError(f"{url}: HTTP {status}, {advice}", passing, status, wait)
@@ -157,6 +180,13 @@ class Fetcher:
             self._paid_until = max(self._paid_until, now) + size / BYTES_PER_SECOND
             wait = self._paid_until - now
         time.sleep(wait)
+
+
+def _api_site(url: httpx.URL) -> str:
+    """Whose API this asks, if anyone's. Wikimedia's wikis count as one."""
+    if not url.path.startswith((_ACTION_API, _REST_API)):
+        return ""
+    return "wikimedia" if is_wikimedia(url.host) else url.netloc.decode()
 
 
 def _retry_after(header: str) -> float:

@@ -1,24 +1,21 @@
 """What a wiki says of its files: their records, and the pages that use them."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
-from urllib.parse import quote, urlencode
+from collections.abc import Sequence
 
 import lxml.html
 
-from witcap.errors import FetchError
 from witcap.figure import Context
 from witcap.progress import batched
 from witcap.text.language import ENGLISH, plain_code
 from witcap.text.language_labels import labelled
+from witcap.wiki import api
+from witcap.wiki.addresses import page_url
+from witcap.wiki.api import Json
 from witcap.wiki.loader import ImageLoader
-
-Json = dict[str, Any]
+from witcap.wiki.record_markup import page_record
 
 # The API's documentation asks for few titles with `extmetadata`.
-_TITLES_AT_ONCE = 10
+TITLES_AT_ONCE = 10
 # Never `DateTime`, which is the upload's.
 _KEYS = "ImageDescription|ObjectName|DateTimeOriginal|Artist"
 _HIDDEN = "//style | //script | //*[contains(translate(@style, ' ', ''), 'display:none')]"
@@ -27,50 +24,48 @@ _HIDDEN = "//style | //script | //*[contains(translate(@style, ' ', ''), 'displa
 def file_records(wiki: str, names: Sequence[str], loader: ImageLoader) -> dict[str, Context]:
     """By name, for the files that the wiki at the origin `wiki` knows."""
     records = {}
-    for batch in batched(dict.fromkeys(names), _TITLES_AT_ONCE):
-        with _reading(wiki):
+    for batch in batched(dict.fromkeys(names), TITLES_AT_ONCE):
+        with api.reading(wiki):
             pages = _pages(
-                wiki, batch, loader, prop="imageinfo", iiprop="extmetadata",
+                wiki, batch, loader, prop="imageinfo|revisions", iiprop="extmetadata",
                 iiextmetadatafilter=_KEYS, iiextmetadatamultilang="1",
+                rvprop="content", rvslots="main",
             )  # fmt: skip
             for name, page in pages.items():
                 if page.get("imageinfo"):
-                    records[name] = _record(page["imageinfo"][0].get("extmetadata") or {})
+                    records[name] = _record_of(page)
     return records
 
 
 def file_uses(wiki: str, name: str, loader: ImageLoader) -> list[str]:
     """The addresses of articles that show a file: on every wiki if this is Commons."""
-    with _reading(wiki):
+    with api.reading(wiki):
         page = _pages(
             wiki, [name], loader, prop="fileusage|globalusage",
             funamespace="0", fulimit="50", gunamespace="0", gulimit="max",
         ).get(name, {})  # fmt: skip
-        here = (use["title"].replace(" ", "_") for use in page.get("fileusage", []))
         elsewhere = (str(use["url"]) for use in page.get("globalusage", []))
-        return [*elsewhere, *(f"{wiki}/wiki/{quote(title, safe='/:(),')}" for title in here)]
+        return [*elsewhere, *(page_url(wiki, use["title"]) for use in page.get("fileusage", []))]
 
 
 def _pages(wiki: str, names: list[str], loader: ImageLoader, **asked: str) -> dict[str, Json]:
-    titles = {f"File:{name}": name for name in names}
-    asked |= {"action": "query", "format": "json", "formatversion": "2", "redirects": "1"}
-    url = f"{wiki}/w/api.php?{urlencode(asked | {'titles': '|'.join(titles)})}"
-    reply = json.loads(loader.page(url, wiki))
-    if "error" in reply:
-        raise FetchError(f"{wiki}: its API says {reply['error']['code']}; try again later", True)
-    query = reply["query"]
-    for change in (*query.get("normalized", []), *query.get("redirects", [])):
-        if change["from"] in titles:
-            titles[change["to"]] = titles[change["from"]]
-    return {titles[page["title"]]: page for page in query["pages"] if page["title"] in titles}
+    titles = {name: f"File:{name}" for name in names}
+    found = api.query(wiki, loader, False, titles="|".join(titles.values()), redirects="1", **asked)
+    for kind in ("normalized", "redirects"):
+        changes = {change["from"]: change["to"] for change in found.get(kind, [])}
+        titles = {name: changes.get(title, title) for name, title in titles.items()}
+    pages = {page["title"]: page for page in found["pages"]}
+    return {name: pages[title] for name, title in titles.items() if title in pages}
 
 
-@contextmanager
-def _reading(wiki: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise FetchError(f"{wiki}: its reply isn't a MediaWiki API's; check the link") from error
+def _record_of(page: Json) -> Context:
+    """A wiki without the CommonsMetadata extension gives only the page's wikitext."""
+    metadata = page["imageinfo"][0].get("extmetadata") or {}
+    is_read = any(value.get("source", "").startswith("commons-") for value in metadata.values())
+    if is_read or not page.get("revisions"):
+        return _record(metadata)
+    wikitext = page["revisions"][0]["slots"]["main"].get("content", "")
+    return page_record(wikitext).over(_record(metadata))
 
 
 def _record(metadata: Json) -> Context:

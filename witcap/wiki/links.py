@@ -1,41 +1,21 @@
-"""What a person gives on the command line or the web page, as an article or a figure."""
+"""An image's path or link as a figure, with what its file or its wiki says of it."""
 
-import io
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from witcap.errors import ImageError, WitcapError
 from witcap.figure import Context, ExistingCaption, Figure, ImageRef, article_key
 from witcap.progress import notes
-from witcap.store.reading import as_text, open_text
 from witcap.text.language import figure_language
 from witcap.wiki import addresses
 from witcap.wiki.addresses import WikiFile
 from witcap.wiki.loader import ImageLoader
 
-if TYPE_CHECKING:
-    from witcap.wiki.parsoid import Article
-
 # The API gives no captions, so each other use of a file costs a whole article.
 _USES_READ = 4
-
-
-def read_article(source: str | Path, loader: ImageLoader) -> "Article":
-    """An article from its URL, or from saved Parsoid HTML."""
-    from witcap.wiki.parsoid import parse_article
-
-    name = str(source)
-    if not addresses.is_url(name):
-        with open_text(Path(source)) as file:
-            return parse_article(file.read(), name)
-    page_url = name.partition("#")[0]
-    url = addresses.parsoid_url(page_url) if addresses.page_title(page_url) else page_url
-    with as_text(io.BytesIO(loader.page(url, name)), name) as file:
-        return parse_article(file.read(), name, page_url)
 
 
 def figure_for(
@@ -71,7 +51,8 @@ def figure_for(
             notes.warning("%s", note := f"Going on without {what}. {error}")
             figure = replace(figure, notes=(*figure.notes, note))
     title = addresses.page_title(link.article_url).replace("_", " ")
-    return replace(figure, context=figure.context.over(Context(title)))
+    context = figure.context.over(Context("" if "Special:" in title else title))
+    return replace(figure, context=context, page_url=figure.page_url or link.article_url)
 
 
 def with_embedded_record(figure: Figure, loader: ImageLoader) -> Figure:
@@ -85,12 +66,43 @@ def with_embedded_record(figure: Figure, loader: ImageLoader) -> Figure:
     return figure
 
 
+def other_captions(
+    figure: Figure, wiki: str, name: str, loader: ImageLoader
+) -> tuple[ExistingCaption, ...]:
+    """Pages in the article's language come first. Only Wikimedia and `wiki` are asked."""
+    from witcap.wiki.file_page import file_uses
+    from witcap.wiki.reading import read_article
+
+    own = {figure.article, article_key(addresses.page_title(figure.page_url))}
+    pages = [
+        url
+        for url in dict.fromkeys(file_uses(wiki, name, loader))
+        if (url.startswith(f"{wiki}/") or addresses.is_wikimedia(urlsplit(url).hostname or ""))
+        and article_key(addresses.page_title(url)) not in own
+    ]
+    pages.sort(key=lambda url: f"//{figure_language(figure)}.wikipedia." not in url)
+    found, errors = [], []
+    for url in pages[:_USES_READ]:
+        try:
+            article = read_article(url, loader)
+        except WitcapError as error:
+            errors.append(error)
+            continue
+        captions = [use.caption for use in article.uses(name) if use.caption]
+        found += [ExistingCaption(text, article.title, url, article.language) for text in captions]
+    if errors and not found:
+        raise errors[0]
+    return tuple(found)
+
+
 def _in_its_article(figure: Figure, link: WikiFile, loader: ImageLoader) -> Figure:
+    from witcap.wiki.reading import read_article
+
     if figure.context.text:
         return figure
     article = read_article(link.article_url, loader)
-    lead = Figure(context=Context(article.title, page_description=article.lead))
-    placed = next(iter(_uses(article, link)), lead).context
+    lead, uses = Context(article.title, page_description=article.lead), article.uses(link.name)
+    placed = uses[min(link.use, len(uses)) - 1].context if uses else lead
     context = figure.context.over(placed)
     return replace(figure, context=context, page_url=article.url, language=article.language)
 
@@ -103,31 +115,5 @@ def _with_record(figure: Figure, link: WikiFile, loader: ImageLoader) -> Figure:
 
 
 def _with_other_uses(figure: Figure, link: WikiFile, loader: ImageLoader) -> Figure:
-    """Pages in the article's language come first. Only Wikimedia and the link's wiki are asked."""
-    from witcap.wiki.file_page import file_uses
-
-    own = {figure.article, article_key(addresses.page_title(link.article_url))}
-    pages = [
-        url
-        for url in dict.fromkeys(file_uses(link.wiki, link.name, loader))
-        if (url.startswith(f"{link.wiki}/") or addresses.is_wikimedia(urlsplit(url).hostname or ""))
-        and article_key(addresses.page_title(url)) not in own
-    ]
-    pages.sort(key=lambda url: f"//{figure_language(figure)}.wikipedia." not in url)
-    found, errors = [], []
-    for url in pages[:_USES_READ]:
-        try:
-            article = read_article(url, loader)
-        except WitcapError as error:
-            errors.append(error)
-            continue
-        captions = [use.caption for use in _uses(article, link) if use.caption]
-        found += [ExistingCaption(text, article.title, url, article.language) for text in captions]
-    if errors and not found:
-        raise errors[0]
-    return replace(figure, existing=tuple(found))
-
-
-def _uses(article: "Article", link: WikiFile) -> list[Figure]:
-    figures = (*article.figures, *article.in_templates)
-    return [figure for figure in figures if figure.context.file_name == link.name]
+    on_its_page = replace(figure, page_url=figure.page_url or link.article_url)
+    return replace(figure, existing=other_captions(on_its_page, link.wiki, link.name, loader))

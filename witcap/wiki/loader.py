@@ -1,6 +1,7 @@
 """From an image's path or URL, or a page's URL, to its bytes, through the download cache."""
 
 import hashlib
+import math
 import time
 from functools import cached_property
 from pathlib import Path
@@ -45,17 +46,28 @@ class ImageLoader:
             raise ImageError(f"{image.name}: this isn't a web address; upload the file")
         return read_image(image)
 
-    def page(self, url: str, name: str) -> bytes:
+    def page(self, url: str, name: str, fresh: bool = False) -> bytes:
         """Unlike an image, a page changes, so only `offline` takes an old copy."""
-        cached = cache_folder("articles") / hashlib.sha256(url.encode()).hexdigest()
+        cached = _page_path(url)
         if not cached.exists() and self.offline:
             raise FetchError(f"{name}: it isn't cached; run once without --offline", True)
-        if not cached.exists() or not (
-            self.offline or time.time() - cached.stat().st_mtime < _FRESH_SECONDS
-        ):
-            with replacing(cached) as partial:
-                partial.write_bytes(self.fetcher.get(url))
-        return cached.read_bytes()
+        age = time.time() - cached.stat().st_mtime if cached.exists() else math.inf
+        if self.offline or (not fresh and age < _FRESH_SECONDS):
+            return cached.read_bytes()
+        data = self._get(url, name)
+        with replacing(cached) as partial:
+            partial.write_bytes(data)
+        return data
+
+    def forget(self, url: str) -> None:
+        """Drop a page's copy."""
+        _page_path(url).unlink(missing_ok=True)
+
+    def _get(self, url: str, name: str) -> bytes:
+        try:
+            return self.fetcher.get(url)
+        except FetchError as error:
+            raise error.naming(name, url) from error
 
     def _download(self, image: ImageRef) -> ImageFile:
         cached = cache_path(image.location)
@@ -63,13 +75,13 @@ class ImageLoader:
             return ImageFile(image.name, cached.read_bytes())
         if self.offline:
             raise FetchError(f"{image.name}: it isn't cached; run once without --offline", True)
-        preferred, *fallbacks = _addresses(image.location)
-        try:
-            data = self.fetcher.get(preferred)
-        except FetchError as error:
-            if not fallbacks or error.status not in (400, 404):
-                raise
-            data = self.fetcher.get(fallbacks[0])
+        for address in (addresses := _addresses(image.location)):
+            try:
+                data = self._get(address, image.name)
+                break
+            except FetchError as error:
+                if address == addresses[-1] or error.status not in (400, 404):
+                    raise
         file = ImageFile(image.name, data)
         file.picture()  # only whole images enter the cache
         cached.parent.mkdir(exist_ok=True)
@@ -87,3 +99,7 @@ def cache_path(url: str) -> Path:
 def _addresses(url: str) -> tuple[str, ...]:
     found = wiki_file(url)
     return found.addresses if found else (f"https:{url}" if url.startswith("//") else url,)
+
+
+def _page_path(url: str) -> Path:
+    return cache_folder("articles") / hashlib.sha256(url.encode(errors="replace")).hexdigest()

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from urllib.parse import unquote, urljoin
 
@@ -15,7 +14,8 @@ from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
 from witcap.text import scripts
 from witcap.text.words import one_line
-from witcap.wiki.addresses import file_name
+from witcap.wiki.addresses import file_name, origin, page_title, page_url
+from witcap.wiki.article import Article, Uses
 from witcap.wiki.layouts import Element, Layouts, is_media, names_of, text_of
 from witcap.wiki.prose import Prose
 
@@ -24,23 +24,21 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _ITEMS = {"ul": "li", "ol": "li", "dl": "*"}
 
 
-@dataclass(frozen=True)
-class Article:
-    title: str
-    url: str
-    language: str
-    lead: str
-    figures: list[Figure]
-    in_templates: list[Figure]  # laid out by other templates or by tables; captions are a guess
-    passed_over: int = 0  # icons, sounds, and images in running text
+class Redirect(WitcapError):
+    def __init__(self, name: str, target: str) -> None:
+        super().__init__(f"{name}: it redirects to {target}; give that article")
+        self.target = target
 
 
 def parse_article(html: str, name: str, url: str = "") -> Article:
     """`url` is where the page came from, if that is known; a saved page names its own."""
     root = _parsed(html, name)
+    if target := root.xpath("string(//link[@rel='mw:PageProp/redirect']/@href)"):
+        raise Redirect(name, unquote(re.split("[#?]", target)[0].removeprefix("./")))
+    revision = re.search(r"/revision/([0-9]+)$", root.get("about", ""))
     _make_readable(root)
     title = one_line(root.findtext(".//title") or "").replace("_", " ")
-    url = url or _joined("https:", root.xpath("string(//link[@rel='dc:isVersionOf']/@href)"))
+    url = _own_url(url, root.xpath("string(//link[@rel='dc:isVersionOf']/@href)"))
     language = root.xpath("string((//body/@lang | /html/@lang)[last()])").lower()
 
     @cache
@@ -50,7 +48,7 @@ def parse_article(html: str, name: str, url: str = "") -> Article:
         return _heading(section), Prose(_prose(section))
 
     _, lead = read(root.find(".//section[@data-mw-section-id]"))
-    layouts, passed_over = Layouts(), 0
+    layouts, uses, passed_over = Layouts(), Uses(), 0
     found: dict[bool, list[Figure]] = {True: [], False: []}
     for media in filter(is_media, root.iter("*")):
         if (placed := layouts.caption_of(media)) is None:
@@ -61,8 +59,19 @@ def parse_article(html: str, name: str, url: str = "") -> Article:
         context = Context(title, heading, lead.without(caption), prose.without(caption), file)
         alt_text = one_line(media.xpath("string(.//img/@alt)"))
         figure = Figure(image, caption, context, url, language, alt_text=alt_text)
-        found[placed.is_standard].append(figure)
-    return Article(title, url, language, lead.text, found[True], found[False], passed_over)
+        found[placed.is_standard].append(uses.counted(figure))
+    number = revision[1] if revision else ""
+    return Article(title, url, language, lead.text, found[True], found[False], passed_over, number)
+
+
+def _own_url(fetched: str, stated: str) -> str:
+    """A redirect or a revision's link leads to another title, on the wiki that was asked."""
+    if not fetched:
+        return _joined("https:", stated)
+    with suppress(ValueError):
+        if "/wiki/" in fetched and (title := page_title(stated)):
+            return page_url(origin(fetched), title)
+    return fetched
 
 
 def _parsed(html: str, name: str) -> Element:

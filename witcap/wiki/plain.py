@@ -15,17 +15,18 @@ from witcap.wiki import templates
 from witcap.wiki.dialect import Dialect, namespace_of
 
 MAX_NESTING = 30  # of links, templates and tables
+LITERAL_TAGS = "nowiki|math|chem|pre"
+NOT_PROSE_TAGS = "ref|references|timeline|score|graph|mapframe|templatedata|syntaxhighlight"
 
 
-def _element(names: str) -> re.Pattern[str]:
+def element(names: str) -> re.Pattern[str]:
     """A tag that never closes is given up at the next of its name, not at the page's end."""
     return re.compile(rf"<({names})\b[^<>]*(?<!/)>((?:(?!<\1\b).)*?)</\1\s*>", re.S | re.I)
 
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
-_LITERAL = _element("nowiki|math|chem|pre")
-_NOT_PROSE = _element("ref|references|timeline|score|graph|mapframe|templatedata|syntaxhighlight")
-_GALLERY, _SCRIPT = _element("gallery|imagemap"), _element("sup|sub")
+_LITERAL, _NOT_PROSE = element(LITERAL_TAGS), element(NOT_PROSE_TAGS)
+GALLERY, _SCRIPT = element("gallery|imagemap"), element("sup|sub")
 _TAG = re.compile(r"</?([a-z]+[1-6]?)(?:[\s/][^<>]*)?>|<", re.I)
 _BLOCK_TAGS = {"br", "hr", "div", "p", "li", "dd", "dt", "td", "th", "center", "blockquote"}
 _BRACKET = re.compile(r"(\{\{|\[\[|^\{\||<table)|\}\}|\]\]|^\|\}|</table", re.M | re.I)
@@ -33,15 +34,8 @@ _UNCLOSED_LINK = re.compile(r"(?<!\[)\[(?!\[)(?=[^\[\]\n]*+(?:\[(?!\[)|$))", re.
 _NOT_SHOWN = re.compile(r"'{2,}|__[A-Z]+__")
 
 
-def parse(wikitext: str, dialect: Dialect) -> Wikicode:
-    """Galleries become image links. Tags are settled first, as unclosed ones slow the parser."""
-
-    def gallery(found: re.Match[str]) -> str:
-        lines = [line.strip() for line in found[2].splitlines() if line.strip()]
-        return "".join(
-            f"[[{line} ]]" if namespace_of(line) in dialect.files else f"[[File:{line} ]]"
-            for line in (lines if found[1].lower() == "gallery" else lines[:1])
-        )
+def parse(wikitext: str) -> Wikicode:
+    """Tags are settled first, as unclosed ones slow the parser."""
 
     def script(found: re.Match[str]) -> str:
         text = found[2].replace("&minus;", "−").strip("' ")
@@ -52,20 +46,27 @@ def parse(wikitext: str, dialect: Dialect) -> Wikicode:
         return found[0] if name == "table" else " " * (name in _BLOCK_TAGS) if name else "&lt;"
 
     text = _LITERAL.sub(lambda found: _inert(found[2]), _COMMENT.sub("", wikitext))
-    text = _SCRIPT.sub(script, _GALLERY.sub(gallery, _NOT_PROSE.sub("", text)))
+    text = _SCRIPT.sub(script, GALLERY.sub(" ", _NOT_PROSE.sub("", text)))
     text = _UNCLOSED_LINK.sub("&#91;", _TAG.sub(tag, text))
     depth = 0
     for bracket in _BRACKET.finditer(text):
-        if (depth := max(0, depth + (1 if bracket[1] else -1))) > MAX_NESTING:
-            raise WitcapError(f"over {MAX_NESTING} links, templates or tables are open at once")
+        check_depth(depth := max(0, depth + (1 if bracket[1] else -1)))
     # An unclosed pair of apostrophes would otherwise swallow the markup after it.
     return mwparserfromhell.parse(text, skip_style_tags=True)
+
+
+def check_depth(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise WitcapError(f"over {MAX_NESTING} links, templates or tables are open at once")
 
 
 class Renderer:
     def __init__(self, dialect: Dialect) -> None:
         self._hidden = dialect.files | dialect.categories
         self.unknown: Counter[str] = Counter()  # the templates that it has had to leave out
+
+    def shown(self, wikitext: str) -> str:
+        return self.text(*parse(wikitext).nodes)
 
     def text(self, *nodes: Node) -> str:
         return one_line("".join(map(self._shown, nodes)))
@@ -78,7 +79,7 @@ class Renderer:
         if isinstance(node, Wikilink):
             if namespace_of(str(node.title)) in self._hidden:
                 return " "
-            return self.text(*(node.text or node.title).nodes)
+            return self.text(*(node.text or node.title).nodes).removeprefix(":" * (not node.text))
         if isinstance(node, ExternalLink):
             return (
                 self.text(*node.title.nodes) if node.title else "" if node.brackets else str(node)

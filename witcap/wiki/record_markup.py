@@ -5,19 +5,51 @@ from collections import defaultdict
 from mwparserfromhell.nodes import Node, Template
 
 from witcap.errors import WitcapError
+from witcap.figure import Context
 from witcap.text.language import is_language_code, plain_code
 from witcap.text.language_labels import labelled
 from witcap.wiki import plain
-from witcap.wiki.dialect import Dialect
+from witcap.wiki.dialect import Dialect, folded
+
+_BOXES = ("information", "artwork", "photograph", "art photo", "map", "book")
+
+
+def page_record(wikitext: str) -> Context:
+    """What a file's page says in `{{Information}}` or its like, or else in plain words."""
+    dialect = Dialect.of("en")
+    try:
+        code = plain.parse(wikitext)
+    except WitcapError:
+        return Context()
+    for template in code.ifilter_templates():
+        if folded(str(template.name)) in _BOXES:
+            given = {folded(str(p.name)): str(p.value).strip() for p in template.params}
+            return Context(
+                file_description=_first(given, "description", "title"),
+                file_date=_first(given, "date"),
+                file_creator=_first(given, "author", "artist", "photographer"),
+            )
+    sections = code.get_sections(flat=True, include_lead=True, include_headings=False)
+    texts = (plain.Renderer(dialect).text(*section.nodes) for section in sections[:2])
+    return Context(file_description=next(filter(None, texts), ""))
+
+
+def _first(given: dict[str, str], *names: str) -> str:
+    texts = (_shown(given.get(name, "")) for name in names)
+    return next(filter(None, texts), "")
 
 
 def record_text(written: str) -> str:
     """As its file page would show it. Text with no markup, or too deep for it, stays as it is."""
     if "{{" not in written and "[[" not in written:
         return written
+    return _shown(written)
+
+
+def _shown(written: str) -> str:
     dialect = Dialect.of("en")
     try:
-        nodes = plain.parse(written, dialect).nodes
+        nodes = plain.parse(written).nodes
     except WitcapError:
         return written
     parts: dict[str, list[Node]] = defaultdict(list)

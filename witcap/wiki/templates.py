@@ -8,13 +8,25 @@ from witcap.text import scripts
 # Gives a parameter's text by its name or its place, from 1, or nothing if it is absent.
 Parameters = Callable[[str | int], str]
 
+# Footnotes and marks for editors.
+NOTES = (
+    "efn",
+    "sfn",
+    "sfnp",
+    "refn",
+    "r",
+    "rp",
+    "cn",
+    "citation needed",
+    "fact",
+    "clarify",
+    "when",
+)
 _FIXED = {
     **{"ndash": "–", "en dash": "–", "snd": " – ", "spaced ndash": " – ", "mdash": "—"},
     **{"em dash": "—", "nbsp": " ", "spaces": " ", "br": " ", "'": "'", "'s": "'s", "!": "|"},
     **{"=": "=", "·": " · ", "dot": " · "},
-    # Footnotes, marks for editors and layout, which a caption doesn't miss.
-    **dict.fromkeys(("efn", "sfn", "sfnp", "refn", "r", "rp", "cn", "citation needed"), ""),
-    **dict.fromkeys(("fact", "clarify", "when", "clear", "-", "anchor", "flagicon"), ""),
+    **dict.fromkeys((*NOTES, "clear", "-", "anchor", "flagicon"), ""),  # no caption misses these
 }
 _WRAPPERS = {
     *("nowrap", "nobr", "nobreak", "small", "smaller", "big", "larger", "center", "centre", "em"),

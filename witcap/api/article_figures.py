@@ -1,0 +1,49 @@
+"""An article's figures, with what its wiki knows of their files, fetched as each is needed."""
+
+from dataclasses import replace
+from functools import cache
+
+from witcap.errors import WitcapError
+from witcap.figure import Context, ExistingCaption, Figure
+from witcap.wiki.addresses import is_url, origin
+from witcap.wiki.article import Article
+from witcap.wiki.file_page import TITLES_AT_ONCE, file_records
+from witcap.wiki.links import other_captions
+from witcap.wiki.loader import ImageLoader
+
+
+class ArticleFigures:
+    """Once the wiki has failed to answer, it isn't asked again, and `notes` says so."""
+
+    def __init__(self, article: Article, loader: ImageLoader, templates: bool = False) -> None:
+        self.plain = article.figures + (article.in_templates if templates else [])
+        self.notes: list[str] = []
+        self._loader = loader
+        self._wiki = origin(article.url) if is_url(article.url) else ""
+        self._records = cache(self._fetch_records)
+
+    def described(self, number: int) -> Figure:
+        """With its file's record."""
+        figure = self.plain[number]
+        record = self._records(number // TITLES_AT_ONCE).get(figure.context.file_name, Context())
+        return replace(figure, context=figure.context.over(record))
+
+    def elsewhere(self, figure: Figure) -> tuple[ExistingCaption, ...]:
+        """Its file's captions on other pages."""
+        if not self._wiki or self.notes:
+            return ()
+        try:
+            return other_captions(figure, self._wiki, figure.context.file_name, self._loader)
+        except WitcapError as error:
+            self.notes.append(f"Going on without the files' other captions. {error}")
+            return ()
+
+    def _fetch_records(self, batch: int) -> dict[str, Context]:
+        if not self._wiki or any("descriptions" in note for note in self.notes):
+            return {}
+        figures = self.plain[batch * TITLES_AT_ONCE :][:TITLES_AT_ONCE]
+        try:
+            return file_records(self._wiki, [f.context.file_name for f in figures], self._loader)
+        except WitcapError as error:
+            self.notes.append(f"Going on without the files' descriptions. {error}")
+            return {}

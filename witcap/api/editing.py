@@ -1,0 +1,99 @@
+"""From an editor's choices to a page's new wikitext. Nothing here saves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from witcap.api.sheet import Chosen
+from witcap.errors import FetchError, WitcapError
+from witcap.text.words import gist
+from witcap.wiki import policy
+from witcap.wiki.addresses import file_title, is_url, origin, page_url
+from witcap.wiki.dialect import Dialect
+from witcap.wiki.edit import Edited, edited
+from witcap.wiki.loader import ImageLoader
+from witcap.wiki.pages import Home, PageLink
+from witcap.wiki.reading import read_article, saved_title, saved_wikitext
+from witcap.wiki.revisions import Revision, digest, is_digest
+from witcap.wiki.site import Site
+
+_CHANGED = "The page has changed since it was reviewed. This edit is of its newest text."
+
+
+@dataclass(frozen=True)
+class Editable:
+    """A page as it is now."""
+
+    title: str
+    url: str
+    text: str
+    dialect: Dialect
+    revision: Revision | None = None  # None for a saved file
+
+    @classmethod
+    def read(cls, source: str, loader: ImageLoader, home: Home | None = None) -> "Editable":
+        """Saved HTML stands for the page that it came from."""
+        home = home or Home()
+        if not is_url(source) and (text := saved_wikitext(Path(source))) is not None:
+            title = saved_title(Path(source))
+            return cls(title, page_url(home.wiki, title), text, home.dialect(loader))
+        url = source if is_url(source) else read_article(source, loader).url
+        if not is_url(url) or not (link := PageLink.of(url, loader)):
+            raise WitcapError(f"{source}: this names no wiki's page; give its link or its wikitext")
+        title = (
+            Revision.numbered(link.wiki, link.revision, loader).title
+            if link.revision
+            else link.title
+        )
+        dialect = Site.of(link.wiki, loader).dialect
+        newest = Revision.newest(link.wiki, title, loader)
+        return cls(newest.title, page_url(link.wiki, newest.title), newest.text, dialect, newest)
+
+    def own_rows(self, rows: Sequence[Chosen]) -> list[Chosen]:
+        """A saved file may have any name, so it takes the rows of a sheet's only article."""
+
+        def is_own(row: Chosen) -> bool:
+            is_elsewhere = is_url(row.page_url) and origin(row.page_url) != origin(self.url)
+            is_named = file_title(row.article) in ("", file_title(self.title))
+            return is_named and not (self.revision and is_elsewhere and row.revision.isdecimal())
+
+        is_alone = not self.revision and len({row.article for row in rows}) == 1
+        return list(rows) if is_alone else list(filter(is_own, rows))
+
+    def edited(self, rows: Sequence[Chosen], loader: ImageLoader) -> Edited:
+        revisions = {row.revision for row in rows}
+        reviewed = {revision: self._text_of(revision, loader) for revision in revisions}
+        changes = [replace(row.change, reviewed=reviewed[row.revision]) for row in rows]
+        result = edited(self.text, changes, self.dialect)
+        notes = [_CHANGED] * any(self._is_now(revision) is False for revision in revisions)
+        notes += (
+            f"{row.change.file_name}: This is one of witcap's suggestions. {policy.rule(self.url)}"
+            for row in rows
+            if policy.forbids_generated(self.url) and _is_generated(row)
+        )
+        return replace(result, notes=notes + result.notes)
+
+    def _is_now(self, revision: str) -> bool | None:
+        """None if that can't be told."""
+        if is_digest(revision):
+            return revision == digest(self.text)
+        if revision.isdecimal() and self.revision:
+            return int(revision) == self.revision.number
+        return None
+
+    def _text_of(self, revision: str, loader: ImageLoader) -> str | None:
+        if self._is_now(revision):
+            return self.text
+        if not (revision.isdecimal() and self.revision):
+            return None
+        try:
+            return Revision.numbered(self.revision.wiki, int(revision), loader).text
+        except FetchError as error:
+            if error.passing:
+                raise
+            return None  # it has been hidden
+
+
+def _is_generated(row: Chosen) -> bool:
+    chosen = {gist(row.change.chosen_caption), gist(row.change.chosen_alt)} - {()}
+    return bool(chosen & {*map(gist, row.suggestions)})

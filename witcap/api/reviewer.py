@@ -1,0 +1,153 @@
+"""A whole article: whether each caption is true and fits its image, and what might replace it."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from witcap.api import other_languages
+from witcap.api.article_figures import ArticleFigures
+from witcap.api.captioner import Captioner
+from witcap.api.checker import MAX_CAPTION_CHARACTERS, Checker
+from witcap.api.describer import Describer
+from witcap.api.ranker import Ranker
+from witcap.api.retrieval import of_other_pages
+from witcap.api.reviews import NEEDING_WORK, ArticleReview, FigureReview, lacks_alt
+from witcap.api.server_faults import ServerFaults
+from witcap.api.swaps import Swaps
+from witcap.check.claims import StyleFinding
+from witcap.errors import UsageError, WitcapError
+from witcap.figure import Figure
+from witcap.progress import track
+from witcap.text.language import ENGLISH, figure_language
+from witcap.wiki import policy
+from witcap.wiki.article import Article
+
+DOUBTFUL_BELOW = 0.5
+_ALTS = 3
+_TOO_LONG = StyleFinding("length", "It is too long to check. Move the detail into the article.")
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    ranker: Ranker
+    checker: Checker
+    captioner: Captioner | None = None  # without one it only checks
+    describer: Describer | None = None  # for figures that lack alt text
+    count: int = 5
+    templates: bool = False  # also the images that templates lay out
+    # Held while a model works, and never while anything is fetched.
+    turn: AbstractContextManager[Any] = field(default_factory=nullcontext)
+
+    def review(self, article: Article, part: slice = slice(None)) -> ArticleReview:
+        """`part` keeps to some figures."""
+        figures = ArticleFigures(article, self.ranker.loader, self.templates)
+        swaps = Swaps(figures.plain, self.ranker, figures.described, self.turn)
+        numbers, reviews, faults = range(len(figures.plain))[part], [], ServerFaults()
+        notes = list(article.notes)
+        if self.describer and any(lacks_alt(figures.plain[number]) for number in numbers):
+            with self.turn:
+                self.describer.load()
+        for number in track(numbers, "Figures"):
+            figure = figures.described(number)
+            review = self.judged(figure, number, swaps)
+            if review.verdict in NEEDING_WORK:
+                figure = replace(figure, existing=figures.elsewhere(figure))
+                existing = of_other_pages(figure.existing, figure, (), figure_language(figure))
+                review = replace(review, existing=existing)
+            try:
+                review = review if review.error else self._with_suggestions(review, figure, notes)
+                faults.clear()
+            except UsageError:
+                raise
+            except WitcapError as error:
+                faults.add(error)
+                review = replace(review, error=str(error))
+            reviews.append(review)
+        return ArticleReview(
+            article.title,
+            article.url,
+            article.language,
+            [*figures.notes, *dict.fromkeys(notes), *self._notes(article, figures.plain)],
+            len(figures.plain),
+            sorted(reviews, key=FigureReview.urgency),
+            article.revision,
+            policy.forbids_generated(article.url),
+            policy.rule(article.url) if self.captioner or self.describer else "",
+            complete=not figures.notes and not any(review.error for review in reviews),
+        )
+
+    def judged(self, figure: Figure, number: int, swaps: Swaps) -> FigureReview:
+        """The review of the article's figure `number`, counted from 0, less its suggestions."""
+        review = FigureReview.of(figure, number + 1)
+        try:
+            image = figure.image and replace(figure.image, name=review.file_name)
+            self.ranker.loader.load(image).picture()
+        except WitcapError as error:
+            review = replace(review, error=str(error))
+        try:
+            if figure.caption and not review.error:
+                review = self._with_fit(review, figure, swaps)
+            return self._with_claims(review, figure) if figure.caption else review
+        except UsageError:
+            raise
+        except WitcapError as error:
+            return replace(review, error=str(error))
+
+    def _with_fit(self, review: FigureReview, figure: Figure, swaps: Swaps) -> FigureReview:
+        with self.turn:
+            fit = self.ranker.rank_figure(figure, [figure.caption]).ranking[0].probability
+        if fit is None:
+            return review
+        partner = swaps.partner(review.position - 1)
+        return replace(
+            review,
+            fit=fit,
+            verdict="doubtful" if partner or fit < DOUBTFUL_BELOW else "fits",
+            swapped_with=partner.context.file_name if partner else None,
+        )
+
+    def _with_claims(self, review: FigureReview, figure: Figure) -> FigureReview:
+        if len(figure.caption) > MAX_CAPTION_CHARACTERS:
+            return replace(review, style=[_TOO_LONG])
+        with self.turn:
+            check = self.checker.check_figure(figure, without=["image"] if review.error else [])
+        return replace(
+            review,
+            verdict="conflict" if check.verdict == "conflict" else review.verdict,
+            claims_verdict=check.verdict,
+            claims=check.claims,
+            style=check.style,
+        )
+
+    def _with_suggestions(
+        self, review: FigureReview, figure: Figure, notes: list[str]
+    ) -> FigureReview:
+        with self.turn:
+            if self.captioner:
+                found = self.captioner.caption_figure(figure, count=self.count)
+                review = replace(review, captions=found.captions, existing=found.existing)
+            if self.describer and review.lacks_alt:
+                alts = self.describer.alt_figure(figure, count=min(self.count, _ALTS))
+                review = replace(review, alts=alts.captions)
+                notes += alts.notes
+        return review
+
+    def _notes(self, article: Article, figures: list[Figure]) -> Iterator[str]:
+        if languages := {figure_language(figure) for figure in figures} - {ENGLISH}:
+            if self.captioner and all(chat.is_small for chat in self.captioner.chats):
+                yield other_languages.note(min(languages))
+            if not self.ranker.embedder.is_multilingual:
+                yield "This embedder knows English alone, so there is no verdict on fit."
+        if lacking := sum(map(lacks_alt, figures)):
+            way_out = "" if self.describer else "; the suggest-alt option writes some"
+            yield f"Figures with no alt text of their own: {lacking} of {len(figures)}{way_out}."
+        if article.in_templates and not self.templates:
+            yield (
+                f"{len(article.in_templates)} more images are laid out by tables or by templates, "
+                "such as {{multiple image}}; the templates option lists them too."
+            )
+        if article.passed_over:
+            yield f"Icons, sounds and images in running text aren't listed: {article.passed_over}."
+        if self.checker.shortfall:
+            yield self.checker.shortfall

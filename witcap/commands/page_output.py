@@ -1,0 +1,73 @@
+"""Articles' reviews in the terminal, or as a sheet, a report or JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from witcap.commands import results, terminal, verdicts
+from witcap.errors import WitcapError
+from witcap.store.table_writing import write_table
+
+if TYPE_CHECKING:
+    from witcap.api.reviews import ArticleReview, FigureReview, Review
+    from witcap.wiki.loader import ImageLoader
+
+_REPORTS = (".html", ".htm")
+
+
+def check(path: Path) -> None:
+    """Also before it is replaced: the editor may have started on it while a rerun worked."""
+    from witcap.api.sheet import has_choices
+
+    if path.suffix.lower() not in _REPORTS:
+        results.check_format(path)
+    if results.is_table(path) and path.is_file() and path.stat().st_size and has_choices(path):
+        raise WitcapError(f"{path}: it holds captions that you chose; write to another file")
+
+
+def write(
+    file: IO[str], path: Path, reviews: Sequence["Review"], loader: "ImageLoader", is_html: bool
+) -> None:
+    from witcap.api.sheet import sheet_rows
+    from witcap.web.reports import article_report
+
+    if is_html or path.suffix.lower() in _REPORTS:
+        file.write(article_report(reviews, loader))
+    elif results.is_table(path):
+        check(path)
+        write_table(file.buffer, path, sheet_rows(reviews))  # type: ignore[attr-defined]
+    else:
+        results.write_records(file, path, [asdict(review) for review in reviews])
+
+
+def show(review: "ArticleReview", with_title: bool) -> None:
+    if with_title:
+        terminal.show(f"== {review.title} ==")
+    for figure in review.figures:
+        _show_figure(figure)
+        terminal.show()
+    claims = [claim for figure in review.figures for claim in figure.claims]
+    claims += [claim for f in review.figures for caption in f.captions for claim in caption.claims]
+    if any(claim.status != "supported" for claim in claims):
+        terminal.show(verdicts.MARK_NOTE)
+    if review.forbids_generated and any(f.captions or f.alts for f in review.figures):
+        terminal.show(review.rule)
+
+
+def _show_figure(figure: "FigureReview") -> None:
+    fit = "" if figure.fit is None else f", fit {figure.fit:.0%}"
+    terminal.show(f"[{figure.verdict}{fit}] {figure.file_name}, in {figure.section or 'the lead'}")
+    terminal.show(f"Now: {verdicts.marked(figure.caption, figure.claims) or '(no caption)'}")
+    if figure.swapped_with:
+        terminal.show(f"It may have been swapped with that of {figure.swapped_with}.")
+    conflicts = (claim for claim in figure.claims if claim.status == "conflict")
+    verdicts.show_claims(conflicts, figure.style)
+    if figure.error:
+        terminal.show(f"Error: {figure.error}")
+    for existing in figure.existing:
+        terminal.show(f"In {existing.page_title}: {existing.text}")
+    verdicts.show_captions(figure.captions)
+    if figure.lacks_alt:
+        terminal.show("It has no alt text of its own." + " Suggestions:" * bool(figure.alts))
+    verdicts.show_alts(figure.alts)

@@ -1,0 +1,13 @@
+// Requests to witcap's server. A failure is an Error in words for the user.
+
+export async function post(route, body, signal) {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal };
+  const response = await fetch(`/api/${route}`, options).catch(() => {
+    throw new Error("witcap isn't answering. Is `witcap serve` still running?");
+  });
+  const result = await response.json().catch(() => ({}));
+  signal?.throwIfAborted();
+  if (response.ok) return result;
+  const message = result.error ?? "witcap failed at this. Its terminal has the cause.";
+  throw Object.assign(new Error(message), { status: response.status });
+}

@@ -1,0 +1,43 @@
+"""Queries to a wiki's Action API. They only read."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from witcap.errors import FetchError
+from witcap.wiki.loader import ImageLoader
+
+Json = dict[str, Any]
+
+
+def query(wiki: str, loader: ImageLoader, fresh: bool = False, **asked: str) -> Json:
+    """The first reply's `query`. `wiki` is an origin, and `fresh` passes over the cache."""
+    return next(replies(wiki, loader, fresh, **asked))
+
+
+def replies(wiki: str, loader: ImageLoader, fresh: bool = False, **asked: str) -> Iterator[Json]:
+    """Each part of a long answer."""
+    asked |= {"action": "query", "format": "json", "formatversion": "2"}
+    name, place = urlsplit(wiki).netloc, None
+    while place != {}:
+        url = f"{wiki}/w/api.php?{urlencode(asked | (place or {}))}"
+        with reading(wiki):
+            reply = json.loads(loader.page(url, name, fresh))
+            if "error" in reply:
+                loader.forget(url)
+                cause = reply["error"].get("info") or reply["error"]["code"]
+                raise FetchError(f"{name}: the wiki says “{cause}”; try again later", True)
+            place = {} if reply.get("continue") == place else dict(reply.get("continue", {}))
+            part = reply["query"]
+        yield part
+
+
+@contextmanager
+def reading(wiki: str) -> Iterator[None]:
+    """Around code that picks a reply apart."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise FetchError(f"{wiki}: its reply isn't a MediaWiki API's; check the link") from error

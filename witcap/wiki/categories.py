@@ -1,0 +1,54 @@
+"""The articles of a category."""
+
+from collections import Counter
+
+from witcap.errors import FetchError
+from witcap.wiki import api
+from witcap.wiki.addresses import page_url
+from witcap.wiki.dialect import namespace_of
+from witcap.wiki.loader import ImageLoader
+from witcap.wiki.pages import PageLink
+from witcap.wiki.site import CATEGORY, Site
+
+ARTICLE, TALK = 0, 1
+MAX_ARTICLES = 20_000
+
+
+def is_category(link: PageLink, loader: ImageLoader) -> bool:
+    """A namespace has no space after its colon, so `Star Trek: Voyager` costs no request."""
+    if not (namespace := namespace_of(link.title)) or namespace == "category":
+        return bool(namespace)
+    return ": " not in link.title and namespace in Site.of(link.wiki, loader).dialect.categories
+
+
+def members(
+    category: PageLink, depth: int, loader: ImageLoader, left_out: Counter[str]
+) -> list[str]:
+    """Links, down to `depth` levels of subcategories. A talk page stands for its article."""
+    titles: dict[str, None] = {}
+    waiting, seen = [(category.title, 0)], {category.title}
+    for name, level in waiting:
+        parts = api.replies(
+            category.wiki, loader, list="categorymembers", cmtitle=name, cmlimit="500"
+        )
+        with api.reading(category.wiki):
+            for namespace, title in (
+                (member["ns"], member["title"])
+                for part in parts
+                for member in part["categorymembers"]
+            ):
+                if namespace in (ARTICLE, TALK):
+                    titles[title.partition(":")[2] if namespace == TALK else title] = None
+                elif namespace != CATEGORY:
+                    left_out["pages that aren't articles"] += 1
+                elif title not in seen and level < depth:
+                    waiting.append((title, level + 1))
+                elif title not in seen:
+                    left_out["subcategories, which a greater depth takes in"] += 1
+                seen.add(title)
+                if len(titles) > MAX_ARTICLES:
+                    raise FetchError(
+                        f"{category.title}: it has over {MAX_ARTICLES:,} articles; choose a "
+                        "smaller category or less depth"
+                    )
+    return [page_url(category.wiki, title) for title in titles]

@@ -1,0 +1,72 @@
+"""A page's wikitext, and the form that opens the wiki's own “Show changes” for a new one."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+from witcap.errors import FetchError
+from witcap.wiki import api
+from witcap.wiki.loader import ImageLoader
+
+_DIGEST = "sha1:"
+
+
+@dataclass(frozen=True)
+class Form:
+    """For a browser to post."""
+
+    url: str
+    fields: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Revision:
+    wiki: str
+    title: str
+    number: int
+    timestamp: str
+    text: str
+
+    @classmethod
+    def newest(cls, wiki: str, title: str, loader: ImageLoader) -> "Revision":
+        return _revision(wiki, title, loader, True, titles=title, redirects="1")
+
+    @classmethod
+    def numbered(cls, wiki: str, number: int, loader: ImageLoader) -> "Revision":
+        return _revision(wiki, f"revision {number}", loader, False, revids=str(number))
+
+    def show_changes(self, text: str, summary: str) -> Form:
+        """It has no token, so it can't save. Naming this revision keeps later edits safe."""
+        fields = {
+            "wpTextbox1": text,
+            "wpSummary": summary,
+            "wpDiff": "1",
+            "editRevId": str(self.number),
+            "wpEdittime": re.sub(r"\D", "", self.timestamp),
+            "wpStarttime": f"{datetime.now(UTC):%Y%m%d%H%M%S}",
+            "wpUltimateParam": "1",  # last, or the wiki takes the form for cut off
+        }
+        query = urlencode({"title": self.title, "action": "submit"})
+        return Form(f"{self.wiki}/w/index.php?{query}", fields)
+
+
+def digest(wikitext: str) -> str:
+    """Stands for the revision of a saved file, however its lines end."""
+    data = wikitext.replace("\r\n", "\n").rstrip().encode()
+    return _DIGEST + hashlib.sha1(data, usedforsecurity=False).hexdigest()[:12]
+
+
+def is_digest(revision: str) -> bool:
+    return revision.startswith(_DIGEST)
+
+
+def _revision(wiki: str, name: str, loader: ImageLoader, fresh: bool, **asked: str) -> Revision:
+    asked |= {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main"}
+    with api.reading(wiki):
+        page = api.query(wiki, loader, fresh, **asked).get("pages", [{}])[0]
+        found = page.get("revisions", [{}])[0]
+        if "content" not in (slot := found.get("slots", {}).get("main", {})):
+            raise FetchError(f"{name}: the wiki has no such page to edit; check the title")
+        return Revision(wiki, page["title"], found["revid"], found["timestamp"], slot["content"])

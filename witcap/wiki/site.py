@@ -1,0 +1,51 @@
+"""What a wiki says of itself: its language, and its own names for things."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from witcap.wiki import api
+from witcap.wiki.dialect import Dialect, folded
+from witcap.wiki.loader import ImageLoader
+
+FILE, CATEGORY, SPECIAL = 6, 14, -1
+
+
+@dataclass(frozen=True)
+class Site:
+    dialect: Dialect
+    special_pages: Mapping[str, str]  # the English name of each `special:name`, folded
+
+    @classmethod
+    def of(cls, wiki: str, loader: ImageLoader) -> "Site":
+        parts = "general|namespaces|namespacealiases|magicwords|specialpagealiases"
+        facts = api.query(wiki, loader, meta="siteinfo", siprop=parts)
+        with api.reading(wiki):
+            return cls.read(facts, facts["general"]["lang"])
+
+    @classmethod
+    def read(cls, facts: api.Json, language: str) -> "Site":
+        def names(number: int) -> frozenset[str]:
+            own = facts["namespaces"][str(number)]
+            aliases = (a["alias"] for a in facts["namespacealiases"] if a["id"] == number)
+            return frozenset(map(folded, (own["name"], own["canonical"], *aliases)))
+
+        words = {
+            word["name"]: word["aliases"]
+            for word in facts["magicwords"]
+            if word["name"].startswith(("img_", "timedmedia_"))
+        }
+        options = [alias for aliases in words.values() for alias in aliases]
+        dialect = Dialect.given(language, names(FILE), names(CATEGORY), options, words["img_alt"])
+        special_pages = {
+            f"{namespace}:{folded(alias)}": page["realname"]
+            for page in facts["specialpagealiases"]
+            for alias in page["aliases"]
+            for namespace in names(SPECIAL)
+        }
+        return cls(dialect, special_pages)
+
+    def in_english(self, title: str) -> str:
+        """`Special:PermanentLink/7` for `Spezial:Permanenter_Link/7`. Other titles stay."""
+        page, slash, rest = title.partition("/")
+        name = self.special_pages.get(folded(page))
+        return f"Special:{name}{slash}{rest}" if name else title

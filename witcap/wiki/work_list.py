@@ -1,0 +1,134 @@
+"""The articles that an editor names: one by one, by category, or in a list such as PetScan's."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+from witcap.errors import FetchError, WitcapError
+from witcap.figure import text_of
+from witcap.store import sheets
+from witcap.store.delimited import Splitter
+from witcap.store.reading import inner_suffix, lines_in, parse_json, read_lines
+from witcap.wiki import addresses
+from witcap.wiki.categories import is_category, members
+from witcap.wiki.dialect import folded
+from witcap.wiki.loader import ImageLoader
+from witcap.wiki.pages import Home, PageLink
+
+_HEADERS = ("page url", "url", "link", "title", "page title", "article", "page")
+_LINES_BEFORE_HEADER = 10
+_LISTED = re.compile(r"[*#:\s]*\[\[:?([^\]|]+)")  # as in a wiki's own list
+
+
+class WorkList:
+    def __init__(self, loader: ImageLoader, home: Home, depth: int = 0) -> None:
+        self._loader, self._home, self._depth = loader, home, depth
+        self._left_out: Counter[str] = Counter()
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"Left out {what}: {count}." for what, count in self._left_out.items()]
+
+    def articles(self, names: Iterable[str]) -> list[str]:
+        """Links and paths, each once. A category gives its members'."""
+        found = []
+        for source in map(self._home.located, names):
+            if category := self._category(source):
+                found += members(category, self._depth, self._loader, self._left_out)
+            else:
+                found.append(source)
+        return list(dict.fromkeys(found))
+
+    def listed(self, name: str) -> list[str]:
+        """The names in a file, or at a PetScan or PagePile address."""
+        if addresses.is_url(name):
+            lines = list(lines_in(io.BytesIO(self._loader.page(_as_data(name), name)), name))
+        elif inner_suffix(Path(name)) in sheets.SUFFIXES:
+            book = sheets.Workbook(Path(name))
+            rows = [list(map(text_of, row)) for row in book.rows(book.names[0])]
+            return list(self._in_table(rows) or (row[0] for row in rows if row and row[0].strip()))
+        else:
+            lines = list(read_lines(Path(name)))
+        text = "".join(lines).strip()
+        if text.startswith("<"):
+            raise WitcapError(f"{name}: this is a web page; save the list as plain text or CSV")
+        if re.match(r"\{|\[\s*[\"{\]]", text):
+            return self._in_json(name, text)
+        if lines and lines[0].startswith('"number"'):  # PetScan's CSV
+            lines = [line.replace('\\"', '""') for line in lines]
+        is_table = inner_suffix(Path(name)) in (".csv", ".tsv")
+        readings = ([line.cells for line in Splitter(name, lines, d)] for d in "\t,;")
+        for rows in sorted(readings, key=lambda rows: -max(map(len, rows[:1]), default=0)):
+            if found := self._in_table(rows, least=1 if is_table else 2):
+                return found
+        if is_table:  # of one column, with quotes around a title that has a comma
+            lines = [",".join(line.cells).strip(",") for line in Splitter(name, lines, ",")]
+        titles = (link[1] if (link := _LISTED.match(line)) else line for line in lines)
+        return [title.strip() for title in titles if title.strip()[:1] not in ("", "#")]
+
+    def _category(self, source: str) -> PageLink | None:
+        # Whatever is wrong with a link is told when its article is read.
+        with suppress(FetchError):
+            link = PageLink.of(source, self._loader) if addresses.is_url(source) else None
+            return link if link and is_category(link, self._loader) else None
+        return None
+
+    def _in_table(self, rows: Sequence[Sequence[str]], least: int = 1) -> list[str] | None:
+        for number, row in enumerate(rows[:_LINES_BEFORE_HEADER]):
+            headers = list(map(folded, row))
+            if len(row) >= least and (own := next((h for h in _HEADERS if h in headers), "")):
+                pages = (dict(zip(headers, cells, strict=False)) for cells in rows[number + 1 :])
+                return list(self._titles((p.get(own, ""), p.get("namespace")) for p in pages))
+        return None
+
+    def _in_json(self, name: str, text: str) -> list[str]:
+        try:
+            listing = parse_json(text)
+            pages = listing["*"][0]["a"]["*"] if "*" in listing else listing
+            pages = pages["pages"] if isinstance(pages, dict) else pages
+            pairs = [
+                (p, 0) if isinstance(p, str) else (p["title"], p.get("namespace")) for p in pages
+            ]
+            titles = list(self._titles(pairs))
+            language = _language_of(listing) if isinstance(listing, dict) else ""
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise WitcapError(
+                f"{name}: this JSON isn't PetScan's or PagePile's; give one title on each line"
+            ) from error
+        if not language or self._home.address:
+            return titles
+        return [addresses.article_url(title, language) for title in titles]
+
+    def _titles(self, pages: Iterable[tuple[str, Any]]) -> Iterator[str]:
+        """PetScan's titles have no prefix, so a talk page's is its article's."""
+        for title, namespace in pages:
+            if folded(text_of(namespace)) not in ("", "0", "1", "talk"):
+                self._left_out["pages that aren't articles"] += 1
+            elif title.strip():
+                yield title.strip()
+
+
+def _language_of(listing: dict[str, Any]) -> str:
+    """PagePile names a database, and PetScan repeats its query."""
+    if "wiki" in listing:
+        found = re.fullmatch(r"([a-z_]+)wiki", listing["wiki"])
+    else:
+        found = re.search(r"[?&]language=([a-z-]+)", listing.get("a", {}).get("query", ""))
+    return found[1].replace("_", "-") if found else ""
+
+
+def _as_data(url: str) -> str:
+    """A tool's page as its list."""
+    fields = {key: own[0] for key, own in parse_qs(urlsplit(url).query).items()}
+    if "psid" in fields:
+        fields |= {"format": "json", "doit": "1"}
+    elif "pagepile" in url and "id" in fields:
+        fields = {"id": fields["id"], "action": "get_data", "format": "json", "doit": "1"}
+    else:
+        return url
+    return f"{url.partition('?')[0]}?{urlencode(fields)}"
