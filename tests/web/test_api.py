@@ -18,6 +18,7 @@ UPLOAD = {
     "image": "Kalo_tower.png",
     "image_base64": base64.b64encode(toy.image_bytes("blue")).decode(),
 }
+MORE_ROUTES = ("preview", "articles", "page/check", "page/edit")
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def test_reviews_an_article_whole_or_in_parts(post, article_url):
 
 def test_describes_itself(site):
     assert set(httpx.get(f"{site.url}/openapi.json").json()["paths"]) == {
-        f"/api/{r}" for r in ("caption", "alt", "check", "rank", "search", "page")
+        f"/api/{r}" for r in ("caption", "alt", "check", "rank", "search", "page", *MORE_ROUTES)
     }
 
 
@@ -73,13 +74,13 @@ def test_describes_itself(site):
     ("route", "body", "status", "cause"),
     [
         ("caption", {}, 422, "image_base64"),
-        ("caption", UPLOAD | {"n": 0}, 422, "body.n"),
+        ("caption", UPLOAD | {"n": 0}, 422, "“n” must be at least 1."),
         ("caption", {"image_base64": ""}, 400, "empty"),
         ("caption", {"image_base64": base64.b64encode(b"<svg/>").decode()}, 400, "SVG"),
         ("caption", UPLOAD | {"context": "a" * 1_000_001}, 400, "1 MB"),
-        ("check", UPLOAD | {"caption": " "}, 422, "body.caption"),
+        ("check", UPLOAD | {"caption": " "}, 422, "“caption” is blank"),
         ("rank", UPLOAD | {"captions": [" "]}, 400, "no captions"),
-        ("search", {"text": " "}, 422, "body.text"),
+        ("search", {"text": " "}, 422, "“text” is blank"),
     ],
 )
 def test_bad_requests_are_explained(post, route, body, status, cause):
@@ -91,6 +92,9 @@ def test_never_reads_a_path_from_a_request(post, tiny, wiki):
     for address in (str(tiny.image), tiny.image.as_uri()):
         assert "isn't a web address" in post("caption", {"image": address}).json()["error"]
         assert "isn't a web address" in post("page", {"article": address}).json()["error"]
+        assert post("preview", {"image": address}).status_code == 400
+        (title,) = post("articles", {"articles": [address]}).json()["articles"]
+        assert title.startswith("https://en.wikipedia.org/wiki/")
     figure = f'<figure typeof="mw:File"><img src="{tiny.image.as_uri()}"></figure>'
     url = wiki.route("/saved", f'<section data-mw-section-id="0">{figure}</section>'.encode())
     (listed,) = post("page", {"article": url}).json()["figures"]

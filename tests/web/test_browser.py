@@ -1,47 +1,12 @@
 """The web page, in a real browser."""
 
 import base64
-import os
-import shutil
 
-import pytest
 import toy
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 SCRIPT = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 FILE = {"name": "Kalo_tower.png", "mimeType": "image/png", "buffer": toy.image_bytes("blue")}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium isn't on the PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-quic", "--disable-gpu"]
-        )
-
-
-@pytest.fixture
-def page(browser, site):
-    """Every test also checks that no script was injected or failed, and no other site was used."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    page, faults = context.new_page(), []
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("pageerror", faults.append)
-    page.on(
-        "request", lambda r: r.url.startswith((site.url, "data:", "blob:")) or faults.append(r.url)
-    )
-    page.goto(site.url)
-    yield page
-    context.close()
-    assert faults == []
 
 
 def test_a_dropped_image_gets_five_suggestions_to_copy(page):
@@ -144,7 +109,7 @@ def test_errors_are_shown(page):
 
 def test_the_openapi_page_needs_no_other_site(page, site):
     page.goto(f"{site.url}/docs")
-    expect(page.locator(".opblock")).to_have_count(6)
+    expect(page.locator(".opblock")).to_have_count(10)
 
 
 def test_alt_text_for_an_image_and_for_an_article(page, small_model, article_url):

@@ -3,12 +3,12 @@ from email.utils import formatdate
 
 import pytest
 from toy import image_bytes
-from wiki_server import Reply
+from wiki_server import API, Reply
 
 from witcap.errors import FetchError, ImageError
 from witcap.figure import ImageRef
-from witcap.wiki import fetch
-from witcap.wiki.addresses import is_wikimedia, wiki_file
+from witcap.wiki import api, fetch
+from witcap.wiki.addresses import is_wikimedia, wiki_file, wiki_name
 from witcap.wiki.fetch import Fetcher
 from witcap.wiki.loader import ImageLoader, cache_path
 
@@ -29,11 +29,62 @@ def load(url, **options):
         ("A.TIF", "lossy-page1-500px-A.TIF.jpg"),
         ("A.pdf", "page1-500px-A.pdf.jpg"),
         ("A.webm", "500px--A.webm.jpg"),
+        ("A.mpg", "500px--A.mpg.jpg"),
+        ("A.stl", "500px-A.stl.png"),
+        ("A.webp", "500px-A.webp.png"),
         ("A" * 160 + ".svg", "500px-thumbnail.svg.png"),
     ],
 )
 def test_asks_for_an_allowed_thumbnail(name, leaf):
     assert wiki_file(f"{UPLOADS}/e/ec/{name}").addresses[0] == f"{THUMBS}/e/ec/{name}/{leaf}"
+
+
+@pytest.mark.parametrize(
+    ("name", "leaf"),
+    [
+        ("A.djvu", "page2-{}px-A.djvu.jpg"),
+        ("A.tif", "lossless-page3-{}px-A.tif.png"),
+        ("A.svg", "langzh-hans-{}px-A.svg.png"),
+        ("A.ogv", "{}px-seek%3D3.367-A.ogv.jpg"),
+    ],
+)
+def test_a_thumbnail_keeps_its_page_language_or_time(name, leaf):
+    found = wiki_file(f"{UPLOADS}/thumb/e/ec/{name}/{leaf.format(220)}")
+    assert found.name == name
+    assert found.addresses == tuple(
+        f"{THUMBS}/e/ec/{name}/{leaf.format(w)}" for w in (500, 330, 250)
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "use"),
+    [
+        ("Special:FilePath/A_b.webp?width=80", "A_b.webp", 1),
+        ("Spezial:Dateipfad/A.jpg", "A.jpg", 1),
+        ("Special:Redirect/file/Kalo:_east.jpg", "Kalo:_east.jpg", 1),
+        ("Kalo#/media/File:A.stl/2", "A.stl", 2),
+        ("Kalo#mediaviewer/File:A.mpg", "A.mpg", 1),
+    ],
+)
+def test_knows_a_files_other_links(path, name, use):
+    found = wiki_file(f"https://de.wikipedia.org/wiki/{path}")
+    assert (found.name, found.use) == (name, use)
+
+
+@pytest.mark.parametrize(
+    ("saved", "name"),
+    [
+        ("500px-Barn_owl.jpg", "Barn_owl.jpg"),
+        ("330px-Map.svg.png", "Map.svg"),
+        ("page2-250px-Book.pdf.jpg", "Book.pdf"),
+        ("500px--Film.webm.jpg", "Film.webm"),
+        ("Image_of_Kalo.png", "Image_of_Kalo.png"),
+        ("image (2).png", ""),
+        ("500px-thumbnail.jpg", ""),
+    ],
+)
+def test_a_saved_thumbnail_gives_its_files_name(saved, name):
+    assert wiki_name(saved) == name
 
 
 def test_every_spelling_of_an_upload_shares_a_cache_entry():
@@ -50,9 +101,9 @@ def test_a_file_page_or_media_link_goes_through_its_own_wiki():
     redirect = "https://de.wikipedia.org/wiki/Special:Redirect/file/100%25_%C3%96l.jpg?width=500"
     page = wiki_file("https://de.m.wikipedia.org/wiki/Datei:100%25_%C3%96l.jpg")
     media = wiki_file("https://de.wikipedia.org/wiki/AC/DC#/media/Datei:100%25_Öl.jpg")
-    assert (page.name, page.addresses, page.article_url) == ("100%_Öl.jpg", (redirect,), "")
-    assert (media.addresses, media.article_url) == (
-        (redirect,),
+    assert (page.name, page.addresses[0], page.article_url) == ("100%_Öl.jpg", redirect, "")
+    assert (media.addresses[0], media.article_url) == (
+        redirect,
         "https://de.wikipedia.org/wiki/AC/DC",
     )
     assert wiki_file("https://en.wikipedia.org/wiki/Star_Trek:_Voyager") is None
@@ -85,6 +136,29 @@ def test_falls_back_to_the_original_of_a_small_image(wiki):
     url = wiki.upload("Small.png", Reply(status=400))
     wiki.route("/wikipedia/commons/a/ab/Small.png", PIXELS)
     assert load(url) == PIXELS
+    asked = [path.rpartition("/")[2] for path in wiki.requests]
+    assert asked == ["500px-Small.png", "330px-Small.png", "250px-Small.png", "Small.png"]
+
+
+def test_a_narrower_thumbnail_spares_the_original(wiki):
+    assert load(wiki.upload("Small.png", PIXELS, leaf="330px-Small.png")) == PIXELS
+    assert len(wiki.requests) == 2
+
+
+def test_an_unattended_job_stands_back_while_the_wiki_lags(wiki):
+    lagging = Reply(b'{"error": {"code": "maxlag"}}', headers={"Retry-After": "1"})
+    wiki.route(API, lagging, b'{"query": {"pages": []}}')
+    loader = ImageLoader(fetcher=Fetcher(is_unattended=True))
+    assert api.query(wiki.url, loader, titles="Kalo") == {"pages": []}
+    first, second = wiki.requests[API]
+    assert second - first >= 1
+
+
+def test_an_apis_refusal_isnt_cached(wiki):
+    wiki.route(API, b'{"error": {"code": "ratelimited"}}', b'{"query": {}}')
+    with pytest.raises(FetchError, match="ratelimited"):
+        api.query(wiki.url, ImageLoader())
+    assert api.query(wiki.url, ImageLoader()) == {}
 
 
 @pytest.mark.parametrize("as_date", [False, True])
@@ -98,13 +172,13 @@ def test_obeys_retry_after(wiki, as_date):
 
 
 def test_leaves_alone_a_server_that_asks_for_a_long_wait(wiki):
-    fetcher = Fetcher()
+    """Even another fetcher does, as a later batch or a later run has."""
     for url in (
         wiki.route("/a", Reply(status=429, headers={"Retry-After": "3600"})),
         wiki.route("/b", PIXELS),
     ):
         with pytest.raises(FetchError) as error:
-            fetcher.get(url)
+            Fetcher().get(url)
         assert error.value.passing
     assert {path: len(times) for path, times in wiki.requests.items()} == {"/a": 1}
 
@@ -114,7 +188,7 @@ def test_leaves_alone_a_server_that_asks_for_a_long_wait(wiki):
     [
         (Reply(status=403), "WITCAP_CONTACT", 1),
         (Reply(status=404), "no such file", 1),
-        (Reply(status=429), "429", fetch.ATTEMPTS),
+        (Reply(status=429), "429.*WITCAP_CONTACT", fetch.ATTEMPTS),
         (Reply(status=502), "502", fetch.ATTEMPTS),
         (Reply(fault="stall"), "stalled", fetch.ATTEMPTS),
         (Reply(PIXELS, fault="cut"), "connection failed", fetch.ATTEMPTS),

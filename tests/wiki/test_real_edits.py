@@ -59,7 +59,9 @@ def figures_of(wiki, text):
     """As Parsoid renders them, in the page's order."""
     wiki.edit(title := next(TITLES), text)
     article = read_article(wiki.link(title), ImageLoader())
-    return article, {(f.context.file_name, f.use): f for f in article.figures + article.in_templates}
+    return article, {
+        (f.context.file_name, f.use): f for f in article.figures + article.in_templates
+    }
 
 
 def classic_text(wiki, text):
@@ -70,7 +72,9 @@ def classic_text(wiki, text):
 
 
 @pytest.mark.parametrize("language", FIGURES)
-def test_any_caption_on_any_figure_is_what_the_wiki_shows_and_nothing_else_changes(real_wikis, language):
+def test_any_caption_on_any_figure_is_what_the_wiki_shows_and_nothing_else_changes(
+    real_wikis, language
+):
     wiki, loader, figures = real_wikis(language), ImageLoader(), FIGURES[language]
     article, before = figures_of(wiki, page_of(figures))
     page = Editable.read(article.url, loader)

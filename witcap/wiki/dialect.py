@@ -50,13 +50,14 @@ class Dialect:
         alts: Collection[str],
     ) -> "Dialect":
         aliases = dict.fromkeys((*_ENGLISH, *options))
+        exact = _pattern(aliases, r"\s*[\d.,x]+\s*")
         return cls(
             language,
             frozenset({"file", "image", *files}),
             frozenset({"category", *categories}),
             tuple(alias.removesuffix("$1") for alias in ("alt=$1", *alts)),
-            _pattern(aliases, r"\s*[\d.,x]+\s*", re.S),
-            _pattern(aliases, ".*", re.S | re.I),
+            re.compile(exact, re.S),
+            re.compile(f"{_pattern(aliases, '.*')}|(?i:{exact})", re.S),
         )
 
     def is_option(self, part: str) -> bool:
@@ -64,7 +65,7 @@ class Dialect:
         return bool(self._options.fullmatch(part))
 
     def may_be_option(self, part: str) -> bool:
-        """Parsoid also swallows `upright piano`, which the classic parser shows."""
+        """Parsoid also swallows `upright piano`, and a video's options take any case."""
         return bool(self._look_alikes.fullmatch(part))
 
 
@@ -96,10 +97,10 @@ def _names(wiki: str, canonical: str) -> set[str]:
     }
 
 
-def _pattern(aliases: Iterable[str], number: str, flags: int) -> re.Pattern[str]:
+def _pattern(aliases: Iterable[str], number: str) -> str:
     """A value after `=` is any text, and any other is a `number`."""
     forms = (
         (".*" if "=" in alias else number).join(map(re.escape, alias.split("$1")))
         for alias in aliases
     )
-    return re.compile("|".join(forms), flags)
+    return "|".join(forms)

@@ -86,7 +86,11 @@ def diff(old: str, new: str, title: str) -> str:
 class _Figures:
     def __init__(self, text: str, dialect: Dialect) -> None:
         self.page, self._dialect = Page(text), dialect
-        self.places = [place for place in find_places(self.page, dialect) if place.is_figure]
+        self.places = [
+            place
+            for place in find_places(self.page, dialect)
+            if place.is_figure or place.file_name.lower().endswith(".ogg")  # it may be a video
+        ]
 
     def target(self, change: Change, then: "_Figures | None") -> _Target:
         """`then` is the page that the editor reviewed, if that is known."""

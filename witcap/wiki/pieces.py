@@ -43,12 +43,14 @@ def aligned(wikitext: str, shown: str, dialect: Dialect) -> list[Piece] | None:
         pieces = _with_templates_joined(pieces)
         widths = _template_widths(pieces, letters) or []
     placed, count, end = [], 0, 0
-    for piece in pieces:
+    for piece, following in zip(pieces, [*pieces[1:], None], strict=False):
         width = widths.pop(0) if piece.shown is None else len(_squeezed(piece.shown))
         if width:
             start, end = places[count], places[count + width - 1] + 1
         else:
-            start, end = end, end + bool(piece.shown and shown[end : end + 1].isspace())
+            # A template such as {{nbsp}} shows the space that nothing else does.
+            is_spacer = piece.shown is None and following and following.written[:1].strip()
+            start, end = end, end + bool((piece.shown or is_spacer) and shown[end:][:1].isspace())
         placed.append(replace(piece, start=start, end=end))
         count += width
     return placed
