@@ -136,6 +136,13 @@ def test_choosing_a_suggestion_for_english_wikipedia_is_warned_of(witcap):
     assert "forbids" not in witcap("apply", "Kalo.wiki", "own.csv", "--language", "fi").err
 
 
+def test_a_sheet_with_decomposed_accents_finds_its_figure(witcap):
+    Path("Kalo.wiki").write_text("[[File:Öl.jpg|thumb|Das [[Öl]]]]", "utf-8")
+    sheet = "file_name,caption,chosen_caption\nO\u0308l.jpg,Das O\u0308l,Altes O\u0308l\n"
+    Path("mac.csv").write_text(sheet, "utf-8")
+    assert witcap("apply", "Kalo.wiki", "mac.csv").out == "[[File:Öl.jpg|thumb|Altes [[Öl]]]]"
+
+
 @pytest.mark.parametrize(
     ("sheet", "cause"),
     [

@@ -45,6 +45,7 @@ def test_ray_builds_the_same_index_though_a_worker_is_killed(witcap, tiny, tmp_p
     paths = os.pathsep.join([str(tmp_path / "hooks"), str(Path(__file__).parents[2])])
     environment = os.environ | {"PYTHONPATH": paths, "STRAYS": str(tmp_path / "strays")}
     environment["RAY_OVERRIDE_RESOURCES"] = '{"CPU": 2, "GPU": 0}'
+    environment["RAY_worker_niceness"] = "0"  # or the other tests would starve them
     command = [
         "index",
         "build",

@@ -113,6 +113,16 @@ def test_a_file_that_is_used_twice_is_told_apart_or_refused():
     assert "another row" in edited(text, twice, ENGLISH).errors[0]
 
 
+def test_a_figure_that_a_template_brings_in_isnt_taken_for_another_of_its_file():
+    text = "{{Sidebar}} [[File:A.jpg|thumb|The old tower of Kalo]]"
+    result = edited(
+        text, [Change("A.jpg", "X", caption="Part of a series", reviewed=text)], ENGLISH
+    )
+    assert result.text == text and "a template brings it in" in result.errors[0]
+    oddly_shown = Change("A.jpg", "X", caption="'The old tower of Kalo", reviewed=text)
+    assert edit(text, oddly_shown) == "{{Sidebar}} [[File:A.jpg|thumb|X]]"
+
+
 def test_a_shared_footer_changes_only_for_all_its_images():
     text = "{{multiple image|image1=A.jpg|image2=B.jpg|footer=Both in 1982}}"
     both = [Change(name, "Both in 1914", caption="Both in 1982") for name in ("A.jpg", "B.jpg")]

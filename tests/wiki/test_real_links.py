@@ -115,6 +115,10 @@ def test_a_petscan_link_is_asked_for_its_list(wiki):
     )
     work = WorkList(ImageLoader(), Home())
     assert work.listed(f"{wiki.url}/?psid=7") == [url.replace("//en", "//de") for url in LISTED]
-    for text, cause in (("<html>", "web page"), ('{"rows": 1}', "isn't PetScan's")):
+    for text, cause in (
+        ("<html>", "web page"),
+        ('{"wiki": "enwikivoyage", "pages": []}', "--wiki"),
+        ('{"rows": 1}', "isn't PetScan's"),
+    ):
         with pytest.raises(WitcapError, match=cause):
             work.listed(wiki.route(f"/{len(text)}", text.encode()))

@@ -18,7 +18,7 @@ class ArticleFigures:
     def __init__(self, article: Article, loader: ImageLoader, templates: bool = False) -> None:
         self.plain = article.figures + (article.in_templates if templates else [])
         self.notes: list[str] = []
-        self._loader = loader
+        self._loader, self._has_failed = loader, False
         self._wiki = origin(article.url) if is_url(article.url) else ""
         self._records = cache(self._fetch_records)
 
@@ -39,11 +39,12 @@ class ArticleFigures:
             return ()
 
     def _fetch_records(self, batch: int) -> dict[str, Context]:
-        if not self._wiki or any("descriptions" in note for note in self.notes):
+        if not self._wiki or self._has_failed:
             return {}
-        figures = self.plain[batch * TITLES_AT_ONCE :][:TITLES_AT_ONCE]
+        figures = self.plain[batch * TITLES_AT_ONCE : (batch + 1) * TITLES_AT_ONCE]
         try:
             return file_records(self._wiki, [f.context.file_name for f in figures], self._loader)
         except WitcapError as error:
             self.notes.append(f"Going on without the files' descriptions. {error}")
+            self._has_failed = True
             return {}

@@ -12,7 +12,7 @@ from witcap.api.checker import MAX_CAPTION_CHARACTERS, Checker
 from witcap.api.describer import Describer
 from witcap.api.ranker import Ranker
 from witcap.api.retrieval import of_other_pages
-from witcap.api.reviews import NEEDING_WORK, ArticleReview, FigureReview, lacks_alt
+from witcap.api.reviews import ALT_NOTE, NEEDING_WORK, ArticleReview, FigureReview, lacks_alt
 from witcap.api.server_faults import ServerFaults
 from witcap.api.swaps import Swaps
 from witcap.check.claims import StyleFinding
@@ -141,7 +141,7 @@ class Reviewer:
                 yield "This embedder knows English alone, so there is no verdict on fit."
         if lacking := sum(map(lacks_alt, figures)):
             way_out = "" if self.describer else "; the suggest-alt option writes some"
-            yield f"Figures with no alt text of their own: {lacking} of {len(figures)}{way_out}."
+            yield f"{ALT_NOTE}: {lacking} of {len(figures)}{way_out}."
         if article.in_templates and not self.templates:
             yield (
                 f"{len(article.in_templates)} more images are laid out by tables or by templates, "

@@ -9,6 +9,7 @@ from witcap.check.claims import Claim, Status, StyleFinding
 from witcap.figure import ExistingCaption, Figure
 from witcap.text.words import gist
 
+ALT_NOTE = "Figures with no alt text of their own"
 NEEDING_WORK = ("conflict", "missing", "doubtful")
 _ORDER = (*NEEDING_WORK, "unchecked", "fits")
 

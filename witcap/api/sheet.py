@@ -1,6 +1,7 @@
 """The sheet that `page` writes, an editor fills in and `apply` reads."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,7 +95,7 @@ def _cells(review: "ArticleReview", figure: "FigureReview") -> dict[str, Any]:
     notes += ["It has no alt text of its own."] * figure.lacks_alt
     notes += [review.rule] * bool(figure.captions or figure.alts)
     return cells | {
-        "evidence": evidence(figure.claims),
+        "evidence": evidence(sorted(figure.claims, key=lambda claim: claim.status != "conflict")),
         "style": "\n".join(finding.message for finding in figure.style),
         "existing": "\n".join(f"{found.text} ({found.page_title})" for found in figure.existing),
         "notes": "\n".join(notes),
@@ -115,7 +116,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     for record in table.records():
         if record.error:
             raise WitcapError(record.error)
-        cells = map(_unguarded, map(text_of, record.cells))
+        cells = (_unguarded(unicodedata.normalize("NFC", text_of(c))) for c in record.cells)
         yield f"{table.name}, line {record.line}", dict(zip(headers, cells, strict=False))
 
 

@@ -123,7 +123,7 @@ def _told(
     results: Iterable["Review"], are_many: bool, as_json: bool, is_shown: bool
 ) -> list["Review"]:
     """Each is shown as soon as it is done."""
-    from witcap.api.reviews import BadArticle
+    from witcap.api.reviews import ALT_NOTE, BadArticle
 
     reviews = []
     for review in results:
@@ -131,7 +131,8 @@ def _told(
             notes.warning("%s", review.error)
         else:
             for note in review.notes:
-                notes.warning("%s%s", f"{review.title}: " * are_many, note)
+                if not (are_many and note.startswith(ALT_NOTE)):  # the summary counts those
+                    notes.warning("%s%s", f"{review.title}: " * are_many, note)
         if as_json:
             terminal.show_json(asdict(review))
         elif is_shown and not isinstance(review, BadArticle):

@@ -1,6 +1,7 @@
 """Wikimedia's addresses. They are known by their shape, so mirrors and other wikis work too."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePath
 from urllib.parse import parse_qs, quote, unquote, urlsplit
@@ -80,7 +81,7 @@ def wiki_file(url: str) -> WikiFile | None:
 
 def file_title(written: str) -> str:
     """The one spelling of a file's name that MediaWiki keeps."""
-    name = "_".join(written.replace("_", " ").split())
+    name = "_".join(unicodedata.normalize("NFC", written).replace("_", " ").split())
     return name[:1].upper() + name[1:]
 
 
@@ -113,7 +114,8 @@ def wikipedia(language: str) -> str:
 
 
 def page_url(wiki: str, title: str) -> str:
-    return f"{wiki}/wiki/{quote(title.replace(' ', '_'), safe='/:(),')}"
+    title = unicodedata.normalize("NFC", title).replace(" ", "_")
+    return f"{wiki}/wiki/{quote(title, safe='/:(),')}"
 
 
 def article_url(title: str, language: str = "en") -> str:

@@ -21,6 +21,7 @@ _HIDDEN = re.compile(
     re.S | re.I,
 )
 _TOKEN = re.compile(r"\[\[(?!\[)|\{\{|\]\]|\}\}|^\{\||[|=]", re.M)
+_LINE = re.compile(".+")
 _HEADING = re.compile(rf"^(={{1,6}})(.+)\1[ \t\r{_COMMENT}]*$", re.M)
 
 
@@ -61,7 +62,9 @@ class Page:
         outside = plain.GALLERY.sub(lambda found: _blot(found[0]), self._mask)
         found = list(_groups(outside, Span(0, len(outside)), []))
         for gallery in plain.GALLERY.finditer(self._mask):
-            lines = list(re.compile(r"[^\n]*\S[^\n]*").finditer(self._mask, *gallery.span(2)))
+            lines = [
+                line for line in _LINE.finditer(self._mask, *gallery.span(2)) if line[0].strip()
+            ]
             for line in lines if gallery[1].lower() == "gallery" else lines[:1]:
                 own = Group(LINE, line.start(), line.end(), [Part(line.start())])
                 found += _groups(self._mask, Span(*line.span()), [own])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from witcap.errors import WitcapError
-from witcap.text.words import one_line
+from witcap.text.words import one_line, words
 from witcap.wiki import plain, wikitext
 from witcap.wiki.addresses import file_title
 from witcap.wiki.brackets import Page
@@ -15,6 +15,7 @@ from witcap.wiki.places import Place, Slot, find_places
 from witcap.wiki.rewording import reworded
 
 MAX_CHARACTERS = 2000
+_MOST = 0.6  # of two captions' words
 
 
 @dataclass(frozen=True)
@@ -159,8 +160,10 @@ class _Figures:
                 "the page's wikitext has no such figure; it has gone, or a template brings it in"
             )
         found = [target for place in uses if (target := self._showing(place, change.caption))]
-        if not found and is_as_reviewed and len(uses) == 1 and self._written(uses[0].caption):
-            found = [_Target(uses[0], uses[0].caption)]  # its template adds words of its own
+        if not found and is_as_reviewed:  # the wiki may show markup otherwise than witcap expects
+            found = [
+                _Target(p, p.caption) for p in uses if self._resembles(p, change.caption or "")
+            ]
         if len(found) > 1 and change.use and change.use <= len(uses):
             found = [target for target in found if target.place == uses[change.use - 1]] or found
         if len(found) > 1:
@@ -202,6 +205,10 @@ class _Figures:
     def _uses(self, change: Change) -> list[Place]:
         name = file_title(change.file_name)
         return [place for place in self.places if file_title(place.file_name) == name]
+
+    def _resembles(self, place: Place, caption: str) -> bool:
+        own, seen = set(words(self._plain(place.caption))), set(words(caption))
+        return len(own & seen) > _MOST * len(own | seen)
 
     def _shows(self, slot: Slot | None, text: str) -> bool:
         return aligned(self._written(slot), one_line(text), self._dialect) is not None

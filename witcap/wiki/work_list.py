@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from witcap.errors import FetchError, WitcapError
 from witcap.figure import text_of
@@ -51,20 +51,21 @@ class WorkList:
         elif inner_suffix(Path(name)) in sheets.SUFFIXES:
             book = sheets.Workbook(Path(name))
             rows = [list(map(text_of, row)) for row in book.rows(book.names[0])]
-            return list(self._in_table(rows) or (row[0] for row in rows if row and row[0].strip()))
+            found = self._in_table(rows)
+            return [row[0] for row in rows if row and row[0].strip()] if found is None else found
         else:
             lines = list(read_lines(Path(name)))
         text = "".join(lines).strip()
         if text.startswith("<"):
             raise WitcapError(f"{name}: this is a web page; save the list as plain text or CSV")
-        if re.match(r"\{|\[\s*[\"{\]]", text):
+        if inner_suffix(Path(name)) == ".json" or re.match(r"\{|\[\s*[\"{\]]", text):
             return self._in_json(name, text)
         if lines and lines[0].startswith('"number"'):  # PetScan's CSV
             lines = [line.replace('\\"', '""') for line in lines]
         is_table = inner_suffix(Path(name)) in (".csv", ".tsv")
         readings = ([line.cells for line in Splitter(name, lines, d)] for d in "\t,;")
         for rows in sorted(readings, key=lambda rows: -max(map(len, rows[:1]), default=0)):
-            if found := self._in_table(rows, least=1 if is_table else 2):
+            if (found := self._in_table(rows, least=1 if is_table else 2)) is not None:
                 return found
         if is_table:  # of one column, with quotes around a title that has a comma
             lines = [",".join(line.cells).strip(",") for line in Splitter(name, lines, ",")]
@@ -100,31 +101,33 @@ class WorkList:
             raise WitcapError(
                 f"{name}: this JSON isn't PetScan's or PagePile's; give one title on each line"
             ) from error
-        if not language or self._home.address:
+        if language == "" or self._home.address:
             return titles
+        if language is None:
+            raise WitcapError(f"{name}: its wiki isn't a Wikipedia; give its address with --wiki")
         return [addresses.article_url(title, language) for title in titles]
 
     def _titles(self, pages: Iterable[tuple[str, Any]]) -> Iterator[str]:
         """PetScan's titles have no prefix, so a talk page's is its article's."""
         for title, namespace in pages:
-            if folded(text_of(namespace)) not in ("", "0", "1", "talk"):
+            if not re.fullmatch(r"([01]([.,]0+)?|talk)?", folded(text_of(namespace))):
                 self._left_out["pages that aren't articles"] += 1
             elif title.strip():
                 yield title.strip()
 
 
-def _language_of(listing: dict[str, Any]) -> str:
-    """PagePile names a database, and PetScan repeats its query."""
-    if "wiki" in listing:
-        found = re.fullmatch(r"([a-z_]+)wiki", listing["wiki"])
-    else:
-        found = re.search(r"[?&]language=([a-z-]+)", listing.get("a", {}).get("query", ""))
-    return found[1].replace("_", "-") if found else ""
+def _language_of(listing: dict[str, Any]) -> str | None:
+    """Empty if it isn't said. PagePile names a database, and PetScan repeats its query."""
+    asked = dict(parse_qsl(urlsplit(listing.get("a", {}).get("query", "")).query))
+    project = asked.get("project", "wikipedia").replace("wikipedia", "wiki")
+    database = listing.get("wiki") or asked.get("language", "") + project
+    found = re.fullmatch(r"(?!commons|meta|species)([a-z_-]*)wiki", database)
+    return found[1].replace("_", "-") if found else None
 
 
 def _as_data(url: str) -> str:
     """A tool's page as its list."""
-    fields = {key: own[0] for key, own in parse_qs(urlsplit(url).query).items()}
+    fields = dict(parse_qsl(urlsplit(url).query))
     if "psid" in fields:
         fields |= {"format": "json", "doit": "1"}
     elif "pagepile" in url and "id" in fields:

@@ -68,7 +68,7 @@ class Run {
     const figures = articles.flatMap((article) => article.figures);
     const counts = ["conflict", "missing", "doubtful"].map((verdict) => `${figures.filter((f) => f.verdict === verdict).length} ${verdict}`);
     const failed = articles.filter((article) => article.error).length;
-    this.tally.textContent = `Images: ${figures.length}, with ${counts.join(", ")}.${failed ? ` Articles that failed: ${failed}.` : ""}`;
+    this.tally.textContent = [`${figures.length} checked`, ...counts, ...(failed ? [`articles not read: ${failed}`] : [])].join(" · ");
     this.goOn.hidden = Boolean(this.signal) || articles.filter(isDone).length === this.plan.links.length;
   }
 }

@@ -15,7 +15,8 @@ function simple(name, view, ask, texts) {
       const result = await ask(signal);
       await keep(name, result);
       show(panel, result);
-      if (panel.getBoundingClientRect().top > innerHeight / 2) panel.scrollIntoView(); // it is below the form
+      const { top } = panel.getBoundingClientRect();
+      if (top < 0 || top > innerHeight / 2) panel.scrollIntoView();
     },
     restore: async (panel) => show(panel, await recall(name)),
     forget: () => keep(name, null),
