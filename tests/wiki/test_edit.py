@@ -162,7 +162,7 @@ def test_junk_around_a_figure_is_never_touched(junk):
 
 def test_a_word_can_be_corrected_in_the_captions_of_real_articles():
     """The 40 first articles of gensim's sample of English Wikipedia."""
-    root = ElementTree.parse(bz2.open(starter_dump())).getroot()
+    root = ElementTree.fromstring(bz2.decompress(starter_dump().read_bytes()))
     texts = [text.text for text in root.iterfind(".//{*}text") if "File:" in text.text][:40]
     reader, count = Reader(ENGLISH), 0
     for text in texts:

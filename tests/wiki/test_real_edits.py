@@ -1,5 +1,6 @@
 """Edits, as a real MediaWiki renders them with both of its parsers."""
 
+import re
 import unicodedata
 from itertools import count
 
@@ -79,9 +80,10 @@ def test_any_caption_on_any_figure_is_what_the_wiki_shows_and_nothing_else_chang
     article, before = figures_of(wiki, page_of(figures))
     page = Editable.read(article.url, loader)
     assert page.text == page_of(figures)
-    colours = ["Red", "Red", "Green", "Blue", "Yellow", "Black", "White", "Purple", "Orange"]
-    keys = [(f"{c}.png", 1 + (n in (1, 8))) for n, c in enumerate(colours)]
-    keys = keys if language == "en" else [("Red.png", 1), ("Blue.png", 1), ("Green.png", 1)]
+    names = [re.findall(r"\w+\.png", figure.replace("red.", "Red.")) for figure in figures]
+    keys = [
+        (own[0], 1 + sum(own[0] in earlier for earlier in names[:n])) for n, own in enumerate(names)
+    ]
 
     @settings(max_examples=100 if language == "en" else 30)
     @given(st.integers(0, len(figures) - 1), TEXT, st.none() | TEXT)
