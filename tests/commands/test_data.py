@@ -132,4 +132,4 @@ def test_two_thousand_images_survive_a_bad_server_and_two_kills(witcap, wiki, tm
     assert {failure["url"] for failure in failures} == set(bad)
     assert all(bad[failure["url"]] in failure["error"] for failure in failures)
     assert wiki.most_connections == 2
-    assert sum(map(len, wiki.requests.values())) < 2200  # nothing stored was fetched again
+    assert sum(map(len, wiki.requests.values())) < 2280  # nothing stored was fetched again

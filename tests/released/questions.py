@@ -79,7 +79,8 @@ def command_line():
         yield name
         arguments = [p for p in command.params if isinstance(p, click.Argument)]
         for place, argument in enumerate(arguments, 1):
-            yield f"{name} <argument {place}>{'...' * (argument.nargs == -1)}"
+            yield f"{name} <argument {place}>"
+            yield from [f"{name} <argument {place}>..."] * (argument.nargs == -1)
         for option in (p for p in command.params if isinstance(p, click.Option)):
             for flag in option.opts:
                 yield f"{name} {flag}{'' if option.is_flag else ' <value>'}"

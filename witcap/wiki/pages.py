@@ -14,7 +14,18 @@ from witcap.wiki.loader import ImageLoader
 from witcap.wiki.site import Site
 
 WIKITEXT_SUFFIXES = (".wiki", ".wikitext", ".mediawiki")
-_SAVED_SUFFIXES = (*WIKITEXT_SUFFIXES, ".html", ".htm", ".txt")
+# A name that ends so is a file even if there is none, and isn't sent to a wiki as a title.
+_SAVED_SUFFIXES = (
+    *WIKITEXT_SUFFIXES,
+    ".html",
+    ".htm",
+    ".txt",
+    ".xml",
+    ".json",
+    ".tsv",
+    ".csv",
+    ".xlsx",
+)
 _PERMANENT = re.compile(
     r"special:(?:perma(?:nent)?link|redirect/revision|diff(?:/\d+)?)/(\d+)", re.I | re.A
 )
