@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from witcap.index.starter import starter_dump
 from witcap.wiki import plain
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.edit import Change, diff, edited
+from witcap.wiki.edit import diff, edited
 from witcap.wiki.markup import Reader
 from witcap.wiki.rewording import reworded
+from witcap.wiki.targets import Change
 
 ENGLISH = Dialect.of("en")
 
@@ -121,6 +122,12 @@ def test_a_figure_that_a_template_brings_in_isnt_taken_for_another_of_its_file()
     assert result.text == text and "a template brings it in" in result.errors[0]
     oddly_shown = Change("A.jpg", "X", caption="'The old tower of Kalo", reviewed=text)
     assert edit(text, oddly_shown) == "{{Sidebar}} [[File:A.jpg|thumb|X]]"
+
+
+def test_a_caption_and_a_figure_inside_it_arent_both_changed():
+    text = "[[File:A.jpg|thumb|Map [[File:B.jpg|90px|Key]]]]"
+    result = edited(text, [Change("B.jpg", "Legend"), Change("A.jpg", "Plan")], ENGLISH)
+    assert result.text == text.replace("Key", "Legend") and "same text" in result.errors[0]
 
 
 def test_a_shared_footer_changes_only_for_all_its_images():

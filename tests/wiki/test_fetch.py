@@ -174,7 +174,7 @@ def test_obeys_retry_after(wiki, as_date):
 def test_leaves_alone_a_server_that_asks_for_a_long_wait(wiki):
     """Even another fetcher does, as a later batch or a later run has."""
     for url in (
-        wiki.route("/a", Reply(status=429, headers={"Retry-After": "3600"})),
+        wiki.route("/a", Reply(status=429, headers={"Retry-After": "9" * 30})),
         wiki.route("/b", PIXELS),
     ):
         with pytest.raises(FetchError) as error:

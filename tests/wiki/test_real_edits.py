@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from witcap.api.editing import Editable
 from witcap.api.sheet import Chosen
 from witcap.text.words import one_line
-from witcap.wiki.edit import Change
 from witcap.wiki.loader import ImageLoader
 from witcap.wiki.reading import read_article
+from witcap.wiki.targets import Change
 
 # In each, the edit may change only what stands between « and ».
 FIGURES = {

@@ -20,9 +20,10 @@ from witcap.web import requests, responses
 from witcap.web.access import Access
 from witcap.wiki import addresses
 from witcap.wiki.article import Article
-from witcap.wiki.edit import Change, diff
+from witcap.wiki.edit import diff
 from witcap.wiki.pages import Home
 from witcap.wiki.reading import read_article
+from witcap.wiki.targets import Change
 from witcap.wiki.work_list import WorkList
 
 _KEPT_ARTICLES = 16

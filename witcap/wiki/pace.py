@@ -11,10 +11,11 @@ from witcap.store.files import cache_folder
 
 # Wikimedia's APIs take one request at a time, and 200 a minute.
 API_SECONDS = 0.31
+_LONGEST_SECONDS = 24 * 3600  # so that one wild reply doesn't shut a host out for good
 
 
 def keep_quiet(host: str, seconds: float) -> None:
-    _set(_file(host, "quiet"), time.time() + max(seconds, quiet_for(host)))
+    _set(_file(host, "quiet"), time.time() + min(max(seconds, quiet_for(host)), _LONGEST_SECONDS))
 
 
 def quiet_for(host: str) -> float:
