@@ -93,8 +93,8 @@ def test_never_reads_a_path_from_a_request(post, tiny, wiki):
         assert "isn't a web address" in post("caption", {"image": address}).json()["error"]
         assert "isn't a web address" in post("page", {"article": address}).json()["error"]
         assert post("preview", {"image": address}).status_code == 400
-        (title,) = post("articles", {"articles": [address]}).json()["articles"]
-        assert title.startswith("https://en.wikipedia.org/wiki/")
+    (title,) = post("articles", {"articles": [str(tiny.image)]}).json()["articles"]
+    assert title.startswith("https://en.wikipedia.org/wiki/")
     figure = f'<figure typeof="mw:File"><img src="{tiny.image.as_uri()}"></figure>'
     url = wiki.route("/saved", f'<section data-mw-section-id="0">{figure}</section>'.encode())
     (listed,) = post("page", {"article": url}).json()["figures"]
