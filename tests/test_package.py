@@ -39,10 +39,8 @@ for arguments in (["--help"], ["caption"], ["rank", "a", "b"], ["index", "info",
     assert statuses == [f"status {status} False" for status in (0, 2, 1, 0)]
 
 
-def test_starting_the_command_imports_no_numerical_library():
-    script = (
-        "import sys, witcap.commands.main; print(*{'numpy', 'PIL', 'torch'} & set(sys.modules))"
-    )
+def test_starting_the_command_imports_no_slow_library():
+    script = "import sys, witcap.commands.main; print(*{'mwconstants', 'numpy', 'PIL', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
 
 

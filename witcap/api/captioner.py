@@ -43,8 +43,8 @@ class Suggestions(display.Shown):
             cells[f"suggestion_{number}"] = caption.text
             cells[f"verdict_{number}"] = caption.verdict
             cells[f"evidence_{number}"] = display.evidence(caption.claims)
-        existing = (f"{caption.text} ({caption.page_title})" for caption in self.existing[:10])
-        return cells | {"existing": "\n".join(existing), "notes": "\n".join(self.notes)}
+        existing = display.with_pages(self.existing[:10])
+        return cells | {"existing": existing, "notes": "\n".join(self.notes)}
 
     def _body(self) -> str:
         captions = (display.marked(c.text, c.claims, c.verdict) for c in self.captions)

@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from witcap.api.previews import preview
 from witcap.check.claims import Claim, pieces, short_quote
-from witcap.figure import BadRow, ImageRef
+from witcap.figure import BadRow, ExistingCaption, ImageRef
 from witcap.wiki.loader import ImageLoader
 
 _RESULTS_SHOWN = 20
@@ -102,6 +102,10 @@ def evidence(claims: Iterable[Claim]) -> str:
         source = f" ({claim.source}: {quote})" if claim.source and quote else ""
         resting.setdefault((claim.status, source), []).append(f"“{claim.text}”")
     return "\n".join(f"{status}: {', '.join(own)}{why}" for (status, why), own in resting.items())
+
+
+def with_pages(captions: Iterable[ExistingCaption]) -> str:
+    return "\n".join(f"{caption.text} ({caption.page_title})" for caption in captions)
 
 
 def marked(caption: str, claims: Sequence[Claim], verdict: str) -> str:

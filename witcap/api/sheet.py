@@ -81,7 +81,7 @@ class _NotASheet(WitcapError):
 
 
 def _cells(review: "ArticleReview", figure: "FigureReview") -> dict[str, Any]:
-    from witcap.api.display import evidence
+    from witcap.api.display import evidence, with_pages
 
     cells = vars(figure) | {"article": review.title, "page_url": review.url}
     cells = {key: cells.get(key) for key in _OPENING + _CLOSING}
@@ -89,15 +89,14 @@ def _cells(review: "ArticleReview", figure: "FigureReview") -> dict[str, Any]:
         for number, suggestion in enumerate(suggestions, 1):
             cells[f"{prefix}suggestion_{number}"] = suggestion.text
             cells[f"{prefix}verdict_{number}"] = suggestion.verdict
-    notes = [f"It may have been swapped with that of {figure.swapped_with}."] * bool(
-        figure.swapped_with
-    )
+    partner = figure.swapped_with
+    notes = [f"It may have been swapped with that of {partner}."] if partner else []
     notes += ["It has no alt text of its own."] * figure.lacks_alt
     notes += [review.rule] * bool(figure.captions or figure.alts)
     return cells | {
         "evidence": evidence(sorted(figure.claims, key=lambda claim: claim.status != "conflict")),
         "style": "\n".join(finding.message for finding in figure.style),
-        "existing": "\n".join(f"{found.text} ({found.page_title})" for found in figure.existing),
+        "existing": with_pages(figure.existing),
         "notes": "\n".join(notes),
         "revision": review.revision,
     }

@@ -9,8 +9,6 @@ import click
 from witcap.commands import loading, options, results, terminal, verdicts
 from witcap.errors import UsageError
 from witcap.figure import ALT_INPUTS, Context
-from witcap.progress import notes
-from witcap.wiki import policy
 from witcap.wiki.wikitext import image_link
 
 
@@ -64,8 +62,7 @@ def alt(
     figure = replace(figure, caption=caption or figure.caption)
     result = loading.load_describer(**models).alt_figure(figure, count=count, without=without)
     terminal.show_new_notes(result.notes, figure.notes)
-    if policy.forbids_generated(figure.page_url):
-        notes.warning("%s", policy.rule(figure.page_url))
+    verdicts.note_a_ban(figure.page_url)
     if as_json:
         terminal.show_json(asdict(result))
     elif wikitext:

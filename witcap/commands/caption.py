@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from witcap.commands import loading, options, results, terminal
-from witcap.commands.verdicts import MARK_NOTE, note_unverified, show_captions
+from witcap.commands.verdicts import MARK_NOTE, note_a_ban, note_unverified, show_captions
 from witcap.errors import UsageError
 from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption
-from witcap.progress import notes
-from witcap.wiki import policy
 from witcap.wiki.wikitext import image_link
 
 if TYPE_CHECKING:
@@ -73,8 +71,7 @@ def caption(
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
     result = loading.load_captioner(**models).caption_figure(figure, count=count, without=without)
     terminal.show_new_notes(result.notes, figure.notes)
-    if policy.forbids_generated(figure.page_url):
-        notes.warning("%s", policy.rule(figure.page_url))
+    note_a_ban(figure.page_url)
     if as_json:
         terminal.show_json(asdict(result))
     elif wikitext:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from witcap.check.claims import Claim, StyleFinding, pieces, short_quote, verdict_of
 from witcap.commands import terminal
 from witcap.progress import notes
+from witcap.wiki import policy
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Caption
@@ -41,6 +42,11 @@ def note_unverified(suggestions: Sequence["Caption"]) -> None:
     claims = (claim for suggestion in suggestions for claim in suggestion.claims)
     if doubted := dict.fromkeys(claim.text for claim in claims if claim.status != "supported"):
         notes.warning("Unverified, so check: %s", ", ".join(doubted))
+
+
+def note_a_ban(page_url: str) -> None:
+    if policy.forbids_generated(page_url):
+        notes.warning("%s", policy.rule(page_url))
 
 
 def show_claims(claims: Iterable[Claim], style: Iterable[StyleFinding] = ()) -> None:

@@ -5,9 +5,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from mwconstants.constants.c_media import IMG_OPTION_ALIASES
-from mwconstants.constants.c_namespaces import NAMESPACE_ALIASES
-
 # As MediaWiki writes them, with `$1` for the value. They hold on every wiki.
 _ENGLISH = (
     *("thumb", "thumbnail", "frame", "framed", "enframed", "frameless", "border", "left", "right"),
@@ -80,6 +77,9 @@ def namespace_of(title: str) -> str:
 
 @cache
 def _known(language: str, file_names: frozenset[str]) -> Dialect:
+    # Its tables take half a second to import, which most commands needn't wait for.
+    from mwconstants.constants.c_media import IMG_OPTION_ALIASES
+
     wiki = "no" if language == "nb" else language
     own = IMG_OPTION_ALIASES.get(wiki, {})
     options = [form.format(word) for kind, form in _FORMS.items() for word in own.get(kind, ())]
@@ -89,6 +89,8 @@ def _known(language: str, file_names: frozenset[str]) -> Dialect:
 
 
 def _names(wiki: str, canonical: str) -> set[str]:
+    from mwconstants.constants.c_namespaces import NAMESPACE_ALIASES
+
     return {
         folded(alias)
         for name, facts in NAMESPACE_ALIASES.get(wiki, {}).items()

@@ -38,8 +38,8 @@ class _Splice:
 
 def edited(text: str, changes: Sequence[Change], dialect: Dialect) -> Edited:
     now, notes, errors = Figures(text, dialect), [], []
-    texts = {change.reviewed for change in changes}
-    earlier = {old: Figures(old, dialect) for old in texts if old is not None}
+    texts = {change.reviewed for change in changes} - {text}
+    earlier = {text: now} | {old: Figures(old, dialect) for old in texts if old is not None}
     targets = []
     for change in changes:
         try:

@@ -39,6 +39,7 @@ def figure_for(
     link = addresses.wiki_file(ref.location) if is_link else None
     if not link:
         return with_embedded_record(figure, loader)
+    figure = replace(figure, page_url=link.article_url)
     steps = (
         (_in_its_article, "the article's text", bool(link.article_url)),
         (_with_record, "the file's description", not {"description", "context"} & set(without)),
@@ -52,7 +53,7 @@ def figure_for(
             figure = replace(figure, notes=(*figure.notes, note))
     title = addresses.page_title(link.article_url).replace("_", " ")
     context = figure.context.over(Context("" if "Special:" in title else title))
-    return replace(figure, context=context, page_url=figure.page_url or link.article_url)
+    return replace(figure, context=context)
 
 
 def with_embedded_record(figure: Figure, loader: ImageLoader) -> Figure:
@@ -115,5 +116,4 @@ def _with_record(figure: Figure, link: WikiFile, loader: ImageLoader) -> Figure:
 
 
 def _with_other_uses(figure: Figure, link: WikiFile, loader: ImageLoader) -> Figure:
-    on_its_page = replace(figure, page_url=figure.page_url or link.article_url)
-    return replace(figure, existing=other_captions(on_its_page, link.wiki, link.name, loader))
+    return replace(figure, existing=other_captions(figure, link.wiki, link.name, loader))

@@ -45,7 +45,7 @@ class Figures:
 
     def target(self, change: Change, then: "Figures | None") -> Target:
         """`then` is the page that the editor reviewed, if that is known."""
-        if then and then.text == self.text:
+        if then is self:
             return self._find(change, is_as_reviewed=True)
         if then is None:
             found = self._find(change, is_as_reviewed=False)
