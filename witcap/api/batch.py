@@ -9,6 +9,7 @@ from typing import Any
 
 from witcap.api.captioner import Caption, Captioner, Suggestions
 from witcap.api.describer import Describer
+from witcap.api.rows import in_batches
 from witcap.api.server_faults import ServerFaults
 from witcap.check.claims import Claim
 from witcap.errors import WitcapError
@@ -43,7 +44,9 @@ def caption_rows(
         return captioner.caption_figure(figure, count=count, without=without, references=known)
 
     run = captioner_key(captioner, count, without)
-    job = _Job(run, work, captioner.loader, "image" not in without, references or {})
+    job = _Job(
+        run, work, captioner.loader, captioner.batch_size, "image" not in without, references or {}
+    )
     yield from job.results(rows, journal)
 
 
@@ -75,7 +78,9 @@ def alt_rows(
     def work(figure: Figure, known: list[str]) -> Suggestions:
         return describer.alt_figure(figure, count=count, without=without)
 
-    yield from _Job(run, work, describer.loader, True, {}).results(rows, journal)
+    yield from _Job(run, work, describer.loader, describer.batch_size, True, {}).results(
+        rows, journal
+    )
 
 
 def _run_key(models: list[str], index: Index | None, count: int, without: Collection[str]) -> str:
@@ -92,25 +97,30 @@ class _Job:
     run: str
     work: Work
     loader: ImageLoader
+    size: int
     reads_pixels: bool
     references: Mapping[Figure, Collection[str]]
 
     def results(self, rows: Iterable[Row], journal: Path | None) -> Iterator[Suggestions | BadRow]:
         has_warned, faults = False, ServerFaults()
+
+        def one(row: Row) -> Suggestions | BadRow:
+            nonlocal has_warned
+            if isinstance(row, BadRow):
+                return row
+            if not is_english(row) and not has_warned:
+                notes.warning("Some rows aren't English; their notes say what that means.")
+                has_warned = True
+            try:
+                result = self._once(results, row)
+            except WitcapError as error:
+                faults.add(error)
+                return BadRow(row.image_name, str(error))
+            faults.clear()
+            return result
+
         with closing(Journal(journal)) as results:
-            for row in rows:
-                if isinstance(row, BadRow):
-                    yield row
-                    continue
-                if not is_english(row) and not has_warned:
-                    notes.warning("Some rows aren't English; their notes say what that means.")
-                    has_warned = True
-                try:
-                    yield self._once(results, row)
-                    faults.clear()
-                except WitcapError as error:
-                    faults.add(error)
-                    yield BadRow(row.image_name, str(error))
+            yield from in_batches(one, rows, self.size, self.loader if self.reads_pixels else None)
 
     def _once(self, results: Journal, row: Figure) -> Suggestions:
         known = sorted(self.references.get(row, ()))

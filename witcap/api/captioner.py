@@ -9,6 +9,7 @@ from typing import Any
 from witcap.api import display, other_languages
 from witcap.api.inputs import AnyContext, AnyImage, Batch, figure_of
 from witcap.api.retrieval import Retrieved, of_other_pages
+from witcap.api.rows import rows_at_once
 from witcap.api.suggesting import Caption as Caption
 from witcap.api.suggesting import Choice, adds_something, after_quotes
 from witcap.api.vetting import Vetter, note_on_thin_evidence
@@ -76,6 +77,7 @@ class Captioner:
         self.chats = [g for g in self.generators if isinstance(g, ChatGenerator)]
         for chat in self.chats:
             chat.model.load()
+        self.batch_size = rows_at_once(where.type, (g.name for g in self.generators))
         self._open_index = lambda: Index(find_index(index, device), device, embedder)
 
     @cached_property
@@ -110,6 +112,7 @@ class Captioner:
             lambda figure: self.caption_figure(figure, count=count, without=without),
             "Captioning",
             progress,
+            self.batch_size,
         )
 
     def caption_figure(

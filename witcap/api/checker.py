@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from witcap.api import display
 from witcap.api.inputs import AnyContext, AnyImage, Batch, caption_of, figure_of
+from witcap.api.rows import in_batches
 from witcap.check.claims import Claim, Status, StyleFinding, verdict_of
 from witcap.check.evidence import Evidence
 from witcap.check.findings import Finding, Opinion
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from witcap.frozen.entailment import Entailment
 
 MAX_CAPTION_CHARACTERS = 2000
+_ROWS = 32  # at once. Most need no model
 _OTHER_LANGUAGE = (
     "The article isn't English ({}). Only the record's own words and dates are recognised in it."
 )
@@ -103,7 +105,9 @@ class Checker:
     ) -> display.Results[Check]:
         """The same for lists of images and captions, or a DataFrame's or `Sources`' own."""
         batch = Batch(rows, contexts, columns, self.loader, listed(without), captions)
-        return batch.run(lambda f: self.check_figure(f, without=without), "Checking", progress)
+        return batch.run(
+            lambda f: self.check_figure(f, without=without), "Checking", progress, _ROWS
+        )
 
     def check_figure(self, figure: Figure, *, without: Collection[str] = ()) -> Check:
         """The same for a figure's own caption."""
@@ -175,14 +179,16 @@ def check_rows(
     rows: Iterable[Row], checker: Checker, without: Collection[str] = ()
 ) -> Iterator[Check | BadRow]:
     """One result for each row, in order."""
-    for row in rows:
+
+    def one(row: Row) -> Check | BadRow:
         if isinstance(row, BadRow):
-            yield row
-            continue
+            return row
         try:
-            yield checker.check_figure(with_embedded_record(row, checker.loader), without=without)
+            return checker.check_figure(with_embedded_record(row, checker.loader), without=without)
         except WitcapError as error:
-            yield BadRow(row.image_name, str(error))
+            return BadRow(row.image_name, str(error))
+
+    return in_batches(one, rows, _ROWS, None if "image" in without else checker.loader)
 
 
 def _require_caption(caption: str, name: str) -> None:

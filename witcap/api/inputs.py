@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 from PIL import Image
 
 from witcap.api.display import R, Results
+from witcap.api.rows import in_batches
 from witcap.errors import ImageError, UsageError, WitcapError
-from witcap.figure import BadRow, Context, Figure, ImageRef, text_of
+from witcap.figure import BadRow, Context, Figure, ImageRef, Row, text_of
 from witcap.images import in_memory
 from witcap.progress import notes
 from witcap.sources.columns import Columns
@@ -120,7 +121,9 @@ class Batch:
     without: Collection[str]
     captions: Any = None
 
-    def run(self, work: Callable[[Figure], R], description: str, progress: bool) -> Results[R]:
+    def run(
+        self, work: Callable[[Figure], R], description: str, progress: bool, size: int
+    ) -> Results[R]:
         from tqdm.auto import tqdm
 
         is_frame = hasattr(self.rows, "itertuples")
@@ -128,24 +131,37 @@ class Batch:
         contexts = _one_each(self.contexts, len(items), "contexts")
         captions = _one_each(self.captions, len(items), "captions")
         results: Results[R] = Results(given=self.rows if is_frame else None)
-        rows = zip(items, contexts, captions, strict=True)
-        for item, context, caption in tqdm(rows, description, len(items), disable=not progress):
-            name = os.fspath(item) if isinstance(item, str | os.PathLike) else ""
+
+        def one(row: Row) -> R | BadRow:
+            if isinstance(row, BadRow):
+                return row
             try:
-                if isinstance(item, BadRow):
-                    results.append(item)
-                    continue
-                name = (figure := self._figure(item, context)).image_name
-                if self.captions is not None:
-                    figure = replace(figure, caption=caption_of(caption, "the caption"))
-                results.append(work(figure))
+                return work(row)
             except UsageError:  # which every row would meet
                 raise
             except WitcapError as error:
-                results.append(BadRow(name, str(error)))
+                return BadRow(row.image_name, str(error))
+
+        rows = map(self._row, items, contexts, captions)
+        done = in_batches(one, rows, size, None if "image" in self.without else self.loader)
+        results.extend(tqdm(done, description, len(items), disable=not progress))
         if failed := [result.error for result in results if isinstance(result, BadRow)]:
             notes.warning("%d of %d rows failed. The first: %s", len(failed), len(items), failed[0])
         return results
+
+    def _row(self, item: Any, context: AnyContext, caption: object) -> Row:
+        if isinstance(item, BadRow):
+            return item
+        name = os.fspath(item) if isinstance(item, str | os.PathLike) else ""
+        try:
+            name = (figure := self._figure(item, context)).image_name
+            if self.captions is None:
+                return figure
+            return replace(figure, caption=caption_of(caption, "the caption"))
+        except UsageError:
+            raise
+        except WitcapError as error:
+            return BadRow(name, str(error))
 
     def _items(self) -> list[Any]:
         rows = self.rows

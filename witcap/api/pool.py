@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 from witcap.api.retrieval import Retrieved
 from witcap.figure import Context
@@ -57,6 +57,7 @@ class Pool:
             candidates = [c for c in last_resorts(context) if allows(c.text)]
         texts = [candidate.text for candidate in candidates]
 
+        @cache
         def measure() -> Offer:
             grounds = Grounds(context, support.is_common)
             table = signals.measure(
@@ -72,7 +73,7 @@ class Pool:
 
         return cls(candidates, measure, support)
 
-    @cached_property
+    @property
     def offer(self) -> Offer:
         """It wants a long candidate that adds nothing to the record, and so invents nothing.
 

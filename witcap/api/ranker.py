@@ -10,6 +10,8 @@ import numpy as np
 
 from witcap.api import display
 from witcap.api.inputs import AnyContext, AnyImage, Batch, as_list, caption_of, figure_of, image_of
+from witcap.api.rows import rows_at_once
+from witcap.batching import alone
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure, listed
 from witcap.frozen.devices import find_device
@@ -21,6 +23,7 @@ from witcap.wiki.loader import ImageLoader
 
 # When even the best candidate is less likely than this to be the image's own, none fits.
 NO_FIT_BELOW = 0.1
+_CAPTIONS_AT_ONCE = 96
 _LINES_SHOWN = 10
 
 
@@ -70,6 +73,7 @@ class Ranker:
         self.loader = loader or ImageLoader()
         self.matcher = Matcher.load(reranker, embedder, find_device(device))
         self.embedder = self.matcher.embedder
+        self.batch_size = rows_at_once(self.embedder.device.type)
 
     def rank(
         self,
@@ -102,7 +106,7 @@ class Ranker:
             return replace(whole, ranking=whole.ranking[:top]).showing(figure.image)
 
         batch = Batch(rows, contexts, columns, self.loader, listed(without))
-        return batch.run(best, "Ranking", progress)
+        return batch.run(best, "Ranking", progress, self.batch_size)
 
     def image_vectors(self, images: Any) -> np.ndarray:
         """(images, width), of unit length. Their products with `text_vectors` are cosines."""
@@ -144,8 +148,12 @@ class Ranker:
         return is_english(figure) and looks_english(" ".join(best[:20]))
 
     def caption_vectors(self, texts: Sequence[str]) -> np.ndarray:
-        batches = batched(track(listed(texts), "Embedding captions"), 96)
-        return np.concatenate([self.embedder.captions(batch) for batch in batches])
+        texts = listed(texts)
+        if len(texts) <= _CAPTIONS_AT_ONCE:
+            return self.embedder.captions(texts)
+        with alone():  # the other rows of a batch will find them cached
+            batches = batched(track(texts, "Embedding captions"), _CAPTIONS_AT_ONCE)
+            return np.concatenate([self.embedder.captions(batch) for batch in batches])
 
     def context_of(self, figure: Figure, without: Collection[str]) -> Context:
         name = figure.image_name or "the row"

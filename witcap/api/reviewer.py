@@ -13,11 +13,12 @@ from witcap.api.describer import Describer
 from witcap.api.ranker import Ranker
 from witcap.api.retrieval import of_other_pages
 from witcap.api.reviews import ALT_NOTE, NEEDING_WORK, ArticleReview, FigureReview, lacks_alt
+from witcap.api.rows import in_batches
 from witcap.api.server_faults import ServerFaults
 from witcap.api.swaps import Swaps
 from witcap.check.claims import StyleFinding
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import Figure
+from witcap.figure import Figure, ImageRef
 from witcap.progress import track
 from witcap.text.language import ENGLISH, figure_language
 from witcap.wiki import policy
@@ -43,12 +44,13 @@ class Reviewer:
         """`part` keeps to some figures."""
         figures = ArticleFigures(article, self.ranker.loader, self.templates)
         swaps = Swaps(figures.plain, self.ranker, figures.described, self.turn)
-        numbers, reviews, faults = range(len(figures.plain))[part], [], ServerFaults()
+        numbers, faults = range(len(figures.plain))[part], ServerFaults()
         notes = list(article.notes)
         if self.describer and any(lacks_alt(figures.plain[number]) for number in numbers):
             with self.turn:
                 self.describer.load()
-        for number in track(numbers, "Figures"):
+
+        def one(number: int) -> FigureReview:
             figure = figures.described(number)
             review = self.judged(figure, number, swaps)
             if review.verdict in NEEDING_WORK:
@@ -63,7 +65,16 @@ class Reviewer:
             except WitcapError as error:
                 faults.add(error)
                 review = replace(review, error=str(error))
-            reviews.append(review)
+            return review
+
+        done = in_batches(
+            one,
+            numbers,
+            self._batch_size,
+            self.ranker.loader,
+            lambda n: _named_image(figures.plain[n]),
+        )
+        reviews = list(track(done, "Figures", len(numbers)))
         return ArticleReview(
             article.title,
             article.url,
@@ -77,12 +88,19 @@ class Reviewer:
             complete=not figures.notes and not any(review.error for review in reviews),
         )
 
+    @property
+    def _batch_size(self) -> int:
+        if not isinstance(self.turn, nullcontext):  # a row must not wait while it holds a lock
+            return 1
+        return min(
+            part.batch_size for part in (self.ranker, self.captioner, self.describer) if part
+        )
+
     def judged(self, figure: Figure, number: int, swaps: Swaps) -> FigureReview:
         """The review of the article's figure `number`, counted from 0, less its suggestions."""
         review = FigureReview.of(figure, number + 1)
         try:
-            image = figure.image and replace(figure.image, name=review.file_name)
-            self.ranker.loader.load(image).picture()
+            self.ranker.loader.load(_named_image(figure)).picture()
         except WitcapError as error:
             review = replace(review, error=str(error))
         try:
@@ -151,3 +169,8 @@ class Reviewer:
             yield f"Icons, sounds and images in running text aren't listed: {article.passed_over}."
         if self.checker.shortfall:
             yield self.checker.shortfall
+
+
+def _named_image(figure: Figure) -> ImageRef | None:
+    """An error then names the file, and not its thumbnail's address."""
+    return figure.image and replace(figure.image, name=FigureReview.of(figure, 0).file_name)

@@ -34,6 +34,7 @@ class Sight:
     def __init__(self, embedder: Embedder, image: ImageFile) -> None:
         self.embedder = embedder
         self.image = image
+        self._scores: dict[str, float] = {}
 
     def of_kinds(self, sentence: Sentence, findings: list[Finding]) -> list[Finding]:
         """An opinion that costs nothing after the first."""
@@ -77,8 +78,12 @@ class Sight:
     def _others(self) -> np.ndarray:
         return self.embedder.sample_images()
 
-    @cached_property
+    @property
     def _kinds(self) -> dict[str, float]:
+        self._scores = self._scores or self._score_kinds()
+        return self._scores
+
+    def _score_kinds(self) -> dict[str, float]:
         backbone, kinds = self.embedder.backbone, [*_KINDS, *_OTHER_KINDS]
         assert backbone
         texts = text_features(backbone, [f"a {kind}" for kind in kinds])

@@ -12,9 +12,10 @@ from typing import NoReturn
 
 import click
 
-from witcap.commands import terminal
+from witcap.commands import process, terminal
 from witcap.commands.alt import alt
 from witcap.commands.apply import apply
+from witcap.commands.cache import cache
 from witcap.commands.caption import caption
 from witcap.commands.check import check
 from witcap.commands.data import data
@@ -62,11 +63,14 @@ for command in (
     train,
     evaluate,
     serve,
+    cache,
 ):
     witcap.add_command(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    if arguments is None:
+        process.tune()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if debug := "--debug" in arguments:
         arguments.remove("--debug")

@@ -7,10 +7,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from witcap.corpus.figures import Corpus
 from witcap.errors import FetchError, ImageError
-from witcap.figure import ImageRef
 from witcap.progress import progress
 from witcap.sources.read import Failures
-from witcap.store.files import cache_folder, sole_writer
+from witcap.store.caches import IMAGES
+from witcap.store.files import sole_writer
 from witcap.wiki.fetch import CONNECTIONS
 from witcap.wiki.loader import ImageLoader, cache_path
 
@@ -25,7 +25,7 @@ def download_images(
 
     `limit` keeps to a random sample of the images, which is the same one every time.
     """
-    folder = cache_folder("images")
+    folder = IMAGES.folder()
     # Wikimedia's limits are for all of a user's processes together.
     with sole_writer(folder, folder / ".lock"):
         for leftover in folder.glob("*/.*.part"):  # from a run that was killed
@@ -35,7 +35,7 @@ def download_images(
         # More workers than connections, so that one that is decoding or backing off holds none up.
         workers = 2 * CONNECTIONS
         pool = ThreadPoolExecutor(workers)
-        running: dict[Future[object], str] = {}
+        running: dict[Future[None], str] = {}
         chosen = _sample(corpus, limit) if limit else None
 
         def pending() -> Iterator[str]:
@@ -55,7 +55,7 @@ def download_images(
                         cache_path, running.values()
                     ):
                         record_finished()
-                    running[pool.submit(loader.load, ImageRef(url, url))] = url
+                    running[pool.submit(loader.keep, url)] = url
                 while running:
                     record_finished()
         finally:
@@ -90,7 +90,7 @@ def _urls(corpus: Corpus, state: str) -> Iterator[str]:
         yield from (url for _, url in page)
 
 
-def _record(corpus: Corpus, url: str, future: Future[object], failures: Failures) -> None:
+def _record(corpus: Corpus, url: str, future: Future[None], failures: Failures) -> None:
     state, cause = DONE, ""
     try:
         future.result()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from witcap.embed.models import Heads, Vse
 from witcap.embed.settings import EmbedderSettings, HeadsSettings, VseSettings, parse_embedder
@@ -79,11 +80,12 @@ class Embedder:
         length = max(1, *map(len, rows))
         return torch.tensor([row + [0] * (length - len(row)) for row in rows], device=self.device)
 
+    @torch.inference_mode()
     def sample_images(self) -> np.ndarray:
         """Vectors of real images that the checkpoint holds, if any, for tuning an index."""
         if not isinstance(self.model, Heads):
             return np.zeros((0, self.width), np.float32)
-        return self.model.images(self.model.prototypes).detach().cpu().numpy()
+        return functional.pad(self.model.usual_images(), (0, 1), value=1.0).cpu().numpy()
 
     @torch.inference_mode()
     def _embed(

@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from witcap.embed.recurrent import Lstm
 from witcap.embed.settings import HeadsSettings, VseSettings
+from witcap.frozen.linear import quick_linear
 
 _NEAREST_PROTOTYPES = 10
 
@@ -26,6 +27,7 @@ class Heads(nn.Module):
         self.image_head = nn.Parameter(torch.zeros(settings.width, settings.width))
         self.caption_head = nn.Parameter(torch.zeros(settings.width, settings.width))
         self.register_buffer("prototypes", torch.zeros(settings.prototypes, settings.width))
+        self._usual: Tensor | None = None
 
     def images(self, features: Tensor) -> Tensor:
         """(batch, width) to (batch, width + 1)."""
@@ -36,9 +38,21 @@ class Heads(nn.Module):
         vectors = _residual(self.dropout(features), self.caption_head)
         if self.training or not len(self.prototypes):  # the batch's own images may be among them
             return functional.pad(vectors, (0, 1))
-        scores = vectors @ _residual(self.prototypes, self.image_head).T
+        scores = quick_linear(vectors, self.usual_images())
         nearest = scores.topk(min(_NEAREST_PROTOTYPES, len(self.prototypes))).values
         return torch.cat([vectors, -self.hub_weight * nearest.mean(dim=1, keepdim=True)], dim=1)
+
+    @torch.no_grad()
+    def usual_images(self) -> Tensor:
+        """(prototypes, width). They take far longer than a caption, so they are kept."""
+        if self._usual is None:
+            change = quick_linear(self.prototypes, self.image_head.T.contiguous())
+            self._usual = functional.normalize(self.prototypes + change, dim=-1)
+        return self._usual
+
+    def train(self, mode: bool = True) -> "Heads":
+        self._usual = None
+        return super().train(mode)
 
 
 class Vse(nn.Module):

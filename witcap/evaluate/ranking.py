@@ -13,6 +13,7 @@ from witcap.frozen.features import known_image_features, text_features
 from witcap.frozen.read_ahead import readable_images
 from witcap.progress import batched, track
 from witcap.sources.read import Failures
+from witcap.store import caches
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class RankingReport:
 def evaluate_ranking(
     figures: Iterable[Figure], ranker: Ranker, failures: Failures, without: Collection[str] = ()
 ) -> RankingReport:
+    caches.pin()
     embedder, matcher = ranker.embedder, ranker.matcher
     listed = [figure for figure in figures if figure.caption and figure.image]
     files = track(

@@ -22,7 +22,7 @@ from witcap.frozen.catalogue import BERT
 from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import WEIGHTS, ModelFiles
-from witcap.frozen.precision import DTYPES, Linear, frozen_linear
+from witcap.frozen.linear import DTYPES, Linear, frozen_linear
 
 # MiniLM was trained on texts of at most this many tokens.
 _OWN_TEXT = TextPreprocessing(length=128)

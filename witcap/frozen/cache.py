@@ -3,13 +3,15 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
-from witcap.store.files import cache_folder
+from witcap.store import caches
+
+_DROPPED_AT_ONCE = 200
 
 
 class FeatureCache:
@@ -21,7 +23,8 @@ class FeatureCache:
         # SQLite ignores the timeout when two connections switch a new file to WAL at once.
         with FileLock(path.with_suffix(".lock")):
             self._db.executescript(
-                """pragma journal_mode = wal;
+                """pragma auto_vacuum = incremental;
+                pragma journal_mode = wal;
                 pragma synchronous = normal;
                 create table if not exists features (
                     digest text, encoder text, value blob not null, primary key (digest, encoder)
@@ -39,8 +42,11 @@ class FeatureCache:
 
     def put(self, encoder: str, values: Mapping[str, np.ndarray]) -> None:
         rows = [(digest, encoder, v.astype(np.float16).tobytes()) for digest, v in values.items()]
-        with self._lock, self._db:
-            self._db.executemany("insert or ignore into features values (?, ?, ?)", rows)
+        with self._lock:
+            if self._size() > caches.limit() and not caches.is_pinned():
+                self._trim()
+            with self._db:
+                self._db.executemany("insert or ignore into features values (?, ?, ?)", rows)
 
     def knows(self, digest: str) -> bool:
         """Whether any encoder has read this content."""
@@ -48,12 +54,28 @@ class FeatureCache:
             query = "select 1 from features where digest = ? limit 1"
             return self._db.execute(query, [digest]).fetchone() is not None
 
+    def _size(self) -> int:
+        query = "select page_count * page_size from pragma_page_count, pragma_page_size"
+        return self._db.execute(query).fetchone()[0]
+
+    def _trim(self) -> None:
+        """The oldest go first, a few at a time, so that other processes can write in between."""
+        oldest = f"select rowid from features order by rowid limit {_DROPPED_AT_ONCE}"
+        while self._size() > caches.TRIMMED_SHARE * caches.limit():
+            with self._db:
+                dropped = self._db.execute(
+                    f"delete from features where rowid in ({oldest})"
+                ).rowcount
+            self._db.executescript("pragma incremental_vacuum")
+            if not dropped:
+                break
+
 
 def feature_cache() -> FeatureCache:
     # Raise the number when a forward pass gives other values. The keys hold everything else.
-    return _open(cache_folder() / "features-2.db")
+    return _open(caches.FEATURES.folder() / "features-3.db")
 
 
-@cache
+@lru_cache(4)
 def _open(path: Path) -> FeatureCache:
     return FeatureCache(path)

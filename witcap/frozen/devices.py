@@ -1,6 +1,8 @@
 """Choosing where models run."""
 
+import ctypes
 import os
+import platform
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +12,11 @@ from witcap.errors import WitcapError
 from witcap.progress import notes
 
 _DEVICE_FILES = Path("/dev")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def find_device(name: str | torch.device = "auto") -> torch.device:
+    _keep_freed_memory()
     if isinstance(name, torch.device) or name == "cpu":
         return torch.device(name)
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
@@ -24,6 +28,16 @@ def find_device(name: str | torch.device = "auto") -> torch.device:
     if not available.get(name):
         raise WitcapError(f"--device {name}: PyTorch finds no such device here; use --device cpu")
     return torch.device(name)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc gives each large tensor back to the system, and faulting the next one in takes up to a
+    third of a forward pass."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 @cache

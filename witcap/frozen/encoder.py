@@ -12,7 +12,8 @@ from torch import Tensor
 from witcap.errors import WitcapError
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.hub import last_written
-from witcap.frozen.precision import DTYPES, find_precision
+from witcap.frozen.linear import DTYPES
+from witcap.frozen.precision import find_precision
 
 
 class Encoder(ABC):

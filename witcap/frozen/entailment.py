@@ -7,14 +7,17 @@ from typing import Any
 import torch
 from tokenizers import Tokenizer
 
+from witcap.batching import together
 from witcap.errors import WitcapError
 from witcap.frozen.catalogue import ENTAILMENT
 from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import CONFIG, WEIGHTS, ModelFiles, loading
-from witcap.frozen.precision import DTYPES
+from witcap.frozen.linear import DTYPES
+from witcap.progress import batched
 
 _OWN_TEXT = TextPreprocessing(length=192)
+_BATCH = 8
 
 
 class Entailment(Encoder):
@@ -24,12 +27,21 @@ class Entailment(Encoder):
         self._files = ModelFiles.find(given.name, given.revision)
         return replace(given, revision=self._files.revision, text=given.text or _OWN_TEXT)
 
-    @torch.inference_mode()
     def chance(self, premise: str, hypothesis: str) -> float:
         """That `hypothesis` follows. The longer of the two is cut to fit."""
-        label, encoding = self._label, self._tokenizer.encode(premise, hypothesis)
-        logits = self._model(torch.tensor([encoding.ids], device=self.device)).logits
-        return logits[0].float().softmax(dim=0)[label].item()
+        return together(self._chances, (premise, hypothesis))
+
+    @torch.inference_mode()
+    def _chances(self, pairs: list[tuple[str, str]]) -> list[float]:
+        label, chances = self._label, {}
+        # Pairs of one length waste the least padding.
+        for batch in batched(sorted(pairs, key=lambda pair: len("".join(pair))), _BATCH):
+            encodings = self._tokenizer.encode_batch(batch)
+            ids = torch.tensor([e.ids for e in encodings], device=self.device)
+            mask = torch.tensor([e.attention_mask for e in encodings], device=self.device)
+            logits = self._model(ids, attention_mask=mask).logits.float()
+            chances.update(zip(batch, logits.softmax(dim=1)[:, label].tolist(), strict=True))
+        return [chances[pair] for pair in pairs]
 
     @cached_property
     def _label(self) -> int:
@@ -43,7 +55,7 @@ class Entailment(Encoder):
     def _tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_file(str(self._files.path("tokenizer.json")))
         tokenizer.enable_truncation(self.text.length)
-        tokenizer.no_padding()
+        tokenizer.enable_padding(pad_id=self._files.config().get("pad_token_id") or 0)
         return tokenizer
 
     @cached_property

@@ -5,13 +5,15 @@ Fresh features are rounded to the cache's precision too, so a first run and a la
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from witcap.batching import together
 from witcap.errors import WitcapError
 from witcap.frozen.bert import Bert
 from witcap.frozen.cache import feature_cache
@@ -24,7 +26,7 @@ from witcap.progress import batched
 T = TypeVar("T")
 
 # Small batches stay in a CPU's cache; a GPU wants large ones.
-_CPU_BATCH = {"image": 4, "text": 12, "bert": 48}
+_CPU_BATCH = {"image": 4, "text": 12, "bert": 12}
 _GPU_BATCH_FACTOR = 16
 
 
@@ -48,7 +50,7 @@ def image_features(
 def known_image_features(
     encoder: ImageEncoder, digests: Sequence[str], crop: Crop | None = None
 ) -> np.ndarray:
-    """Features that `image_features` has already cached, without touching the files."""
+    """Features that `image_features` has cached since `caches.pin`, without touching the files."""
     found = feature_cache().get(cache_name(encoder, image_view(crop)), digests)
     return _matrix([found[digest] for digest in digests])
 
@@ -96,22 +98,39 @@ def _cached(
     key = cache_name(encoder, view)
     found = feature_cache().get(key, digests) if cached else {}
     missing = {d: item for d, item in zip(digests, items, strict=True) if d not in found}
+
+    def of_rows(rows: list[dict[str, T]]) -> list[dict[str, np.ndarray]]:
+        fresh = {}
+        for part in _computed(encoder, dict(ChainMap(*rows)), compute, batch_kind):
+            if cached:
+                feature_cache().put(key, part)
+            fresh |= part
+        return [fresh] * len(rows)
+
+    if missing:
+        found |= together(of_rows, missing, (encoder, view, cached))
+    return [found[digest] for digest in digests]
+
+
+def _computed(
+    encoder: Encoder,
+    items: dict[str, T],
+    compute: Callable[[list[T]], Iterable[Tensor]],
+    batch_kind: str,
+) -> Iterator[dict[str, np.ndarray]]:
     # Texts of one length waste the least padding.
-    order = sorted(missing, key=lambda d: len(str(missing[d])) if batch_kind == "bert" else 0)
+    order = sorted(items, key=lambda d: len(str(items[d])) if batch_kind == "bert" else 0)
     size = _CPU_BATCH[batch_kind] * (1 if encoder.device.type == "cpu" else _GPU_BATCH_FACTOR)
     for batch in batched(order, size):
         with torch.inference_mode():
-            outputs = compute([missing[digest] for digest in batch])
+            outputs = compute([items[digest] for digest in batch])
         fresh = {d: o.half().flatten().cpu().numpy() for d, o in zip(batch, outputs, strict=True)}
         if not all(np.isfinite(values).all() for values in fresh.values()):
             raise WitcapError(
                 f"{encoder.name}: it gave NaN or infinite features in {encoder.precision}; "
                 "check its weights, or set WITCAP_PRECISION=float32"
             )
-        if cached:
-            feature_cache().put(key, fresh)
-        found |= fresh
-    return [found[digest] for digest in digests]
+        yield fresh
 
 
 def cache_name(encoder: Encoder, view: str) -> str:

@@ -1,7 +1,10 @@
 """Finding a frozen model, with its preprocessing, by its name or a checkpoint's description."""
 
+from collections import deque
+from collections.abc import MutableMapping
 from dataclasses import replace
 from typing import TypeVar, cast
+from weakref import WeakValueDictionary
 
 import torch
 
@@ -19,7 +22,9 @@ from witcap.frozen.vlm import Vlm
 Found = TypeVar("Found", bound=Encoder)
 
 # The index, the generators and the rankers share one copy of each model in memory.
-_loaded: dict[tuple[str, torch.device], Encoder] = {}
+_loaded: MutableMapping[tuple[str, torch.device], Encoder] = WeakValueDictionary()
+# Only the latest outlive their users.
+_latest: deque[Encoder] = deque(maxlen=8)
 
 
 def find_backbone(model: FrozenModel | str, device: torch.device, precision: str = "") -> Backbone:
@@ -59,4 +64,7 @@ def _described(model: FrozenModel | str) -> FrozenModel:
 
 
 def _shared(encoder: Found) -> Found:
-    return cast(Found, _loaded.setdefault((encoder.key, encoder.device), encoder))
+    found = _loaded.setdefault((encoder.key, encoder.device), encoder)
+    if found not in _latest:
+        _latest.append(found)
+    return cast(Found, found)

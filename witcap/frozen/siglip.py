@@ -1,23 +1,28 @@
 """SigLIP and SigLIP 2 checkpoints in transformers' layout, as a backbone."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file
+from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
 from witcap.errors import WitcapError
+from witcap.frozen.converted import converted, table_rows
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.encoder import Backbone
-from witcap.frozen.hub import WEIGHTS, ModelFiles
-from witcap.frozen.precision import find_precision
-from witcap.frozen.siglip_towers import Tower
+from witcap.frozen.hub import WEIGHTS, ModelFiles, last_written
+from witcap.frozen.int8 import highest_level
+from witcap.frozen.precision import narrowest_precision
+from witcap.frozen.siglip_layers import under
+from witcap.frozen.siglip_towers import ImageTower, TextTower, rounded_tower
 
 # A config leaves out whatever equals transformers' defaults.
 _DEFAULTS = {
@@ -33,6 +38,9 @@ _FIRST = _IMAGE, TextPreprocessing(pad="</s>", strips_punctuation=True)
 # SigLIP 2 was trained on lower case, which its tokenizer.json doesn't apply.
 _SECOND = replace(_IMAGE, interpolation="bilinear"), TextPreprocessing(pad="<pad>", lower_case=True)
 _GEMMA_TOKENS = 256_000
+_TOKENS = "text_model.embeddings.token_embedding.weight"
+# Raise it when `rounded_tower` gives other tensors.
+_ROUNDING = 1
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -53,17 +61,17 @@ class SiglipBackbone(Backbone):
         return self.text.pad == _SECOND[1].pad
 
     def choose_precision(self, device: torch.device) -> str:
-        return find_precision(device)
+        return narrowest_precision(device)
 
     def encode_pixels(self, pixels: Tensor) -> Tensor:
-        return functional.normalize(self._vision.image(pixels.to(self.device)), dim=-1)
+        return functional.normalize(self._vision(pixels.to(self.device)), dim=-1)
 
     def encode_texts(self, texts: Sequence[str]) -> Tensor:
         dropped = _NO_PUNCTUATION if self.text.strips_punctuation else {}
         cased = map(str.lower, texts) if self.text.lower_case else texts
-        encodings = self._tokenizer.encode_batch([text.translate(dropped) for text in cased])
-        ids = torch.tensor([encoding.ids for encoding in encodings], device=self.device)
-        return functional.normalize(self._text.text(ids), dim=-1)
+        ids = torch.tensor(self._split([text.translate(dropped) for text in cased]))
+        embedded = table_rows(self._files.path(WEIGHTS), _TOKENS, ids)
+        return functional.normalize(self._text(embedded), dim=-1)
 
     @cached_property
     def _configs(self) -> dict[str, dict[str, Any]]:
@@ -81,33 +89,37 @@ class SiglipBackbone(Backbone):
         return _SECOND if self._configs["text"].get("vocab_size") == _GEMMA_TOKENS else _FIRST
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_file(str(self._files.path("tokenizer.json")))
-        # The last position is pooled, so any other padding would change the vector.
+    def _split(self) -> Callable[[list[str]], list[list[int]]]:
+        """The last position is pooled, so any other padding would change the vector."""
         length = self.text.length
+        if self._own is _SECOND and not Path(self.name).is_absolute():
+            # The same pieces as tokenizer.json's, which takes 20 times the time and memory to load.
+            model = SentencePieceProcessor(str(self._files.path("tokenizer.model")))
+            end, pad = model.eos_id(), model.piece_to_id(self.text.pad)
+            return lambda texts: [
+                [*ids[: length - 1], end, *[pad] * length][:length]
+                for ids in map(model.encode, texts)
+            ]
+        tokenizer = Tokenizer.from_file(str(self._files.path("tokenizer.json")))
         tokenizer.enable_truncation(length)
         tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(self.text.pad))
-        return tokenizer
+        return lambda texts: [encoding.ids for encoding in tokenizer.encode_batch(texts)]
 
     @cached_property
-    def _text(self) -> Tower:
-        return self._tower("text")
+    def _text(self) -> TextTower:
+        return TextTower(self._tensors("text"), self._configs["text"], self.precision)
 
     @cached_property
-    def _vision(self) -> Tower:
-        return self._tower("vision")
+    def _vision(self) -> ImageTower:
+        return ImageTower(self._tensors("vision"), self._configs["vision"], self.precision)
 
-    @cached_property
-    def _weights(self) -> dict[str, Tensor]:
-        """The file is mapped once for both towers, and only what they touch is read."""
-        return load_file(self._files.path(WEIGHTS))
+    def _tensors(self, side: str) -> dict[str, Tensor]:
+        def read() -> dict[str, Tensor]:
+            tensors = load_file(self._files.path(WEIGHTS))
+            del tensors[_TOKENS]
+            return {n: t.to(self.device) for n, t in under(tensors, f"{side}_model.").items()}
 
-    def _tower(self, side: str) -> Tower:
-        config, prefix = self._configs[side], f"{side}_model."
-        tensors = {
-            name.removeprefix(prefix): tensor.to(self.device)
-            for name, tensor in self._weights.items()
-            if name.startswith(prefix)
-        }
-        layers, heads = config["num_hidden_layers"], config["num_attention_heads"]
-        return Tower(tensors, layers, heads, config["layer_norm_eps"], self.precision)
+        if self.precision != "int8":
+            return read()
+        key = (self._files, last_written(self.name), side, _ROUNDING, highest_level())
+        return converted(key, lambda: rounded_tower(read(), self._configs[side]))

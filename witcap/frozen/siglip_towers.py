@@ -1,101 +1,135 @@
 """SigLIP's two towers as functions of a transformers checkpoint's tensors.
 
-Importing transformers takes longer than ranking twenty captions, so the default backbone runs
-its forward pass here. The tests compare both towers with `transformers.SiglipModel`.
+Importing transformers takes longer than ranking twenty captions, and neither ONNX Runtime nor
+OpenVINO is as fast at this accuracy (`benchmarks/embedding.py`). So the default backbone runs its
+forward pass here. The tests compare both towers with `transformers.SiglipModel`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from witcap.frozen.precision import DTYPES, Linear, frozen_linear
+from witcap.frozen import int8
+from witcap.frozen.linear import DTYPES, Linear, frozen_linear
+from witcap.frozen.precision import has_bfloat16
+from witcap.frozen.siglip_layers import Layer, RoundedLayer, Tensors, pair, rounded_layer, under
+
+_LAYERS, _ROUNDED = "encoder.layers.", "rounded."
+
+
+def rounded_tower(tensors: Tensors, config: Mapping[str, Any]) -> dict[str, Tensor]:
+    """A tower's tensors for int8. Those outside its layers stay as they are, and so does an image
+    tower's first layer, whose rounding would cost ten times the accuracy of all the others'."""
+    rotation = int8.mixing(tensors["embeddings.position_embedding.weight"].shape[1])
+    result = dict(tensors, rotation=rotation)
+    for number in range("head.probe" in tensors, config["num_hidden_layers"]):
+        prefix = f"{_LAYERS}{number}."
+        own = {name: result.pop(prefix + name) for name in under(tensors, prefix)}
+        layer = rounded_layer(own, config["num_attention_heads"], rotation)
+        result |= {f"{_ROUNDED}{number}.{name}": tensor for name, tensor in layer.items()}
+    return result
 
 
 class Tower:
-    """A pre-norm transformer encoder whose tensors are named as under `text_model.`."""
+    """A pre-norm transformer encoder whose tensors are named as under `text_model.`.
 
-    def __init__(
-        self, tensors: Mapping[str, Tensor], layers: int, heads: int, epsilon: float, precision: str
-    ) -> None:
-        self.layers, self.heads, self.epsilon = layers, heads, epsilon
-        self.dtype = DTYPES[precision]
-        rest = dict(tensors)
-        self.linears: dict[str, Linear] = {}
-        for name in [name.removesuffix(".weight") for name in rest if _is_linear(name)]:
-            # The pooling head is too small to gain from int8, and its errors would not average out.
-            exact = precision == "int8" and name.startswith("head")
-            self.linears[name] = frozen_linear(
-                rest.pop(f"{name}.weight"),
-                rest.pop(f"{name}.bias"),
-                "float32" if exact else precision,
-                gelu=name.endswith("fc1"),
-            )
-        # The token table stays as it is mapped from disk, so only the rows in use are read.
-        self.tensors = {
-            n: t if "token_embedding" in n else t.to(self.dtype) for n, t in rest.items()
-        }
+    It copies what it keeps, so that the file they were mapped from can be let go.
+    """
 
-    def text(self, ids: Tensor) -> Tensor:
-        """(batch, 64) token ids to (batch, width) features."""
-        states = functional.embedding(ids, self.tensors["embeddings.token_embedding.weight"])
-        states = states.to(self.dtype) + self.tensors["embeddings.position_embedding.weight"]
-        for layer in range(self.layers):
-            # SigLIP pools the last position, so the last layer computes no other.
-            states = self._layer(states, layer, last_only=layer == self.layers - 1)
-        return self._linear(self._norm(states[:, -1], "final_layer_norm"), "head").float()
+    def __init__(self, tensors: Tensors, config: Mapping[str, Any], precision: str) -> None:
+        self.heads, self.epsilon = config["num_attention_heads"], config["layer_norm_eps"]
+        if precision == "int8":
+            precision = "bfloat16" if has_bfloat16() else "float32"
+            self.turn = frozen_linear(tensors["rotation"].T, None, "float32")
+            self.turn_back = frozen_linear(tensors["rotation"], None, "float32")
+        self.precision, self.dtype = precision, DTYPES[precision]
 
-    def image(self, pixels: Tensor) -> Tensor:
-        """(batch, 3, side, side) pixels to (batch, width) features."""
-        kernel = self.tensors["embeddings.patch_embedding.weight"]
-        bias = self.tensors["embeddings.patch_embedding.bias"]
-        patches = functional.conv2d(pixels.to(kernel), kernel, bias, stride=kernel.shape[-1])
-        states = patches.flatten(2).transpose(1, 2).contiguous()  # (batch, patches, width)
-        states = states + self.tensors["embeddings.position_embedding.weight"]
-        for layer in range(self.layers):
-            states = self._layer(states, layer)
-        return self._pool(self._norm(states, "post_layernorm")).float()
+        def layers(prefix: str) -> Iterator[Tensors]:
+            parts = (under(tensors, f"{prefix}{n}.") for n in range(config["num_hidden_layers"]))
+            return filter(None, parts)
 
-    def _layer(self, states: Tensor, layer: int, last_only: bool = False) -> Tensor:
-        name = f"encoder.layers.{layer}"
-        normed = self._norm(states, f"{name}.layer_norm1")
-        keys = self._linear(normed, f"{name}.self_attn.k_proj")
-        values = self._linear(normed, f"{name}.self_attn.v_proj")
-        if last_only:
-            states, normed = states[:, -1:], normed[:, -1:]
-        attended = self._attend(self._linear(normed, f"{name}.self_attn.q_proj"), keys, values)
-        states = states + self._linear(attended, f"{name}.self_attn.out_proj")
-        return states + self._mlp(self._norm(states, f"{name}.layer_norm2"), f"{name}.mlp")
+        self.layers = [Layer(part, self.heads, self.epsilon, precision) for part in layers(_LAYERS)]
+        self.rounded = [RoundedLayer(part, self.epsilon, self.dtype) for part in layers(_ROUNDED)]
+        self.positions = tensors["embeddings.position_embedding.weight"].to(self.dtype, copy=True)
 
-    def _pool(self, states: Tensor) -> Tensor:
-        weights = self.tensors["head.attention.in_proj_weight"].chunk(3)
-        biases = self.tensors["head.attention.in_proj_bias"].chunk(3)
-        probe = self.tensors["head.probe"].expand(len(states), -1, -1)
-        attended = self._attend(*map(functional.linear, (probe, states, states), weights, biases))
-        pooled = self._linear(attended, "head.attention.out_proj")[:, 0]
-        return pooled + self._mlp(self._norm(pooled, "head.layernorm"), "head.mlp")
+    def encode(self, embedded: Tensor, last_only: bool = False) -> Tensor:
+        """(batch, tokens, width). With `last_only`, the last layer computes the last token's."""
+        last = (self.rounded or self.layers)[-1] if last_only else None
 
-    def _attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        q, k, v = (  # (batch, heads, tokens, width / heads)
-            part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in (queries, keys, values)
+        def through(layers: Sequence[Layer | RoundedLayer], states: Tensor) -> Tensor:
+            for layer in layers:
+                kept = slice(-1, None) if layer is last else slice(None)
+                q, k, v = (  # (batch, heads, tokens, width / heads)
+                    layer.project(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+                )
+                attended = _attend(q[:, :, kept], k, v).transpose(1, 2).flatten(2)
+                states = layer.merge(attended).add_(states[:, kept])
+                states = layer.narrow(layer.widen(states)).add_(states)
+            return states
+
+        states = through(self.layers, embedded.to(self.positions) + self.positions)
+        if self.rounded:
+            states = self.turn_back(through(self.rounded, self.turn(states.float())))
+        return states.to(self.dtype)
+
+    def _linear(self, tensors: Tensors, name: str, gelu: bool = False) -> Linear:
+        weight, bias = pair(tensors, name)
+        return frozen_linear(weight.flatten(1).clone(), bias, self.precision, gelu)
+
+    def _norm(self, tensors: Tensors, name: str) -> Linear:
+        weight, bias = (part.to(self.dtype, copy=True) for part in pair(tensors, name))
+        return lambda x: functional.layer_norm(x, weight.shape, weight, bias, self.epsilon)
+
+
+class TextTower(Tower):
+    def __init__(self, tensors: Tensors, config: Mapping[str, Any], precision: str) -> None:
+        super().__init__(tensors, config, precision)
+        self.norm, self.head = (
+            self._norm(tensors, "final_layer_norm"),
+            self._linear(tensors, "head"),
         )
-        if q.is_cpu and q.dtype == torch.bfloat16:  # torch's fused kernel is slower there
-            attended = (q * q.shape[-1] ** -0.5 @ k.mT).softmax(dim=-1) @ v
-        else:
-            attended = functional.scaled_dot_product_attention(q, k, v)
-        return attended.transpose(1, 2).flatten(2)
 
-    def _mlp(self, states: Tensor, name: str) -> Tensor:
-        return self._linear(self._linear(states, f"{name}.fc1"), f"{name}.fc2")
-
-    def _linear(self, states: Tensor, name: str) -> Tensor:
-        return self.linears[name](states)
-
-    def _norm(self, states: Tensor, name: str) -> Tensor:
-        weight, bias = self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
-        return functional.layer_norm(states, weight.shape, weight, bias, self.epsilon)
+    def __call__(self, embedded: Tensor) -> Tensor:
+        """(batch, 64, width) tokens' vectors to (batch, width). SigLIP pools the last position."""
+        return self.head(self.norm(self.encode(embedded, last_only=True)[:, 0])).float()
 
 
-def _is_linear(name: str) -> bool:
-    return name.endswith(("_proj.weight", "fc1.weight", "fc2.weight")) or name == "head.weight"
+class ImageTower(Tower):
+    def __init__(self, tensors: Tensors, config: Mapping[str, Any], precision: str) -> None:
+        super().__init__(tensors, config, precision)
+        self.side = tensors["embeddings.patch_embedding.weight"].shape[-1]
+        self.embed = self._linear(tensors, "embeddings.patch_embedding")
+        self.norm = self._norm(tensors, "post_layernorm")
+        self.merge = self._linear(tensors, "head.attention.out_proj")
+        self.head_norm = self._norm(tensors, "head.layernorm")
+        self.widen = self._linear(tensors, "head.mlp.fc1", gelu=True)
+        self.narrow = self._linear(tensors, "head.mlp.fc2")
+        # The pooling's one query is fixed, so no patch needs its key or its value worked out.
+        weights, biases = (
+            tensors[f"head.attention.in_proj_{part}"].float().unflatten(0, (3, self.heads, -1))
+            for part in ("weight", "bias")
+        )
+        query = weights[0] @ tensors["head.probe"].float().flatten() + biases[0]
+        probes = torch.einsum("hd,hdw->hw", query, weights[1]) * query.shape[1] ** -0.5
+        self.probes, self.values, self.value_bias = (
+            tensor.to(self.dtype, copy=True) for tensor in (probes, weights[2], biases[2])
+        )
+
+    def __call__(self, pixels: Tensor) -> Tensor:
+        """(batch, 3, side, side) pixels to (batch, width) features."""
+        patches = pixels.unfold(2, self.side, self.side).unfold(3, self.side, self.side)
+        patches = patches.permute(0, 2, 3, 1, 4, 5).flatten(3).flatten(1, 2).to(self.positions)
+        states = self.norm(self.encode(self.embed(patches)))  # (batch, patches, width)
+        means = (self.probes @ states.mT).softmax(dim=-1) @ states  # (batch, heads, width)
+        attended = torch.einsum("bhw,hdw->bhd", means, self.values) + self.value_bias
+        pooled = self.merge(attended.flatten(1))
+        return (pooled + self.narrow(self.widen(self.head_norm(pooled)))).float()
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    if queries.is_cpu and queries.dtype == torch.bfloat16:  # torch's fused kernel is slower there
+        return (queries @ keys.mT).softmax(dim=-1) @ values
+    return functional.scaled_dot_product_attention(queries, keys, values, scale=1.0)

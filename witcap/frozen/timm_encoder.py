@@ -1,5 +1,6 @@
 """Any timm model, without its classifier, as an image encoder."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,8 @@ from torch import Tensor
 from witcap.frozen.description import FrozenModel, ImagePreprocessing
 from witcap.frozen.encoder import ImageEncoder
 from witcap.frozen.hub import ModelFiles, loading
+from witcap.frozen.linear import DTYPES
+from witcap.frozen.traced import traced
 
 
 class TimmEncoder(ImageEncoder):
@@ -41,9 +44,17 @@ class TimmEncoder(ImageEncoder):
         return self.prepare(crop) if is_fixed else self.normalised(crop)
 
     def encode_pixels(self, pixels: Tensor) -> Tensor:
+        if pixels.shape[2:] == self.image.size and self._traced:
+            return self._traced(pixels)
         model = self._model  # loaded outside autocast
         with self.autocast():
             return model(pixels.to(self.device, memory_format=torch.channels_last)).float()
+
+    @cached_property
+    def _traced(self) -> Callable[[Tensor], Tensor] | None:
+        if self.device.type != "cpu":
+            return None
+        return traced(self.key, self._build, self.image.size, DTYPES[self.precision])
 
     @cached_property
     def _repository(self) -> str | None:
@@ -56,6 +67,9 @@ class TimmEncoder(ImageEncoder):
 
     @cached_property
     def _model(self) -> Any:
+        return self._build()
+
+    def _build(self) -> Any:
         import timm
 
         pinned = self._repository and {"hf_hub_id": f"{self._repository}@{self._revision}"}

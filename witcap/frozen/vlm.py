@@ -14,7 +14,8 @@ from witcap.errors import WitcapError
 from witcap.frozen.description import FrozenModel
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import ModelFiles, loading
-from witcap.frozen.precision import DTYPES, find_precision, frozen_linear, wide_range_precision
+from witcap.frozen.linear import DTYPES, frozen_linear
+from witcap.frozen.precision import find_precision, wide_range_precision
 from witcap.progress import notes
 
 # SmolVLM's. In int8 its next-token chances differ from float32's by 0.03 nats.

@@ -109,7 +109,7 @@ class BaseGenerator(ABC):
         decoder = self.read(Example(context, features, neighbours=tuple(neighbours)))
         width = max(self.beam_width, count // 4)
         beams, draws = search(
-            decoder.step, width, self.samples, self.settings.max_words, self.device
+            decoder.step, width, self.samples, self.settings.max_words, decoder.device
         )
         chosen: dict[tuple[str, ...], Hypothesis] = {}
         for hypothesis in _promising(beams + [d for d in draws if _is_spelled_out(d)]):

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from witcap.errors import WitcapError
 from witcap.store import upgrade
+from witcap.store.caches import STARTER
 from witcap.store.checkpoint import CONFIG, EMBEDDER, TENSORS, Checkpoint
-from witcap.store.files import cache_folder, fingerprint, replacing
+from witcap.store.files import fingerprint, replacing
 
 FORMAT_VERSION = 2
 DEFAULT_MEMORY = 8 * 10**9
@@ -97,7 +98,7 @@ def chosen_folder(given: str | Path | None = None) -> Path | None:
 
 
 def starter_folder() -> Path:
-    return cache_folder() / "starter-index"
+    return STARTER.folder()
 
 
 def build_command(folder: Path) -> str:

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
+from witcap.batching import alone
 from witcap.errors import WitcapError
 from witcap.index.manifest import Manifest, chosen_folder, is_index, starter_folder
 from witcap.progress import notes
@@ -38,7 +39,7 @@ def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
         from witcap.sources.read import Sources
 
         # The processes of one launcher get here together. One builds, and the others wait.
-        with FileLock(folder.with_suffix(".lock")):
+        with alone(), FileLock(folder.with_suffix(".lock")):
             if _needs_building(folder):
                 build_index(Sources([starter_dump()], quiet=True), folder, device=device)
     return folder

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from witcap.errors import FetchError, UsageError, WitcapError
 from witcap.progress import progress
-from witcap.store.files import cache_folder, sole_writer
+from witcap.store.caches import WIT
+from witcap.store.files import sole_writer
 from witcap.wiki.fetch import Fetcher
 
 BASE_URL = "https://storage.googleapis.com/gresearch/wit"
@@ -20,7 +21,7 @@ FILES = {
 def wit_files(name: str, offline: bool = False) -> list[Path]:
     if name not in FILES:
         raise UsageError(f"{name}: there is no such part of WIT; choose from {', '.join(FILES)}")
-    paths = [cache_folder("wit") / file for file in FILES[name]]
+    paths = [WIT.folder() / file for file in FILES[name]]
     fetcher = Fetcher()
     for path in paths:
         if path.exists():

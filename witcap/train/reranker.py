@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -11,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from witcap.api.pool import Pool
 from witcap.api.retrieval import Retrieved
+from witcap.api.rows import in_batches, rows_at_once
 from witcap.embed.embedder import Embedder
 from witcap.evaluate.caption_metrics import Cider
 from witcap.figure import Context
@@ -124,14 +126,20 @@ def train_reranker(
         require(val, data.val, "a caption")
         cider = Cider([[row.figure.caption] for row in (*train, *val)])
 
+        def one(numbered: tuple[int, Row]) -> list[Choice]:
+            number, row = numbered
+            return _choices(row, _context(row, number), data, generators, reranker, index, cider)
+
         def choices(rows: Sequence[Row], description: str) -> list[Choice]:
-            return [
-                choice
-                for number, row in enumerate(track(rows, description))
-                for choice in _choices(
-                    row, _context(row, number), data, generators, reranker, index, cider
-                )
-            ]
+            size = rows_at_once(device.type)
+            done = in_batches(
+                one,
+                enumerate(rows),
+                size,
+                data.loader,
+                lambda pair: pair[1].figure.image if pair[1].digest else None,
+            )
+            return list(chain.from_iterable(track(done, description, len(rows))))
 
         task = RerankerTask(
             reranker, choices(train, "Candidates"), choices(val, "Candidates for val"), schedule

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 # As MediaWiki writes them, with `$1` for the value. They hold on every wiki.
 _ENGLISH = (
@@ -75,7 +75,7 @@ def namespace_of(title: str) -> str:
     return folded(prefix) if colon else ""
 
 
-@cache
+@lru_cache(64)
 def _known(language: str, file_names: frozenset[str]) -> Dialect:
     # Its tables take half a second to import, which most commands needn't wait for.
     from mwconstants.constants.c_media import IMG_OPTION_ALIASES

@@ -78,7 +78,9 @@ class Fetcher:
             return self.retrying()(self._get_once, url)
         except FetchError as error:
             if isinstance(error.__cause__, httpx.TimeoutException):
-                self._stalled_until[url] = time.monotonic() + STALLED_FOR_SECONDS
+                now, stalled = time.monotonic(), list(self._stalled_until.items())
+                self._stalled_until = {other: until for other, until in stalled if until > now}
+                self._stalled_until[url] = now + STALLED_FOR_SECONDS
             raise
 
     def retrying(self) -> tenacity.Retrying:

@@ -8,16 +8,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from witcap.figure import Context
 from witcap.frozen.bert import Bert
 from witcap.frozen.features import word_features
 from witcap.frozen.load import find_bert
 from witcap.generate.base import BaseGenerator, Decoder, Example
-from witcap.generate.decoding import Hypothesis, State, padded
+from witcap.generate.decoding import padded
+from witcap.generate.lstm.decoder import LstmDecoder
 from witcap.generate.lstm.model import CopyLstm, Source
 from witcap.generate.settings import LstmSettings
 from witcap.generate.spans import Field, Span, context_spans, token_traits
-from witcap.generate.spelling import NO_CASE, case_of, spell, written_forms
+from witcap.generate.spelling import NO_CASE, case_of
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN
 from witcap.text.words import fold
 
@@ -72,7 +72,9 @@ class LstmGenerator(BaseGenerator):
         return (case_loss - likelihood[counted].sum()) / counted.sum()
 
     def read(self, example: Example) -> Decoder:
-        return _LstmDecoder(self, self._batch([example]), example.context)
+        batch = self._batch([example])
+        memory = self.model.encode(batch.source)
+        return LstmDecoder(self.model, memory, self.vocabulary, batch.extra_ids[0], example.context)
 
     def _spans(self, examples: Sequence[Example]) -> list[list[Span]]:
         tags = self.tags(examples, TAGS_SHOWN)
@@ -113,42 +115,6 @@ class LstmGenerator(BaseGenerator):
             self.image_batch(examples),
         )
         return _Batch(source, extra_ids)
-
-
-class _LstmDecoder(Decoder):
-    def __init__(self, generator: LstmGenerator, batch: _Batch, context: Context) -> None:
-        self.device, self.model = generator.device, generator.model
-        self.memory = self.model.encode(batch.source)
-        self.forms = written_forms(context)
-        (extra,) = batch.extra_ids
-        self.known = generator.vocabulary.ids | extra
-        self.spellings = [
-            *generator.vocabulary.tokens,
-            *(self.forms.get(key, [key])[0] for key in extra),
-        ]
-
-    def step(self, prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
-        predicted = self.model(self.memory, prefixes, state)
-        scores = predicted.log_probabilities[:, -1]
-        by_id = self.model.next_log_probabilities(scores, self.memory.ids, len(self.spellings))
-        return by_id, predicted.state
-
-    def ids(self, words: Sequence[str]) -> list[int]:
-        return [self.known.get(fold(word), UNKNOWN) for word in words]
-
-    def words(self, ids: Sequence[int]) -> list[str]:
-        return [self.spellings[number] for number in ids]
-
-    def respell(self, hypotheses: Sequence[Hypothesis]) -> list[list[str]]:
-        prefixes = padded([[START, *h.ids] for h in hypotheses], PAD).to(self.device)
-        cases = self.model(self.memory, prefixes).cases.argmax(dim=-1)[:, 1:].tolist()
-        return [
-            [
-                spell(word, self.forms, case if place else None)
-                for place, (word, case) in enumerate(zip(self.words(h.ids), row, strict=False))
-            ]
-            for h, row in zip(hypotheses, cases, strict=True)
-        ]
 
 
 def _pieces(span: Span) -> list[tuple[str, ...]]:

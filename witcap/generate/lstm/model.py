@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from witcap.embed.recurrent import Lstm
+from witcap.frozen.linear import QuickLinear, quick_linear
 from witcap.generate.decoding import State
 from witcap.generate.settings import LstmSettings
 from witcap.generate.sight import SightedModel
@@ -67,7 +68,7 @@ class CopyLstm(SightedModel):
             nn.Dropout(min(2.5 * settings.dropout, 0.5)), nn.Linear(settings.image_width, width)
         )
         self.words = nn.Embedding(vocabulary_size, width)
-        self.bert = nn.Linear(settings.text_width, width)
+        self.bert = QuickLinear(settings.text_width, width)
         self.traits = nn.EmbeddingBag(sum(sizes), width, mode="sum")
         nn.init.normal_(self.traits.weight, std=0.2)
         self.neighbourhood = nn.Conv1d(width, width, 3, padding=1)
@@ -78,12 +79,12 @@ class CopyLstm(SightedModel):
         self.keys = nn.Linear(width, 2 * width)
         self.summary = nn.Linear(2 * width, width)
 
-        self.read = nn.Linear(2 * width, width)
+        self.read = QuickLinear(2 * width, width)
         self.lstm = Lstm(width, hidden, settings.layers, batch_first=True)
-        self.query = nn.Linear(hidden, width)
+        self.query = QuickLinear(hidden, width)
         self.trace_bias = nn.Linear(_TRACES, _HEADS, bias=False)
-        self.combine = nn.Linear(hidden + 2 * width, 2 * width)
-        self.output = nn.Linear(2 * width, 2 * width + _TRACES + CASES)
+        self.combine = QuickLinear(hidden + 2 * width, 2 * width)
+        self.output = QuickLinear(2 * width, 2 * width + _TRACES + CASES)
         self.word_bias = nn.Parameter(torch.zeros(vocabulary_size))
 
     def encode(self, source: Source) -> Memory:
@@ -103,9 +104,10 @@ class CopyLstm(SightedModel):
     def forward(self, memory: Memory, prefixes: Tensor, state: State | None = None) -> Prediction:
         """Read (batch, tokens) ids. With a `state`, all but the last have been read already.
 
-        A memory of one figure serves any number of prefixes.
+        Each of the memory's figures has an equal share of the prefixes, in order.
         """
-        traces = _traces(prefixes, memory.ids, last_only=state is not None)
+        sources = memory.ids.repeat_interleave(len(prefixes) // len(memory.ids), dim=0)
+        traces = _traces(prefixes, sources, last_only=state is not None)
         prefixes = prefixes[:, -traces.shape[1] :]
         batch, tokens = prefixes.shape
 
@@ -134,7 +136,7 @@ class CopyLstm(SightedModel):
         word, copy, trust, cases = self.output(self.dropout(functional.gelu(mixed))).split(
             [width, width, _TRACES, CASES], dim=-1
         )
-        from_vocabulary = functional.linear(word / width**0.5, self.words.weight, self.word_bias)
+        from_vocabulary = quick_linear(word / width**0.5, self.words.weight, self.word_bias)
         from_source = copy @ memory.copy_keys.mT / width**0.5 + absent
         from_source = from_source + 3 * (traces * trust[:, :, None]).sum(dim=-1)
         log_probabilities = torch.cat([from_vocabulary, from_source], -1).float().log_softmax(-1)
@@ -158,7 +160,7 @@ class CopyLstm(SightedModel):
         size = self.words.num_embeddings
         probabilities = scores.exp()
         by_id = functional.pad(probabilities[:, :size], (0, total - size))
-        return by_id.index_add(1, source_ids[0], probabilities[:, size:]).clamp(min=1e-30).log()
+        return by_id.index_add(1, source_ids, probabilities[:, size:]).clamp(min=1e-30).log()
 
     def _embed(self, ids: Tensor) -> Tensor:
         return self.words(ids.masked_fill(ids >= self.words.num_embeddings, UNKNOWN))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from witcap.batching import together
 from witcap.frozen.bert import Bert
 from witcap.frozen.encoder import Backbone
 from witcap.frozen.features import token_features
@@ -72,8 +73,16 @@ class _PublishedDecoder(Decoder):
 
     def step(self, prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
         before = state or tuple(part.repeat(1, len(prefixes), 1) for part in self.start)
-        logits, after = self.model.step(prefixes[:, -1], before)
-        return logits.log_softmax(dim=-1), after
+        return together(self._steps, (prefixes[:, -1], before), self.model)
+
+    @torch.inference_mode()
+    def _steps(self, figures: list[tuple[Tensor, State]]) -> list[tuple[Tensor, State]]:
+        tokens, states = zip(*figures, strict=True)
+        before = tuple(torch.cat(parts, dim=1) for parts in zip(*states, strict=True))
+        logits, after = self.model.step(torch.cat(tokens), before)
+        sizes = list(map(len, tokens))
+        own = zip(*(part.split(sizes, dim=1) for part in after), strict=True)
+        return list(zip(logits.log_softmax(dim=-1).split(sizes), own, strict=True))
 
     def ids(self, words: Sequence[str]) -> list[int]:
         return [self.vocabulary.ids.get(fold(word), UNKNOWN) for word in words]

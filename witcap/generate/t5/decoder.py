@@ -1,69 +1,51 @@
-"""Decoding with T5 over a tree of prefixes, so that each is computed once for a figure."""
+"""Decoding with T5, for several figures at once."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from witcap.batching import together
 from witcap.figure import Context
-from witcap.frozen.precision import frozen_linear
-from witcap.generate.base import Decoder
-from witcap.generate.decoding import Hypothesis, State
+from witcap.generate.decoding import Hypothesis, padded
 from witcap.generate.spelling import case_of, spell, written_forms
 from witcap.generate.t5.model import NEVER, AdaptedT5, Memory
 from witcap.generate.t5.pieces import Pieces
-from witcap.generate.vocabulary import END, START, UNKNOWN
+from witcap.generate.tree import Prefix, TreeDecoder
+from witcap.generate.vocabulary import END, UNKNOWN
 
-Prefix = tuple[int, ...]
-
-_FIRST_ROOM = 1024
-# Memory grows with the square of all the candidates' pieces, so only so many of each are judged.
+# Memory grows with the square of a candidate's pieces, so only so many of each are judged.
 _MOST_PIECES = 80
-# oneDNN compiles a kernel for each shape, so sizes are rounded up to these.
-_ROWS, _KEYS = 8, 64
+# oneDNN compiles a kernel for each shape, so the rows of a pass are rounded up to these.
+_ROWS = 8
 
 
-class T5Decoder(Decoder):
+class T5Decoder(TreeDecoder):
     def __init__(
-        self,
-        model: AdaptedT5,
-        memory: Memory,
-        choices: Tensor,
-        pieces: Pieces,
-        context: Context,
-        precision: str,
+        self, model: AdaptedT5, memory: Memory, choices: Tensor, pieces: Pieces, context: Context
     ) -> None:
         """`choices` holds T5's piece for each of this decoder's ids."""
-        self.device = choices.device
-        self.model, self.memory, self.pieces = model, memory, pieces
+        super().__init__()
+        self.model, self.pieces = model, pieces
+        length = int((memory.bias == 0).sum())
+        self.source = [[part[:, :, :length].float() for part in layer] for layer in memory.layers]
         self.forms = written_forms(context)
         self.choices: list[int] = choices.tolist()
         self.known = {piece: number for number, piece in enumerate(self.choices)}
-        never = (torch.arange(len(choices), device=self.device) < END) * NEVER
-        self.logits = frozen_linear(model.output_vectors(choices), never, precision)
-        self.nodes: dict[Prefix, int] = {}
-        self.scores: list[Tensor] = []  # for each node, the next piece's log-probabilities
-        self.paths: dict[Prefix, list[int]] = {(): []}  # a prefix's nodes, from its last one back
-        keys = memory.layers[0][0]
-        self.cache = keys.new_zeros(
-            len(memory.layers), 2, 1, keys.shape[1], _FIRST_ROOM, keys.shape[3]
-        )
+        # Every figure shares the common pieces' logits, and puts a few of its own among them.
+        is_own = ~model.common_pieces[choices]
+        is_own[:END] = True
+        self.own_vectors = model.output_vectors(choices[is_own])
+        self.own_bias = (torch.arange(int(is_own.sum()), device=choices.device) < END) * NEVER
+        places = model.common_pieces.cumsum(0) - 1
+        self.order = torch.where(is_own, is_own.cumsum(0) - 1, places[choices] + is_own.sum())
+        self.nodes: dict[Prefix, Tensor] = {}  # its last piece's keys and values, for every layer
 
-    def step(self, prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
-        wanted = list(map(tuple, prefixes.tolist()))
-        self._grow(wanted)
-        return torch.stack([self.scores[self.nodes[prefix]] for prefix in wanted]), ()
-
-    def follow(self, captions: Sequence[Sequence[int]]) -> list[Hypothesis]:
-        rows = [(START, *caption, END) for caption in captions]
-        self._grow([row[:length] for row in rows for length in range(1, len(row))])
-        found = []
-        for row in rows:
-            parts = torch.stack(
-                [self.scores[self.nodes[row[:n]]][row[n]] for n in range(1, len(row))]
-            )
-            found.append(Hypothesis(row[1:-1], parts.sum().item(), parts[-1].item()))
-        return found
+    def grow(self, prefixes: list[Prefix], stage: str) -> None:
+        together(_read, _Growth(self, prefixes), (self.model, stage))
 
     def ids(self, words: Sequence[str]) -> list[int]:
         by_word = ([self.known.get(piece, UNKNOWN) for piece in self.pieces.of(w)] for w in words)
@@ -76,29 +58,91 @@ class T5Decoder(Decoder):
     def respell(self, hypotheses: Sequence[Hypothesis]) -> list[list[str]]:
         return [[spell(w, self.forms, case_of(w)) for w in self.words(h.ids)] for h in hypotheses]
 
-    def _grow(self, prefixes: Sequence[Prefix]) -> None:
-        """Compute the new ones in one pass. Each one's parent is known or comes before it."""
-        new = [prefix for prefix in dict.fromkeys(prefixes) if prefix not in self.nodes]
-        if not new:
-            return
-        first = len(self.nodes)
-        for prefix in new:
-            self.nodes[prefix] = len(self.nodes)
-            self.paths[prefix] = [self.nodes[prefix], *self.paths[prefix[:-1]]]
-        rows = new + new[-1:] * (-len(new) % _ROWS)
-        total = first + len(rows) + (-(first + len(rows)) % _KEYS)
-        while total > self.cache.shape[4]:
-            self.cache = torch.cat([self.cache, torch.zeros_like(self.cache)], dim=4)
-        places = [
-            (row, node, distance)
-            for row, prefix in enumerate(rows)
-            for distance, node in enumerate(self.paths[prefix])
+    def log_probabilities(self, states: Tensor, common_logits: Tensor) -> Tensor:
+        own = functional.linear(states, self.own_vectors, self.own_bias)
+        logits = torch.cat([own, common_logits], dim=1)
+        return logits.gather(1, self.order.expand(len(logits), -1)).log_softmax(dim=1)
+
+
+@dataclass(frozen=True)
+class _Growth:
+    decoder: T5Decoder
+    prefixes: list[Prefix]
+
+
+@torch.inference_mode()
+def _read(growths: list[_Growth]) -> list[None]:
+    """One pass, in which each prefix is a row that sees its own ancestors and its own figure."""
+    model = growths[0].decoder.model
+    rows = [(g.decoder, prefix) for g in growths for prefix in g.prefixes]
+    ends = list(accumulate((len(g.prefixes) for g in growths), initial=0))
+    spans = [slice(start, end) for start, end in pairwise(ends)]
+    rows += rows[-1:] * (-len(rows) % _ROWS)
+    attention = _Attention(model, rows, [g.decoder for g in growths], spans)
+    ids = torch.tensor([[decoder.choices[prefix[-1]] for decoder, prefix in rows]])
+    (states,) = model.decode_with(ids.to(model.inputs.device), attention.within, attention.across)
+    common = model.common_logits(states)
+    for growth, span in zip(growths, spans, strict=True):
+        decoder, prefixes = growth.decoder, growth.prefixes
+        scores = decoder.log_probabilities(states[span], common[span])
+        decoder.scores.update(zip(prefixes, scores.cpu().numpy(), strict=True))
+        decoder.nodes.update(zip(prefixes, attention.table[span].clone(), strict=True))
+    return [None] * len(growths)
+
+
+class _Attention:
+    """`table` holds the rows' keys and values, and after them their earlier ancestors'."""
+
+    def __init__(
+        self,
+        model: AdaptedT5,
+        rows: Sequence[tuple[T5Decoder, Prefix]],
+        decoders: Sequence[T5Decoder],
+        spans: Sequence[slice],
+    ) -> None:
+        self.decoders, self.spans = decoders, spans
+        places, earlier = {row: number for number, row in enumerate(rows)}, []
+
+        def place(decoder: T5Decoder, prefix: Prefix) -> int:
+            if (decoder, prefix) not in places:
+                places[decoder, prefix] = len(rows) + len(earlier)
+                earlier.append(decoder.nodes[prefix])
+            return places[decoder, prefix]
+
+        paths = [[place(d, prefix[:n]) for n in range(len(prefix), 0, -1)] for d, prefix in rows]
+        keys = decoders[0].source[0][0]
+        self.paths = padded(paths, -1).to(keys.device)  # (rows, distance)
+        distances = torch.arange(self.paths.shape[1], device=keys.device)
+        self.bias = model.distance_bias(distances.where(self.paths >= 0, -1))
+        self.paths.clamp_(min=0)
+        shape = (len(decoders[0].source), 2, keys.shape[1], keys.shape[3])
+        self.table = keys.new_empty(len(rows) + len(earlier), *shape, dtype=model.dtype)
+        if earlier:
+            torch.stack(earlier, out=self.table[len(rows) :])
+
+    def within(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        """Each is (1, heads, rows, head width)."""
+        own = self.table[:, layer]
+        own[: len(self.paths), 0], own[: len(self.paths), 1] = (
+            part[0].transpose(0, 1) for part in (keys, values)
+        )
+        keys, values = own.transpose(0, 1).float().contiguous()  # (nodes, heads, head width)
+        seen = functional.embedding(self.paths, keys.flatten(1)).unflatten(2, keys.shape[1:])
+        scores = seen.mul_(queries[0].transpose(0, 1).float()[:, None]).sum(dim=-1) + self.bias
+        heads = torch.arange(keys.shape[1], device=keys.device)
+        attended = functional.embedding_bag(
+            (self.paths[:, None] * len(heads) + heads[:, None]).flatten(0, 1),
+            values.flatten(0, 1),
+            mode="sum",
+            per_sample_weights=scores.softmax(dim=1).mT.flatten(0, 1),
+        )
+        return attended.view(1, len(self.paths), -1)
+
+    def across(self, layer: int, queries: Tensor) -> Tensor:
+        queries = queries.float()
+        parts = [
+            functional.scaled_dot_product_attention(queries[:, :, span], *d.source[layer], scale=1)
+            for d, span in zip(self.decoders, self.spans, strict=True)
         ]
-        at_row, at_node, values = torch.tensor(places, device=self.device).T
-        distances = torch.full((len(rows), total), -1, device=self.device)
-        distances[at_row, at_node] = values
-        ids = torch.tensor([[self.choices[prefix[-1]] for prefix in rows]], device=self.device)
-        cache = [(keys, values) for keys, values in self.cache[:, :, :, :, :total]]
-        states = self.model.decode(self.memory, ids, distances, cache, first)
-        logits = self.logits(states[0].to(self.cache.dtype))[: len(new)]
-        self.scores += logits.float().log_softmax(dim=-1).unbind()
+        parts.append(queries[:, :, self.spans[-1].stop :])  # the rows that only fill up
+        return torch.cat([part.transpose(1, 2) for part in parts], dim=1).flatten(2)

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from witcap.frozen.linear import DTYPES
 from witcap.frozen.load import find_t5
-from witcap.frozen.precision import DTYPES
 from witcap.frozen.t5 import FrozenT5
 from witcap.generate.base import BaseGenerator, Decoder, Example
 from witcap.generate.decoding import padded
@@ -117,7 +117,7 @@ class T5Generator(BaseGenerator):
         marks = torch.tensor([T5_PAD, T5_PAD, T5_END, T5_UNKNOWN], device=self.device)
         choices = torch.cat([marks, allowed.nonzero()[:, 0]])
         memory = self.model.encode(source)
-        return T5Decoder(self.model, memory, choices, self.pieces, example.context, self.precision)
+        return T5Decoder(self.model, memory, choices, self.pieces, example.context)
 
     def _source(
         self, examples: Sequence[Example], supports: Sequence[Support]

@@ -5,16 +5,17 @@ The tests compare it with `transformers.T5ForConditionalGeneration`.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from witcap.frozen.precision import DTYPES, Linear, frozen_linear
+from witcap.frozen.linear import DTYPES, Linear, frozen_linear
 
 KeysValues = tuple[Tensor, Tensor]  # each (batch, heads, tokens, head width)
+Attend = Callable[..., Tensor]  # from parts of that shape to (batch, tokens, width)
 
 # T5's matrices differ tenfold in scale, so each adapter's steps are relative to its matrix.
 _ADAPTER_GAIN = 6.0
@@ -26,9 +27,11 @@ class AdaptedLinear(nn.Module):
     weight: Tensor
     scale: Tensor
 
-    def __init__(self, matrices: Sequence[Tensor], rank: int, precision: str) -> None:
+    def __init__(
+        self, matrices: Sequence[Tensor], rank: int, precision: str, gelu: bool = False
+    ) -> None:
         super().__init__()
-        self.precision = precision
+        self.precision, self.gelu = precision, gelu
         weight = torch.cat([matrix.to(DTYPES[precision]) for matrix in matrices])
         scales = [(_ADAPTER_GAIN * m[:32].float().std()).expand(len(m), 1) for m in matrices]
         self.register_buffer("weight", weight, persistent=False)
@@ -47,10 +50,11 @@ class AdaptedLinear(nn.Module):
         if self.training:
             rows, up = inputs.flatten(0, -2), (self.up * self.scale).to(inputs.dtype)
             outputs = (rows @ self.weight.T).addmm_(rows @ self.down.T.to(inputs.dtype), up.T)
+            outputs = functional.gelu(outputs, approximate="tanh") if self.gelu else outputs
             return outputs.unflatten(0, inputs.shape[:-1])
         if self._merged is None:
             merged = self.weight + (self.up * self.scale) @ self.down
-            self._merged = frozen_linear(merged, None, self.precision)
+            self._merged = frozen_linear(merged, None, self.precision, self.gelu)
         return self._merged(inputs)
 
 
@@ -66,8 +70,9 @@ class Block(nn.Module):
         super().__init__()
         self.heads, self.epsilon = config["num_heads"], config["layer_norm_epsilon"]
 
-        def linear(owner: str, *names: str) -> AdaptedLinear:
-            return AdaptedLinear([tensors[f"{owner}.{n}.weight"] for n in names], rank, precision)
+        def linear(owner: str, *names: str, gelu: bool = False) -> AdaptedLinear:
+            matrices = [tensors[f"{owner}.{name}.weight"] for name in names]
+            return AdaptedLinear(matrices, rank, precision, gelu)
 
         self.attention = linear("0.SelfAttention", "q", "k", "v")
         self.attention_out = linear("0.SelfAttention", "o")
@@ -76,35 +81,28 @@ class Block(nn.Module):
             self.query = linear("1.EncDecAttention", "q")
             self.source = linear("1.EncDecAttention", "k", "v")
             self.source_out = linear("1.EncDecAttention", "o")
-        self.gate = linear(f"{last}.DenseReluDense", "wi_0")
+        self.gate = linear(f"{last}.DenseReluDense", "wi_0", gelu=True)
         self.hidden = linear(f"{last}.DenseReluDense", "wi_1")
         self.hidden_out = linear(f"{last}.DenseReluDense", "wo")
         norms = [tensors[f"{number}.layer_norm.weight"] for number in range(last + 1)]
         self.register_buffer("norms", torch.stack(norms).float(), persistent=False)
 
-    def attend_to_self(
-        self, states: Tensor, bias: Tensor, cache: KeysValues | None = None, first: int = 0
-    ) -> Tensor:
-        """A `cache` holds earlier tokens' keys and values, and takes these from `first` on."""
-        queries, keys, values = self._heads(self.attention(self._norm(states, 0)), 3)
-        if cache:
-            places = slice(first, first + states.shape[1])
-            cache[0][:, :, places], cache[1][:, :, places] = keys, values
-            keys, values = cache
-        return states + self.attention_out(_attend(queries, keys, values, bias))
+    def attend_to_self(self, states: Tensor, attend: Attend) -> Tensor:
+        """`attend` takes the queries, keys and values."""
+        parts = self._heads(self.attention(self._norm(states, 0)), 3)
+        return states + self.attention_out(attend(*parts))
 
     def read_source(self, encoded: Tensor) -> KeysValues:
         keys, values = self._heads(self.source(encoded), 2)
         return keys.contiguous(), values.contiguous()
 
-    def attend_to_source(self, states: Tensor, source: KeysValues, bias: Tensor) -> Tensor:
-        (queries,) = self._heads(self.query(self._norm(states, 1)), 1)
-        return states + self.source_out(_attend(queries, *source, bias))
+    def attend_to_source(self, states: Tensor, attend: Attend) -> Tensor:
+        """`attend` takes the queries."""
+        return states + self.source_out(attend(*self._heads(self.query(self._norm(states, 1)), 1)))
 
     def feed_forward(self, states: Tensor) -> Tensor:
         normed = self._norm(states, -1).to(self.gate.weight.dtype)
-        gate = functional.gelu(self.gate(normed), approximate="tanh")
-        return states + self.hidden_out(gate * self.hidden(normed))
+        return states + self.hidden_out(self.gate(normed) * self.hidden(normed))
 
     def _norm(self, states: Tensor, number: int) -> Tensor:
         return functional.rms_norm(states, states.shape[-1:], self.norms[number], self.epsilon)
@@ -124,6 +122,6 @@ def position_buckets(offsets: Tensor, config: Mapping[str, Any], both_ways: bool
     return buckets + count * (offsets > 0) * both_ways
 
 
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
     weights = (queries @ keys.mT + bias.to(queries.dtype)).softmax(dim=-1)  # T5 doesn't scale
     return (weights @ values).transpose(1, 2).flatten(2)

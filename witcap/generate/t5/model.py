@@ -1,17 +1,19 @@
 """A frozen flan-t5 with a trained adapter, which also reads an image and facts about each word."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from witcap.frozen.linear import DTYPES, Linear, frozen_linear
 from witcap.frozen.t5 import FrozenT5
 from witcap.generate.settings import T5Settings
 from witcap.generate.sight import SightedModel
 from witcap.generate.spans import trait_sizes
-from witcap.generate.t5.layers import Block, KeysValues, position_buckets
+from witcap.generate.t5.layers import Attend, Block, KeysValues, attend, position_buckets
 
 T5_PAD, T5_END, T5_UNKNOWN = range(3)  # the decoder starts from T5_PAD
 IMAGE_TOKENS = 2
@@ -45,6 +47,8 @@ class AdaptedT5(SightedModel):
         super().__init__(settings)
         self.config = config = frozen_t5.config
         tensors, precision = frozen_t5.tensors(), frozen_t5.precision
+        self.precision, self.dtype = precision, DTYPES[precision]
+        self._common: Linear | None = None
         sizes = trait_sizes(settings.text_rules)
 
         def blocks(stack: str, count: int) -> list[Block]:
@@ -98,30 +102,44 @@ class AdaptedT5(SightedModel):
         places = torch.arange(states.shape[1], device=states.device)
         buckets = position_buckets(places - places[:, None], self.config, both_ways=True)
         bias = self.positions[0][buckets].permute(2, 0, 1) + absent
-        bias = bias.to(self.encoder_blocks[0].gate.weight.dtype)
+        within = partial(attend, bias=bias.to(self.dtype))
         for block in self.encoder_blocks:
-            states = block.feed_forward(block.attend_to_self(states, bias))
-        encoded = self._final_norm(states, 0).to(bias.dtype)
+            states = block.feed_forward(block.attend_to_self(states, within))
+        encoded = self._final_norm(states, 0).to(self.dtype)
         return Memory([block.read_source(encoded) for block in self.decoder_blocks], absent)
 
-    def decode(
-        self,
-        memory: Memory,
-        ids: Tensor,
-        distances: Tensor,
-        cache: list[KeysValues] | None = None,
-        first: int = 0,
-    ) -> Tensor:
+    def decode(self, memory: Memory, ids: Tensor, distances: Tensor) -> Tensor:
         """(batch, tokens, width). `distances` (tokens, keys) is negative for a key out of sight."""
-        buckets = position_buckets(-distances, self.config, both_ways=False)
-        bias = self.positions[1][buckets].permute(2, 0, 1) + (distances < 0) * NEVER
-        bias = bias.to(memory.layers[0][0].dtype)
+        bias = self.distance_bias(distances).permute(2, 0, 1).to(self.dtype)
+        return self.decode_with(
+            ids,
+            lambda layer, *parts: attend(*parts, bias=bias),
+            lambda layer, queries: attend(queries, *memory.layers[layer], memory.bias),
+        )
+
+    def decode_with(self, ids: Tensor, within: Attend, across: Attend) -> Tensor:
+        """The same, with attention to the tokens and to the source given, by the layer's number."""
         states = self._embed(ids)
         for number, block in enumerate(self.decoder_blocks):
-            states = block.attend_to_self(states, bias, cache[number] if cache else None, first)
-            states = block.attend_to_source(states, memory.layers[number], memory.bias)
-            states = block.feed_forward(states)
+            states = block.attend_to_self(states, partial(within, number))
+            states = block.feed_forward(block.attend_to_source(states, partial(across, number)))
         return self._final_norm(states, 1)
+
+    def distance_bias(self, distances: Tensor) -> Tensor:
+        """The decoder's, with one more dimension for the heads."""
+        buckets = position_buckets(-distances, self.config, both_ways=False)
+        return self.positions[1][buckets] + (distances < 0)[..., None] * NEVER
+
+    def common_logits(self, states: Tensor) -> Tensor:
+        """(tokens, common pieces), for inference."""
+        if self._common is None:
+            vectors = self.output_vectors(self.common_pieces.nonzero()[:, 0])
+            self._common = frozen_linear(vectors, None, self.precision)
+        return self._common(states.to(self.dtype))
+
+    def train(self, mode: bool = True) -> "AdaptedT5":
+        self._common = None
+        return super().train(mode)
 
     def output_vectors(self, pieces: Tensor) -> Tensor:
         """(pieces, width), whose products with the decoder's states are those pieces' logits."""

@@ -1,0 +1,14 @@
+"""Settings of the whole process, which a command may choose and a library may not."""
+
+import atexit
+import gc
+import os
+
+
+def tune() -> None:
+    """Before NumPy or torch is imported."""
+    # Importing torch makes a million lasting objects. Sweeping them costs a second, twice.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # NumPy's products are small here, and its idle threads would spin on torch's cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")

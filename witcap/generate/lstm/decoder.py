@@ -1,0 +1,105 @@
+"""Decoding with the copying model, for several figures at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from witcap.batching import together
+from witcap.figure import Context
+from witcap.generate.decoding import Hypothesis
+from witcap.generate.lstm.model import CopyLstm, Memory
+from witcap.generate.spelling import spell, written_forms
+from witcap.generate.tree import Prefix, TreeDecoder
+from witcap.generate.vocabulary import PAD, START, UNKNOWN, Vocabulary
+from witcap.text.words import fold
+
+_NOTHING = -1  # fills a short prefix from the left, and equals no source's id
+# oneDNN compiles a kernel for each shape, so each figure's prefixes are rounded up to these.
+_ROWS = 4
+
+
+class LstmDecoder(TreeDecoder):
+    def __init__(
+        self,
+        model: CopyLstm,
+        memory: Memory,
+        vocabulary: Vocabulary,
+        extra_ids: Mapping[str, int],
+        context: Context,
+    ) -> None:
+        """`extra_ids` are those of the source's words outside the vocabulary."""
+        super().__init__()
+        self.model, self.memory = model, memory
+        self.forms = written_forms(context)
+        self.known = {**vocabulary.ids, **extra_ids}
+        self.spellings = [*vocabulary.tokens, *(self.forms.get(key, [key])[0] for key in extra_ids)]
+        start = memory.states.new_zeros(2, model.lstm.num_layers, model.lstm.hidden_size)
+        self.states: dict[Prefix, Tensor] = {(): start}
+        self.cases: dict[Prefix, int] = {}  # of each prefix's last word
+
+    def grow(self, prefixes: list[Prefix], stage: str) -> None:
+        while prefixes:
+            ready = [prefix for prefix in prefixes if prefix[:-1] in self.states]
+            together(_read, _Growth(self, ready), (self.model, stage))
+            prefixes = [prefix for prefix in prefixes if prefix not in self.states]
+
+    def ids(self, words: Sequence[str]) -> list[int]:
+        return [self.known.get(fold(word), UNKNOWN) for word in words]
+
+    def words(self, ids: Sequence[int]) -> list[str]:
+        return [self.spellings[number] for number in ids]
+
+    def respell(self, hypotheses: Sequence[Hypothesis]) -> list[list[str]]:
+        return [
+            [
+                spell(word, self.forms, self.cases[START, *h.ids[: place + 1]] if place else None)
+                for place, word in enumerate(self.words(h.ids))
+            ]
+            for h in hypotheses
+        ]
+
+
+@dataclass(frozen=True)
+class _Growth:
+    decoder: LstmDecoder
+    prefixes: list[Prefix]
+
+
+@torch.inference_mode()
+def _read(growths: list[_Growth]) -> list[None]:
+    model = growths[0].decoder.model
+    memory = _stacked([growth.decoder.memory for growth in growths])
+    most = max(len(growth.prefixes) for growth in growths)
+    most += -most % _ROWS
+    rows = [(g.decoder, p) for g in growths for p in (g.prefixes + g.prefixes[:1] * most)[:most]]
+    longest = max(len(prefix) for _, prefix in rows)
+    ids = torch.tensor([(_NOTHING,) * (longest - len(prefix)) + prefix for _, prefix in rows])
+    before = torch.stack([decoder.states[prefix[:-1]] for decoder, prefix in rows], dim=2)
+    predicted = model(memory, ids.to(before.device), before.unbind())
+    after = torch.stack(predicted.state).permute(2, 0, 1, 3)  # (rows, 2, layers, hidden)
+    cases = predicted.cases[:, 0].argmax(dim=-1).tolist()
+    for number, growth in enumerate(growths):
+        decoder, prefixes = growth.decoder, growth.prefixes
+        own = slice(number * most, number * most + len(prefixes))
+        scores = model.next_log_probabilities(
+            predicted.log_probabilities[own, 0], memory.ids[number], len(decoder.spellings)
+        )
+        decoder.scores.update(zip(prefixes, scores.cpu().numpy(), strict=True))
+        decoder.states.update(zip(prefixes, after[own], strict=True))
+        decoder.cases.update(zip(prefixes, cases[own], strict=True))
+    return [None] * len(growths)
+
+
+def _stacked(memories: Sequence[Memory]) -> Memory:
+    if len(memories) == 1:
+        return memories[0]
+    return Memory(
+        pad_sequence([memory.ids[0] for memory in memories], True, PAD),
+        pad_sequence([memory.states[0] for memory in memories], True),
+        pad_sequence([memory.keys[0].transpose(0, 1) for memory in memories], True).transpose(1, 2),
+        pad_sequence([memory.copy_keys[0] for memory in memories], True),
+        torch.cat([memory.summary for memory in memories]),
+    )
