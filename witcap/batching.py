@@ -1,14 +1,15 @@
 """Batching across rows, for code that is written for one row.
 
 `abreast` runs each row in a greenlet. A row that calls `together` waits there until every other
-row waits too, and the calls of one kind then go through the model at once. It all happens on one
-thread, in an order that the rows alone decide, so the same input gives the same output.
+row waits too, and the calls of one kind then go through the model at once.
 
 A row must not hold a lock while it waits. In Python 3.11 a `cached_property` holds one.
 """
 
 import sys
+import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
@@ -52,10 +53,37 @@ def alone() -> Iterator[None]:
         _may_wait.reset(token)
 
 
-def abreast(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+class Baton:
+    """Lets several threads run `abreast`. Only their models work at the same time, so a row's own
+    code needs no locks, and a `together` call's `run` must be safe on two threads."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.is_stopped = False
+        self._met: set[Hashable] = set()
+
+    @contextmanager
+    def passed_on(self, kind: Hashable) -> Iterator[None]:
+        """A kind's first call may load a model, and keeps the baton."""
+        if self.is_stopped:
+            raise CancelledError
+        if kind not in self._met:
+            yield
+            self._met.add(kind)
+            return
+        self.lock.release()
+        try:
+            yield
+        finally:
+            self.lock.acquire()
+
+
+def abreast(work: Callable[[T], R], items: Sequence[T], baton: Baton | None = None) -> list[R]:
     """`map(work, items)`, with their `together` calls shared. An error stops them all."""
+    baton = baton or Baton()
     if len(items) < 2:
-        return list(map(work, items))
+        with baton.lock:
+            return list(map(work, items))
     rows = [greenlet(work) for _ in items]
     results: dict[greenlet, R] = {}
     # The kinds stay in the order that they were first met, so those behind catch up first.
@@ -67,7 +95,7 @@ def abreast(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         else:
             waiting.setdefault(outcome.kind, []).append(outcome)
 
-    with alone(), _plain_torch():
+    with baton.lock, alone(), _plain_torch():
         try:
             for row, item in zip(rows, items, strict=True):
                 row.gr_context = copy_context()
@@ -75,7 +103,9 @@ def abreast(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
                 note(row, row.switch(item))
             while calls := next(filter(None, waiting.values()), None):
                 waiting[calls[0].kind] = []
-                for call, answer in zip(calls, _answers(calls), strict=True):
+                with baton.passed_on(calls[0].kind):
+                    answers = _answers(calls)
+                for call, answer in zip(calls, answers, strict=True):
                     resume = call.row.throw if isinstance(answer, WitcapError) else call.row.switch
                     note(call.row, resume(answer))
         finally:

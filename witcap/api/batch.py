@@ -9,7 +9,7 @@ from typing import Any
 
 from witcap.api.captioner import Caption, Captioner, Suggestions
 from witcap.api.describer import Describer
-from witcap.api.rows import in_batches
+from witcap.api.rows import Pace, in_batches
 from witcap.api.server_faults import ServerFaults
 from witcap.check.claims import Claim
 from witcap.errors import WitcapError
@@ -45,7 +45,7 @@ def caption_rows(
 
     run = captioner_key(captioner, count, without)
     job = _Job(
-        run, work, captioner.loader, captioner.batch_size, "image" not in without, references or {}
+        run, work, captioner.loader, captioner.pace, "image" not in without, references or {}
     )
     yield from job.results(rows, journal)
 
@@ -78,9 +78,7 @@ def alt_rows(
     def work(figure: Figure, known: list[str]) -> Suggestions:
         return describer.alt_figure(figure, count=count, without=without)
 
-    yield from _Job(run, work, describer.loader, describer.batch_size, True, {}).results(
-        rows, journal
-    )
+    yield from _Job(run, work, describer.loader, describer.pace, True, {}).results(rows, journal)
 
 
 def _run_key(models: list[str], index: Index | None, count: int, without: Collection[str]) -> str:
@@ -97,7 +95,7 @@ class _Job:
     run: str
     work: Work
     loader: ImageLoader
-    size: int
+    pace: Pace
     reads_pixels: bool
     references: Mapping[Figure, Collection[str]]
 
@@ -120,7 +118,7 @@ class _Job:
             return result
 
         with closing(Journal(journal)) as results:
-            yield from in_batches(one, rows, self.size, self.loader if self.reads_pixels else None)
+            yield from in_batches(one, rows, self.pace, self.loader if self.reads_pixels else None)
 
     def _once(self, results: Journal, row: Figure) -> Suggestions:
         known = sorted(self.references.get(row, ()))

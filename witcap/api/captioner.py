@@ -9,7 +9,7 @@ from typing import Any
 from witcap.api import display, other_languages
 from witcap.api.inputs import AnyContext, AnyImage, Batch, figure_of
 from witcap.api.retrieval import Retrieved, of_other_pages
-from witcap.api.rows import rows_at_once
+from witcap.api.rows import pace_for
 from witcap.api.suggesting import Caption as Caption
 from witcap.api.suggesting import Choice, adds_something, after_quotes
 from witcap.api.vetting import Vetter, note_on_thin_evidence
@@ -77,7 +77,7 @@ class Captioner:
         self.chats = [g for g in self.generators if isinstance(g, ChatGenerator)]
         for chat in self.chats:
             chat.model.load()
-        self.batch_size = rows_at_once(where.type, (g.name for g in self.generators))
+        self.pace = pace_for(where.type, [g.name for g in self.chats])
         self._open_index = lambda: Index(find_index(index, device), device, embedder)
 
     @cached_property
@@ -112,7 +112,7 @@ class Captioner:
             lambda figure: self.caption_figure(figure, count=count, without=without),
             "Captioning",
             progress,
-            self.batch_size,
+            self.pace,
         )
 
     def caption_figure(

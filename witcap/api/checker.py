@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from witcap.api import display
 from witcap.api.inputs import AnyContext, AnyImage, Batch, caption_of, figure_of
-from witcap.api.rows import in_batches
+from witcap.api.rows import Pace, in_batches
 from witcap.check.claims import Claim, Status, StyleFinding, verdict_of
 from witcap.check.evidence import Evidence
 from witcap.check.findings import Finding, Opinion
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from witcap.frozen.entailment import Entailment
 
 MAX_CAPTION_CHARACTERS = 2000
-_ROWS = 32  # at once. Most need no model
+_PACE = Pace(32)  # most rows need no model
 _OTHER_LANGUAGE = (
     "The article isn't English ({}). Only the record's own words and dates are recognised in it."
 )
@@ -106,7 +106,7 @@ class Checker:
         """The same for lists of images and captions, or a DataFrame's or `Sources`' own."""
         batch = Batch(rows, contexts, columns, self.loader, listed(without), captions)
         return batch.run(
-            lambda f: self.check_figure(f, without=without), "Checking", progress, _ROWS
+            lambda f: self.check_figure(f, without=without), "Checking", progress, _PACE
         )
 
     def check_figure(self, figure: Figure, *, without: Collection[str] = ()) -> Check:
@@ -188,7 +188,7 @@ def check_rows(
         except WitcapError as error:
             return BadRow(row.image_name, str(error))
 
-    return in_batches(one, rows, _ROWS, None if "image" in without else checker.loader)
+    return in_batches(one, rows, _PACE, None if "image" in without else checker.loader)
 
 
 def _require_caption(caption: str, name: str) -> None:

@@ -10,7 +10,7 @@ from witcap.api.captioner import Captioner, Suggestions
 from witcap.api.display import Results
 from witcap.api.inputs import AnyContext, AnyImage, Batch, caption_of, figure_of
 from witcap.api.retrieval import Retrieved
-from witcap.api.rows import rows_at_once
+from witcap.api.rows import pace_for
 from witcap.api.suggesting import checked
 from witcap.api.vetting import Vetter
 from witcap.check.claims import verdict_of
@@ -65,7 +65,7 @@ class Describer:
         else:
             checkpoint = Checkpoint.find(embedder, "embedder")
             self.embedder, self.digest = Embedder.load(checkpoint, where), checkpoint.digest()
-        self.batch_size = rows_at_once(where.type, (g.name for g in self.generators))
+        self.pace = pace_for(where.type, [g.name for g in self.generators])
         self._open_index = lambda: Index(find_index(index, device), device)
 
     @classmethod
@@ -112,7 +112,7 @@ class Describer:
             lambda figure: self.alt_figure(figure, count=count, without=without),
             "Describing",
             progress,
-            self.batch_size,
+            self.pace,
         )
 
     def alt_figure(

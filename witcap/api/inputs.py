@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from PIL import Image
 
 from witcap.api.display import R, Results
-from witcap.api.rows import in_batches
+from witcap.api.rows import Pace, in_batches
 from witcap.errors import ImageError, UsageError, WitcapError
 from witcap.figure import BadRow, Context, Figure, ImageRef, Row, text_of
 from witcap.images import in_memory
@@ -122,7 +122,7 @@ class Batch:
     captions: Any = None
 
     def run(
-        self, work: Callable[[Figure], R], description: str, progress: bool, size: int
+        self, work: Callable[[Figure], R], description: str, progress: bool, pace: Pace
     ) -> Results[R]:
         from tqdm.auto import tqdm
 
@@ -143,7 +143,7 @@ class Batch:
                 return BadRow(row.image_name, str(error))
 
         rows = map(self._row, items, contexts, captions)
-        done = in_batches(one, rows, size, None if "image" in self.without else self.loader)
+        done = in_batches(one, rows, pace, None if "image" in self.without else self.loader)
         results.extend(tqdm(done, description, len(items), disable=not progress))
         if failed := [result.error for result in results if isinstance(result, BadRow)]:
             notes.warning("%d of %d rows failed. The first: %s", len(failed), len(items), failed[0])

@@ -10,7 +10,7 @@ import numpy as np
 
 from witcap.api import display
 from witcap.api.inputs import AnyContext, AnyImage, Batch, as_list, caption_of, figure_of, image_of
-from witcap.api.rows import rows_at_once
+from witcap.api.rows import pace_for
 from witcap.batching import alone
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure, listed
@@ -73,7 +73,7 @@ class Ranker:
         self.loader = loader or ImageLoader()
         self.matcher = Matcher.load(reranker, embedder, find_device(device))
         self.embedder = self.matcher.embedder
-        self.batch_size = rows_at_once(self.embedder.device.type)
+        self.pace = pace_for(self.embedder.device.type)
 
     def rank(
         self,
@@ -106,7 +106,7 @@ class Ranker:
             return replace(whole, ranking=whole.ranking[:top]).showing(figure.image)
 
         batch = Batch(rows, contexts, columns, self.loader, listed(without))
-        return batch.run(best, "Ranking", progress, self.batch_size)
+        return batch.run(best, "Ranking", progress, self.pace)
 
     def image_vectors(self, images: Any) -> np.ndarray:
         """(images, width), of unit length. Their products with `text_vectors` are cosines."""

@@ -13,7 +13,7 @@ from witcap.api.describer import Describer
 from witcap.api.ranker import Ranker
 from witcap.api.retrieval import of_other_pages
 from witcap.api.reviews import ALT_NOTE, NEEDING_WORK, ArticleReview, FigureReview, lacks_alt
-from witcap.api.rows import in_batches
+from witcap.api.rows import Pace, in_batches
 from witcap.api.server_faults import ServerFaults
 from witcap.api.swaps import Swaps
 from witcap.check.claims import StyleFinding
@@ -70,7 +70,7 @@ class Reviewer:
         done = in_batches(
             one,
             numbers,
-            self._batch_size,
+            self._pace,
             self.ranker.loader,
             lambda n: _named_image(figures.plain[n]),
         )
@@ -89,12 +89,11 @@ class Reviewer:
         )
 
     @property
-    def _batch_size(self) -> int:
+    def _pace(self) -> Pace:
         if not isinstance(self.turn, nullcontext):  # a row must not wait while it holds a lock
-            return 1
-        return min(
-            part.batch_size for part in (self.ranker, self.captioner, self.describer) if part
-        )
+            return Pace()
+        paces = (part.pace for part in (self.ranker, self.captioner, self.describer) if part)
+        return min(paces, key=lambda pace: (pace.lanes, pace.rows))
 
     def judged(self, figure: Figure, number: int, swaps: Swaps) -> FigureReview:
         """The review of the article's figure `number`, counted from 0, less its suggestions."""

@@ -1,12 +1,16 @@
 """The one path that every batch takes: a few rows at a time, while the next few are fetched."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
+from dataclasses import dataclass
+from itertools import count, islice
 from pathlib import Path
 from typing import TypeVar
 
-from witcap.batching import abreast
+from witcap.batching import Baton, abreast
 from witcap.figure import Figure, ImageRef
 from witcap.wiki.addresses import is_url
 from witcap.wiki.loader import ImageLoader
@@ -14,18 +18,26 @@ from witcap.wiki.loader import ImageLoader
 T = TypeVar("T")
 R = TypeVar("R")
 
-# A row that is being captioned holds 30 MB, and a CPU gains little from more at once.
-_CPU_ROWS, _GPU_ROWS = 8, 32
-# Fewer go together if their files are this large between them.
-_MOST_BYTES = 100_000_000
+# Fewer rows go together if their files are this large between them.
+_MOST_BYTES = 50_000_000
 _FETCHERS = 2
 
 
-def rows_at_once(device: str, generators: Iterable[str] = ()) -> int:
-    """A server's answers may cost money, so each is journalled before the next is asked for."""
-    if any(name.startswith("api:") for name in generators):
-        return 1
-    return _CPU_ROWS if device == "cpu" else _GPU_ROWS
+@dataclass(frozen=True)
+class Pace:
+    rows: int = 1  # in a batch
+    lanes: int = 1  # batches at once, each on its share of torch's threads
+
+
+def pace_for(device: str, chats: Sequence[str] = ()) -> Pace:
+    """`chats` are the names of any chat models at work."""
+    if any(name.startswith("api:") for name in chats):
+        return Pace()  # a server's answer may cost money, so it is journalled before the next
+    if device != "cpu":
+        return Pace(32)
+    # A decoder's many small operators can't keep two cores busy, but two batches can. A row that
+    # is being captioned holds 40 MB.
+    return Pace(8) if chats else Pace(6, lanes=2)
 
 
 def image_of_row(row: object) -> ImageRef | None:
@@ -35,30 +47,62 @@ def image_of_row(row: object) -> ImageRef | None:
 def in_batches(
     work: Callable[[T], R],
     rows: Iterable[T],
-    size: int,
+    pace: Pace,
     loader: ImageLoader | None,
     image_of: Callable[[T], ImageRef | None] = image_of_row,
 ) -> Iterator[R]:
     """`map(work, rows)`. A `loader` fetches and decodes each row's image once, before its turn."""
-    pool, batches = ThreadPoolExecutor(_FETCHERS), _batches(rows, size, image_of)
+    pool, baton = ThreadPoolExecutor(_FETCHERS), Baton()
+    batches = _batches(rows, pace.rows, image_of)
+    ahead: deque[tuple[list[T], ExitStack]] = deque()
+    running: deque[Future[list[R]]] = deque()
 
-    def begin(holds: ExitStack) -> list[T]:
-        batch = next(batches, [])
-        for image in map(image_of, batch):
-            if loader and image:
-                holds.enter_context(loader.holding(image, pool))
-        return batch
+    def fetch_ahead() -> None:
+        for batch in islice(batches, pace.lanes + 2 - len(ahead)):
+            ahead.append((batch, holds := ExitStack()))
+            for image in map(image_of, batch):
+                if loader and image:
+                    holds.enter_context(loader.holding(image, pool))
 
-    with ExitStack() as coming:
-        try:
-            following = begin(coming)
-            while batch := following:
-                with coming.pop_all():
-                    following = begin(coming)
-                    results = abreast(work, batch)
+    try:
+        fetch_ahead()
+        with _lanes(pace.lanes, baton) as lanes:
+            # The first batch loads the models, with every thread.
+            for number in count():
+                if not ahead:
+                    break
+                if lanes and number and len(ahead) > 1:
+                    for batch, _ in islice(ahead, len(running), pace.lanes + 1):
+                        running.append(
+                            lanes.submit(copy_context().run, abreast, work, batch, baton)
+                        )
+                results = (
+                    running.popleft().result() if running else abreast(work, ahead[0][0], baton)
+                )
+                ahead.popleft()[1].close()
+                fetch_ahead()
                 yield from results
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for _, holds in ahead:
+            holds.close()
+
+
+@contextmanager
+def _lanes(wanted: int, baton: Baton) -> Iterator[Executor | None]:
+    if wanted < 2:
+        yield None
+        return
+    import torch
+
+    threads = torch.get_num_threads()
+    lanes = ThreadPoolExecutor(wanted, "lane", torch.set_num_threads, (threads // wanted,))
+    try:
+        yield lanes if threads % wanted == 0 else None
+    finally:
+        baton.is_stopped = True
+        lanes.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)  # which new threads start with
 
 
 def _batches(
@@ -71,7 +115,8 @@ def _batches(
         if len(batch) == size or total >= _MOST_BYTES:
             yield batch
             batch, total = [], 0
-    yield batch
+    if batch:
+        yield batch
 
 
 def _bytes(image: ImageRef | None) -> int:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 
 
 def tune() -> None:
@@ -12,3 +13,5 @@ def tune() -> None:
     atexit.register(gc.freeze)
     # NumPy's products are small here, and its idle threads would spin on torch's cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # A model's thread needs the interpreter between operators, and would wait 5 ms each time.
+    sys.setswitchinterval(0.0005)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from witcap.embed.models import Heads, Vse
 from witcap.embed.settings import EmbedderSettings, HeadsSettings, VseSettings, parse_embedder
@@ -85,7 +84,7 @@ class Embedder:
         """Vectors of real images that the checkpoint holds, if any, for tuning an index."""
         if not isinstance(self.model, Heads):
             return np.zeros((0, self.width), np.float32)
-        return functional.pad(self.model.usual_images(), (0, 1), value=1.0).cpu().numpy()
+        return self.model.usual_images().cpu().numpy()
 
     @torch.inference_mode()
     def _embed(

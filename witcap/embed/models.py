@@ -38,16 +38,17 @@ class Heads(nn.Module):
         vectors = _residual(self.dropout(features), self.caption_head)
         if self.training or not len(self.prototypes):  # the batch's own images may be among them
             return functional.pad(vectors, (0, 1))
-        scores = quick_linear(vectors, self.usual_images())
+        scores = quick_linear(functional.pad(vectors, (0, 1)), self.usual_images())
         nearest = scores.topk(min(_NEAREST_PROTOTYPES, len(self.prototypes))).values
         return torch.cat([vectors, -self.hub_weight * nearest.mean(dim=1, keepdim=True)], dim=1)
 
     @torch.no_grad()
     def usual_images(self) -> Tensor:
-        """(prototypes, width). They take far longer than a caption, so they are kept."""
+        """(prototypes, width + 1). They take far longer than a caption, so they are kept."""
         if self._usual is None:
             change = quick_linear(self.prototypes, self.image_head.T.contiguous())
-            self._usual = functional.normalize(self.prototypes + change, dim=-1)
+            vectors = functional.normalize(self.prototypes + change, dim=-1)
+            self._usual = functional.pad(vectors, (0, 1), value=1.0)
         return self._usual
 
     def train(self, mode: bool = True) -> "Heads":

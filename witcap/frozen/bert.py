@@ -5,13 +5,13 @@ The tests compare it with `transformers.BertModel`.
 """
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
 from tokenizers import Encoding, Tokenizer
 from tokenizers.models import Unigram
 from torch import Tensor
@@ -23,6 +23,7 @@ from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import WEIGHTS, ModelFiles
 from witcap.frozen.linear import DTYPES, Linear, frozen_linear
+from witcap.frozen.tensor_file import TensorFile
 
 # MiniLM was trained on texts of at most this many tokens.
 _OWN_TEXT = TextPreprocessing(length=128)
@@ -37,6 +38,8 @@ class Bert(Encoder):
         self.layers = layers
         self.key = f"{self.key}[:{layers}]"
         self._linears: dict[str, Linear] = {}
+        self._norms: dict[str, list[Tensor]] = {}
+        self._tokenizing = threading.Lock()
 
     def describe(self, given: FrozenModel) -> FrozenModel:
         self._files = ModelFiles.find(given.name, given.revision)
@@ -48,7 +51,8 @@ class Bert(Encoder):
 
     def rarity(self, word: str) -> float:
         """From 0 to 1. A BERT vocabulary lists its whole words from common to rare."""
-        number = self._tokenizer.token_to_id(self._word_mark + word)
+        with self._tokenizing:
+            number = self._tokenizer.token_to_id(self._word_mark + word)
         size = self._config["vocab_size"]
         if number is None:
             return 1.0
@@ -82,20 +86,21 @@ class Bert(Encoder):
         pad_to: int | None = None,
         is_pretokenized: bool = False,
     ) -> list[Encoding]:
-        self._tokenizer.enable_truncation(min(length, self._config["max_position_embeddings"]))
-        self._tokenizer.enable_padding(length=pad_to)
-        return self._tokenizer.encode_batch(texts, is_pretokenized=is_pretokenized)
+        with self._tokenizing:
+            self._tokenizer.enable_truncation(min(length, self._config["max_position_embeddings"]))
+            self._tokenizer.enable_padding(length=pad_to)
+            return self._tokenizer.encode_batch(texts, is_pretokenized=is_pretokenized)
 
     def _run(self, encodings: list[Encoding]) -> tuple[Tensor, Tensor]:
-        ids = torch.tensor([e.ids for e in encodings], device=self.device)
+        ids = torch.tensor([e.ids for e in encodings])
         mask = torch.tensor([e.attention_mask for e in encodings], device=self.device).bool()
         tensors = self._tensors
-        states = self._norm(
-            tensors["embeddings.word_embeddings.weight"][ids]
+        states = (
+            tensors["embeddings.word_embeddings.weight"][ids].float()
             + tensors["embeddings.position_embeddings.weight"][: ids.shape[1]]
-            + tensors["embeddings.token_type_embeddings.weight"][0],
-            "embeddings",
+            + tensors["embeddings.token_type_embeddings.weight"][0]
         )
+        states = self._norm(states.to(self.device), "embeddings")
         states = states.to(DTYPES[self.precision])
         for layer in range(self._config["num_hidden_layers"])[: self.layers]:
             states = self._layer(states, mask, f"encoder.layer.{layer}")
@@ -118,14 +123,17 @@ class Bert(Encoder):
 
     def _linear(self, states: Tensor, name: str) -> Tensor:
         if name not in self._linears:
-            weight, bias = (self._tensors[f"{name}.{part}"] for part in ("weight", "bias"))
+            weight, bias = (
+                self._tensors[f"{name}.{part}"].to(self.device) for part in ("weight", "bias")
+            )
             self._linears[name] = frozen_linear(weight, bias, self.precision)
         return self._linears[name](states)
 
     def _norm(self, states: Tensor, name: str) -> Tensor:
-        weight, bias = (
-            self._tensors[f"{name}.LayerNorm.{part}"].to(states) for part in ("weight", "bias")
-        )
+        if name not in self._norms:
+            parts = (self._tensors[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+            self._norms[name] = [part.to(states, copy=True) for part in parts]
+        weight, bias = self._norms[name]
         return functional.layer_norm(
             states, weight.shape, weight, bias, self._config["layer_norm_eps"]
         )
@@ -147,11 +155,9 @@ class Bert(Encoder):
         return "▁" if isinstance(self._tokenizer.model, Unigram) else ""
 
     @cached_property
-    def _tensors(self) -> dict[str, Tensor]:
-        # Google's checkpoints keep TensorFlow's names for a norm's weight and bias.
-        return {
-            name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): (
-                tensor.to(self.device, torch.float32)
-            )
-            for name, tensor in load_file(self._files.path(WEIGHTS)).items()
-        }
+    def _tensors(self) -> TensorFile:
+        def plain(name: str) -> str:
+            """Google's checkpoints keep TensorFlow's names for a norm's weight and bias."""
+            return name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
+
+        return TensorFile(self._files.path(WEIGHTS), plain)

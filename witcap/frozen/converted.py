@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
@@ -34,9 +34,3 @@ def keep(path: Path, write: Callable[[Path], object]) -> None:
         with replacing(path) as partial:
             write(partial)
         CONVERTED.added(path, path.stat().st_size)
-
-
-def table_rows(path: Path, name: str, ids: Tensor) -> Tensor:
-    """The file is let go at once. A map that stayed would grow to hold the whole table."""
-    with safe_open(path, "pt") as file:
-        return file.get_tensor(name)[ids]

@@ -12,7 +12,7 @@ from witcap.errors import WitcapError
 from witcap.progress import notes
 
 _DEVICE_FILES = Path("/dev")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def find_device(name: str | torch.device = "auto") -> torch.device:
@@ -38,6 +38,7 @@ def _keep_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+        mallopt(_M_ARENA_MAX, 1)  # or each thread would keep as much
 
 
 @cache

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from witcap.errors import WitcapError
-from witcap.frozen.converted import converted, table_rows
+from witcap.frozen.converted import converted
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.encoder import Backbone
 from witcap.frozen.hub import WEIGHTS, ModelFiles, last_written
@@ -23,6 +23,7 @@ from witcap.frozen.int8 import highest_level
 from witcap.frozen.precision import narrowest_precision
 from witcap.frozen.siglip_layers import under
 from witcap.frozen.siglip_towers import ImageTower, TextTower, rounded_tower
+from witcap.frozen.tensor_file import TensorFile
 
 # A config leaves out whatever equals transformers' defaults.
 _DEFAULTS = {
@@ -70,7 +71,7 @@ class SiglipBackbone(Backbone):
         dropped = _NO_PUNCTUATION if self.text.strips_punctuation else {}
         cased = map(str.lower, texts) if self.text.lower_case else texts
         ids = torch.tensor(self._split([text.translate(dropped) for text in cased]))
-        embedded = table_rows(self._files.path(WEIGHTS), _TOKENS, ids)
+        embedded = TensorFile(self._files.path(WEIGHTS))[_TOKENS][ids]
         return functional.normalize(self._text(embedded), dim=-1)
 
     @cached_property

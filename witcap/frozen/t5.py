@@ -5,9 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
-from torch import Tensor
 
 from witcap.errors import WitcapError
 from witcap.frozen.catalogue import T5
@@ -15,6 +13,7 @@ from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import WEIGHTS, ModelFiles
 from witcap.frozen.precision import wide_range_precision
+from witcap.frozen.tensor_file import TensorFile
 
 _OWN_TEXT = TextPreprocessing(length=190)
 
@@ -34,8 +33,8 @@ class FrozenT5(Encoder):
             raise WitcapError(f"{self.name}: this isn't a flan-t5 or T5 1.1 model; try {T5}")
         return config
 
-    def tensors(self) -> dict[str, Tensor]:
-        return load_file(self._files.path(WEIGHTS))
+    def tensors(self) -> TensorFile:
+        return TensorFile(self._files.path(WEIGHTS))
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self._files.path("tokenizer.json")))

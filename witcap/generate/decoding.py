@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -64,7 +65,8 @@ def follow(step: Step, captions: Sequence[Sequence[int]], device: torch.device) 
 
 def padded(rows: Sequence[Sequence[int]], value: int, length: int = 0) -> Tensor:
     length = max(length, *map(len, rows))
-    return torch.tensor([[*row, *[value] * (length - len(row))] for row in rows])
+    filled = [[*row, *[value] * (length - len(row))] for row in rows]
+    return torch.from_numpy(np.array(filled, np.int64))  # far faster than torch reads lists
 
 
 class _Beam:

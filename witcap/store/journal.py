@@ -8,7 +8,7 @@ from pathlib import Path
 class Journal:
     def __init__(self, path: Path | None) -> None:
         """With no `path` it lasts until it is closed."""
-        self._db = sqlite3.connect(path or "")
+        self._db = sqlite3.connect(path or "", check_same_thread=False)
         self._db.execute(
             "create table if not exists results (key blob primary key, result text not null)"
         )

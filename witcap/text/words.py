@@ -30,6 +30,8 @@ _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "
 # Marks below this are accents, or the vowel points that Arabic and Hebrew mostly leave out.
 _FIRST_LETTER_MARK = "\u0900"
 _JOINERS = "\u200c\u200d"
+# Reranking splits each candidate dozens of times.
+_LONGEST_KEPT = 300
 
 
 @rules.cached(64)
@@ -51,7 +53,14 @@ def fold(word: str) -> str:
 
 def words(text: str) -> list[str]:
     """The words, folded."""
-    return [fold(word) for word in word_pattern().findall(unicodedata.normalize("NFC", text))]
+    return list((_kept_words if len(text) <= _LONGEST_KEPT else _words)(text))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(map(fold, word_pattern().findall(unicodedata.normalize("NFC", text))))
+
+
+_kept_words = rules.cached(1 << 12)(_words)
 
 
 def content_words(text: str) -> list[str]:

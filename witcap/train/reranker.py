@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from witcap.api.pool import Pool
 from witcap.api.retrieval import Retrieved
-from witcap.api.rows import in_batches, rows_at_once
+from witcap.api.rows import in_batches, pace_for
 from witcap.embed.embedder import Embedder
 from witcap.evaluate.caption_metrics import Cider
 from witcap.figure import Context
@@ -131,11 +131,11 @@ def train_reranker(
             return _choices(row, _context(row, number), data, generators, reranker, index, cider)
 
         def choices(rows: Sequence[Row], description: str) -> list[Choice]:
-            size = rows_at_once(device.type)
+            pace = pace_for(device.type)
             done = in_batches(
                 one,
                 enumerate(rows),
-                size,
+                pace,
                 data.loader,
                 lambda pair: pair[1].figure.image if pair[1].digest else None,
             )

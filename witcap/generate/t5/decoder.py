@@ -101,42 +101,48 @@ class _Attention:
         spans: Sequence[slice],
     ) -> None:
         self.decoders, self.spans = decoders, spans
-        places, earlier = {row: number for number, row in enumerate(rows)}, []
+        places: dict[tuple[T5Decoder, Prefix], list[int]] = {}  # a path, from its end backwards
+        earlier: list[Tensor] = []
 
-        def place(decoder: T5Decoder, prefix: Prefix) -> int:
-            if (decoder, prefix) not in places:
-                places[decoder, prefix] = len(rows) + len(earlier)
-                earlier.append(decoder.nodes[prefix])
-            return places[decoder, prefix]
-
-        paths = [[place(d, prefix[:n]) for n in range(len(prefix), 0, -1)] for d, prefix in rows]
-        keys = decoders[0].source[0][0]
-        self.paths = padded(paths, -1).to(keys.device)  # (rows, distance)
-        distances = torch.arange(self.paths.shape[1], device=keys.device)
-        self.bias = model.distance_bias(distances.where(self.paths >= 0, -1))
-        self.paths.clamp_(min=0)
-        shape = (len(decoders[0].source), 2, keys.shape[1], keys.shape[3])
-        self.table = keys.new_empty(len(rows) + len(earlier), *shape, dtype=model.dtype)
+        for number, (decoder, prefix) in enumerate(rows):
+            known = len(prefix) - 1
+            while known and (decoder, prefix[:known]) not in places:
+                known -= 1
+            path = places[decoder, prefix[:known]] if known else []
+            for length in range(known + 1, len(prefix)):
+                path = places[decoder, prefix[:length]] = [len(rows) + len(earlier), *path]
+                earlier.append(decoder.nodes[prefix[:length]])
+            places[decoder, prefix] = [number, *path]
+        sample = decoders[0].source[0][0]
+        layers, heads, device = len(decoders[0].source), sample.shape[1], sample.device
+        paths = padded([places[row] for row in rows], -1).to(device)  # (rows, distance)
+        distances = torch.arange(paths.shape[1], device=device).where(paths >= 0, -1)
+        self.bias = model.distance_bias(distances)  # (rows, distance, heads)
+        shape = (len(rows) + len(earlier), layers, 2, heads, sample.shape[3])
+        self.table = sample.new_empty(shape, dtype=model.dtype)
         if earlier:
             torch.stack(earlier, out=self.table[len(rows) :])
+        # Where the first layer's keys are in the flattened table, and each head's values.
+        self.keys = paths.clamp(min=0) * layers * 2
+        values = (self.keys[:, None] + 1) * heads + torch.arange(heads, device=device)[:, None]
+        self.values = values.flatten(0, 1)
 
     def within(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """Each is (1, heads, rows, head width)."""
-        own = self.table[:, layer]
-        own[: len(self.paths), 0], own[: len(self.paths), 1] = (
-            part[0].transpose(0, 1) for part in (keys, values)
+        table, (_, heads, rows, _) = self.table, queries.shape
+        table[:rows, layer, 0], table[:rows, layer, 1] = (
+            p[0].transpose(0, 1) for p in (keys, values)
         )
-        keys, values = own.transpose(0, 1).float().contiguous()  # (nodes, heads, head width)
-        seen = functional.embedding(self.paths, keys.flatten(1)).unflatten(2, keys.shape[1:])
-        scores = seen.mul_(queries[0].transpose(0, 1).float()[:, None]).sum(dim=-1) + self.bias
-        heads = torch.arange(keys.shape[1], device=keys.device)
+        seen = functional.embedding(self.keys + 2 * layer, table.flatten(0, 2).flatten(1))
+        products = seen.unflatten(2, (heads, -1)).mul_(queries.permute(2, 0, 1, 3))
+        weights = (products.sum(dim=-1) + self.bias).mT.softmax(dim=-1).to(table.dtype)
         attended = functional.embedding_bag(
-            (self.paths[:, None] * len(heads) + heads[:, None]).flatten(0, 1),
-            values.flatten(0, 1),
+            self.values + 2 * layer * heads,
+            table.flatten(0, 3),
             mode="sum",
-            per_sample_weights=scores.softmax(dim=1).mT.flatten(0, 1),
+            per_sample_weights=weights.flatten(0, 1),
         )
-        return attended.view(1, len(self.paths), -1)
+        return attended.view(1, rows, -1)
 
     def across(self, layer: int, queries: Tensor) -> Tensor:
         queries = queries.float()

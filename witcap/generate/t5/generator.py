@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from witcap.batching import together
 from witcap.frozen.linear import DTYPES
 from witcap.frozen.load import find_t5
 from witcap.frozen.t5 import FrozenT5
@@ -24,6 +25,7 @@ from witcap.generate.t5.model import (
     T5_PAD,
     T5_UNKNOWN,
     AdaptedT5,
+    Memory,
     Source,
 )
 from witcap.generate.t5.pieces import Pieces
@@ -116,8 +118,13 @@ class T5Generator(BaseGenerator):
         allowed[[T5_END, T5_UNKNOWN]] = False
         marks = torch.tensor([T5_PAD, T5_PAD, T5_END, T5_UNKNOWN], device=self.device)
         choices = torch.cat([marks, allowed.nonzero()[:, 0]])
-        memory = self.model.encode(source)
+        memory = together(self._encode, source)
         return T5Decoder(self.model, memory, choices, self.pieces, example.context)
+
+    @torch.inference_mode()
+    def _encode(self, sources: list[Source]) -> list[Memory]:
+        """One by one: each is long enough to fill the matrix units, and padding would be waste."""
+        return list(map(self.model.encode, sources))
 
     def _source(
         self, examples: Sequence[Example], supports: Sequence[Support]

@@ -6,6 +6,7 @@ The tests compare it with `transformers.T5ForConditionalGeneration`.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -24,36 +25,40 @@ _ADAPTER_GAIN = 6.0
 class AdaptedLinear(nn.Module):
     """Frozen matrices side by side, plus a trained low-rank change that starts at zero."""
 
-    weight: Tensor
     scale: Tensor
 
     def __init__(
-        self, matrices: Sequence[Tensor], rank: int, precision: str, gelu: bool = False
+        self, read: Callable[[], Sequence[Tensor]], rank: int, precision: str, gelu: bool = False
     ) -> None:
+        """The matrices are `read` again when needed, so inference holds only the merged one."""
         super().__init__()
-        self.precision, self.gelu = precision, gelu
-        weight = torch.cat([matrix.to(DTYPES[precision]) for matrix in matrices])
+        self.read, self.precision, self.gelu = read, precision, gelu
+        self.dtype, matrices = DTYPES[precision], read()
         scales = [(_ADAPTER_GAIN * m[:32].float().std()).expand(len(m), 1) for m in matrices]
-        self.register_buffer("weight", weight, persistent=False)
         self.register_buffer("scale", torch.cat(scales), persistent=False)
-        outputs, inputs = weight.shape
+        inputs = matrices[0].shape[1]
         self.down = nn.Parameter(torch.randn(rank, inputs) / math.sqrt(inputs))
-        self.up = nn.Parameter(torch.zeros(outputs, rank))
+        self.up = nn.Parameter(torch.zeros(len(self.scale), rank))
         self._merged: Linear | None = None
+
+    @cached_property
+    def weight(self) -> Tensor:
+        return torch.cat(list(self.read())).to(self.up.device, self.dtype)
 
     def train(self, mode: bool = True) -> "AdaptedLinear":
         self._merged = None
         return super().train(mode)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        inputs = inputs.to(self.weight.dtype)
+        inputs = inputs.to(self.dtype)
         if self.training:
             rows, up = inputs.flatten(0, -2), (self.up * self.scale).to(inputs.dtype)
             outputs = (rows @ self.weight.T).addmm_(rows @ self.down.T.to(inputs.dtype), up.T)
             outputs = functional.gelu(outputs, approximate="tanh") if self.gelu else outputs
             return outputs.unflatten(0, inputs.shape[:-1])
         if self._merged is None:
-            merged = self.weight + (self.up * self.scale) @ self.down
+            frozen = torch.cat(list(self.read())).to(self.up)
+            merged = frozen.addmm_((self.up * self.scale).detach(), self.down.detach())
             self._merged = frozen_linear(merged, None, self.precision, self.gelu)
         return self._merged(inputs)
 
@@ -64,19 +69,24 @@ class Block(nn.Module):
     norms: Tensor
 
     def __init__(
-        self, tensors: Mapping[str, Tensor], config: Mapping[str, Any], rank: int, precision: str
+        self,
+        tensors: Mapping[str, Tensor],
+        prefix: str,
+        config: Mapping[str, Any],
+        rank: int,
+        precision: str,
     ) -> None:
-        """`tensors` are named as under `block.N.layer.`."""
+        """Its own tensors' names start with `prefix`."""
         super().__init__()
         self.heads, self.epsilon = config["num_heads"], config["layer_norm_epsilon"]
 
         def linear(owner: str, *names: str, gelu: bool = False) -> AdaptedLinear:
-            matrices = [tensors[f"{owner}.{name}.weight"] for name in names]
-            return AdaptedLinear(matrices, rank, precision, gelu)
+            keys = [f"{prefix}{owner}.{name}.weight" for name in names]
+            return AdaptedLinear(lambda: [tensors[key] for key in keys], rank, precision, gelu)
 
         self.attention = linear("0.SelfAttention", "q", "k", "v")
         self.attention_out = linear("0.SelfAttention", "o")
-        last = 2 if "1.EncDecAttention.q.weight" in tensors else 1
+        last = 2 if f"{prefix}1.EncDecAttention.q.weight" in tensors else 1
         if last == 2:
             self.query = linear("1.EncDecAttention", "q")
             self.source = linear("1.EncDecAttention", "k", "v")
@@ -84,7 +94,7 @@ class Block(nn.Module):
         self.gate = linear(f"{last}.DenseReluDense", "wi_0", gelu=True)
         self.hidden = linear(f"{last}.DenseReluDense", "wi_1")
         self.hidden_out = linear(f"{last}.DenseReluDense", "wo")
-        norms = [tensors[f"{number}.layer_norm.weight"] for number in range(last + 1)]
+        norms = [tensors[f"{prefix}{number}.layer_norm.weight"] for number in range(last + 1)]
         self.register_buffer("norms", torch.stack(norms).float(), persistent=False)
 
     def attend_to_self(self, states: Tensor, attend: Attend) -> Tensor:
@@ -101,7 +111,7 @@ class Block(nn.Module):
         return states + self.source_out(attend(*self._heads(self.query(self._norm(states, 1)), 1)))
 
     def feed_forward(self, states: Tensor) -> Tensor:
-        normed = self._norm(states, -1).to(self.gate.weight.dtype)
+        normed = self._norm(states, -1).to(self.gate.dtype)
         return states + self.hidden_out(self.gate(normed) * self.hidden(normed))
 
     def _norm(self, states: Tensor, number: int) -> Tensor:

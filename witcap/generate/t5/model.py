@@ -53,11 +53,7 @@ class AdaptedT5(SightedModel):
 
         def blocks(stack: str, count: int) -> list[Block]:
             prefixes = (f"{stack}.block.{number}.layer." for number in range(count))
-            parts = (
-                {n.removeprefix(prefix): t for n, t in tensors.items() if n.startswith(prefix)}
-                for prefix in prefixes
-            )
-            return [Block(part, config, settings.adapter_rank, precision) for part in parts]
+            return [Block(tensors, p, config, settings.adapter_rank, precision) for p in prefixes]
 
         def of_both_stacks(name: str) -> Tensor:
             return torch.stack([tensors[f"{s}.{name}"] for s in ("encoder", "decoder")]).float()
