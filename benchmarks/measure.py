@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 import time
@@ -38,3 +39,12 @@ def measure(*command: object, home: Path) -> Cost:
     if status:
         raise SystemExit(f"This failed: {' '.join(map(str, command))}")
     return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9)
+
+
+def processor() -> str:
+    """Its name, its cores and the instructions that decide witcap's path."""
+    text = Path("/proc/cpuinfo").read_text()
+    fields = dict(re.findall(r"^(.+?)\s*: (.*)", text, re.MULTILINE))
+    paths = ("avx2", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8")
+    flags = ", ".join(flag for flag in paths if flag in fields.get("flags", "").split())
+    return f"{len(os.sched_getaffinity(0))} cores of {fields.get('model name')} ({flags})"

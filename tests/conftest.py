@@ -75,11 +75,20 @@ def witcap():
     return run_witcap
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_converted_weights(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        folder = str(tmp_path_factory.mktemp("assets"))
+        patch.setenv("HF_ASSETS_CACHE", folder)
+        patch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", folder)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WITCAP_HOME", str(tmp_path_factory.mktemp("home")))
-    for name in ("INDEX", "API_URL", "API_KEY", "API_TIMEOUT"):
+    for name in ("INDEX", "API_URL", "API_KEY", "API_TIMEOUT", "CACHE_GB"):
         monkeypatch.delenv(f"WITCAP_{name}", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
     monkeypatch.setattr(pace, "API_SECONDS", 0)

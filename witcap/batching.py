@@ -1,56 +1,63 @@
 """Batching across rows, for code that is written for one row.
 
-`abreast` runs each row in a greenlet. A row that calls `together` waits there until every other
-row waits too, and the calls of one kind then go through the model at once.
+`abreast` gives each row a thread, and lets them run one at a time. A row that calls `together`
+waits there until every other row waits too, and the calls of one kind then go through the model at
+once. Greenlets would switch faster, but NumPy walks the C stack, and crashes on theirs.
 
 A row must not hold a lock while it waits. In Python 3.11 a `cached_property` holds one.
 """
 
-import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from queue import SimpleQueue
 from typing import Any, TypeVar
-
-from greenlet import getcurrent, greenlet
 
 from witcap.errors import WitcapError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_may_wait = ContextVar("may_wait", default=False)
-
 
 @dataclass(frozen=True)
 class _Call:
-    row: greenlet
+    row: "_Row"
     kind: Hashable
     run: Callable[[list[Any]], Iterable[Any]]
     item: Any
 
 
+@dataclass(frozen=True)
+class _Row:
+    answers: SimpleQueue[Any] = field(default_factory=SimpleQueue)
+    stops: SimpleQueue[_Call | Future[Any]] = field(default_factory=SimpleQueue)
+
+
+_row: ContextVar[_Row | None] = ContextVar("row", default=None)
+
+
 def together(run: Callable[[list[T]], Iterable[R]], item: T, kind: Hashable = None) -> R:
     """What `run` gives for `item`. Calls of one `kind` may share any one's `run`."""
-    row = getcurrent()
-    if not (_may_wait.get() and row.parent is not None):
+    if not (row := _row.get()):
         (result,) = run([item])
         return result
-    with _plain_torch():
-        return row.parent.switch(_Call(row, kind or run, run, item))
+    row.stops.put(_Call(row, kind or run, run, item))
+    if isinstance(answer := row.answers.get(), Exception):
+        raise answer
+    return answer
 
 
 @contextmanager
 def alone() -> Iterator[None]:
     """A block in which this row doesn't wait for the others."""
-    token = _may_wait.set(False)
+    token = _row.set(None)
     try:
         yield
     finally:
-        _may_wait.reset(token)
+        _row.reset(token)
 
 
 class Baton:
@@ -84,34 +91,34 @@ def abreast(work: Callable[[T], R], items: Sequence[T], baton: Baton | None = No
     if len(items) < 2:
         with baton.lock:
             return list(map(work, items))
-    rows = [greenlet(work) for _ in items]
-    results: dict[greenlet, R] = {}
+    rows, ends = [_Row() for _ in items], []
     # The kinds stay in the order that they were first met, so those behind catch up first.
     waiting: dict[Hashable, list[_Call]] = {}
 
-    def note(row: greenlet, outcome: Any) -> None:
-        if row.dead:
-            results[row] = outcome
+    def wait_for(row: _Row) -> None:
+        if isinstance(stop := row.stops.get(), _Call):
+            waiting.setdefault(stop.kind, []).append(stop)
         else:
-            waiting.setdefault(outcome.kind, []).append(outcome)
+            stop.result()
 
-    with baton.lock, alone(), _plain_torch():
+    with baton.lock, alone(), ThreadPoolExecutor(len(rows)) as threads:
         try:
             for row, item in zip(rows, items, strict=True):
-                row.gr_context = copy_context()
-                row.gr_context.run(_may_wait.set, True)
-                note(row, row.switch(item))
+                (context := copy_context()).run(_row.set, row)
+                ends.append(threads.submit(context.run, work, item))
+                ends[-1].add_done_callback(row.stops.put)
+                wait_for(row)
             while calls := next(filter(None, waiting.values()), None):
                 waiting[calls[0].kind] = []
                 with baton.passed_on(calls[0].kind):
                     answers = _answers(calls)
                 for call, answer in zip(calls, answers, strict=True):
-                    resume = call.row.throw if isinstance(answer, WitcapError) else call.row.switch
-                    note(call.row, resume(answer))
+                    call.row.answers.put(answer)
+                    wait_for(call.row)
         finally:
-            for row in filter(None, rows):  # those that have started and not ended
-                row.throw()
-    return [results[row] for row in rows]
+            for row in rows:
+                row.answers.put(CancelledError())
+    return [end.result() for end in ends]
 
 
 def _answers(calls: list[_Call]) -> list[Any]:
@@ -120,9 +127,3 @@ def _answers(calls: list[_Call]) -> list[Any]:
         return list(calls[0].run([call.item for call in calls]))
     except WitcapError as error:
         return [error] if len(calls) == 1 else [_answers([call])[0] for call in calls]
-
-
-def _plain_torch() -> AbstractContextManager[Any]:
-    """Inference mode belongs to the thread, so a row leaves it while the others run."""
-    torch = sys.modules.get("torch")
-    return torch.inference_mode(False) if torch else nullcontext()

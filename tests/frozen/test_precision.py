@@ -1,11 +1,13 @@
-from functools import cache
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from witcap.frozen import precision
+from witcap.frozen import int8, linear, precision
 from witcap.frozen.catalogue import SIGLIP
 from witcap.frozen.features import image_features, text_features
 from witcap.frozen.load import find_backbone
@@ -15,20 +17,47 @@ CPU = torch.device("cpu")
 PHOTO = Path(__file__).parents[2] / "data/examples/astronaut.jpg"
 
 
+@pytest.fixture(autouse=True)
+def untried_operators():
+    def forget():
+        linear.onednn_works.cache_clear()
+        int8.highest_level.cache_clear()
+
+    forget()
+    yield
+    forget()
+
+
 @pytest.mark.parametrize(
-    ("flags", "expected"),
+    ("flags", "usual", "siglips"),
     [
-        (["avx2", "avx512_bf16", "avx512_vnni"], "bfloat16"),
-        (["avx2", "avx_vnni"], "int8"),
-        (["avx2"], "int8"),
-        (["avx"], "float32"),
+        (["avx2", "avx512_bf16", "avx512_vnni"], "bfloat16", "int8"),
+        (["avx2", "avx_vnni"], "int8", "int8"),
+        (["avx2"], "int8", "int8"),
+        (["avx"], "float32", "float32"),
     ],
 )
-def test_only_a_cpu_with_the_instructions_leaves_float32(monkeypatch, flags, expected):
+def test_only_a_cpu_with_the_instructions_leaves_float32(monkeypatch, flags, usual, siglips):
     monkeypatch.delenv("WITCAP_PRECISION")
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: True)
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(flags, True))
-    assert precision.find_precision(CPU) == expected
+    assert (precision.find_precision(CPU), precision.narrowest_precision(CPU)) == (usual, siglips)
+
+
+def test_a_cpu_without_vnni_gets_weights_that_dont_overflow():
+    script = "from witcap.frozen import int8; print(int8.highest_level())"
+    plain = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=plain, text=True) == "63\n"
+
+
+def test_the_rotation_spreads_an_outlier_and_commutes_with_a_layer_norm():
+    rotation, states = int8.mixing(256), torch.eye(256)[:4] * 100 + 3
+    normed = torch.layer_norm(states, [256])
+    torch.testing.assert_close(
+        torch.layer_norm(states @ rotation, [256]), normed @ rotation, atol=1e-4, rtol=0
+    )
+    assert normed.max() > 15 and (normed @ rotation).abs().max() < 4.5
 
 
 @pytest.mark.parametrize("name", [None, pytest.param(SIGLIP, marks=pytest.mark.shipped)])
@@ -41,7 +70,6 @@ def test_each_path_gives_nearly_the_vectors_of_float32(stand_ins, monkeypatch, n
 
     exact = embed()
     monkeypatch.setenv("WITCAP_PRECISION", kind)
-    monkeypatch.setattr(precision, "_onednn_works", cache(precision._onednn_works.__wrapped__))
     fast = embed()
     assert noted == []
     assert (exact * fast).sum(axis=1).min() > 0.99 and not np.array_equal(exact, fast)
@@ -53,7 +81,7 @@ def test_int8_does_not_overflow_at_the_ends_of_its_range(value):
         torch.ones(16, 64) * torch.linspace(-1, 1, 16)[:, None],
         torch.full((2, 64), value),
     )
-    outputs = precision.frozen_linear(weight, None, "int8")(inputs)
+    outputs = linear.frozen_linear(weight, None, "int8")(inputs)
     torch.testing.assert_close(outputs, inputs @ weight.T, atol=1e-3, rtol=1e-3)
 
 
@@ -96,7 +124,6 @@ def test_a_torch_with_other_private_operators_takes_the_public_path(
     monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: True)
     monkeypatch.setattr(torch.ops.mkldnn, "_reorder_linear_weight", lambda weight, rows: weight)
     monkeypatch.setattr(getattr(torch.ops, library), name, operator)
-    monkeypatch.setattr(precision, "_onednn_works", cache(precision._onednn_works.__wrapped__))
     found, vectors = embed()
     assert found == used and (exact * vectors).sum() > 0.99
     assert [f"no fast {kind}" in note for note in noted] == [True]

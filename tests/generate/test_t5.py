@@ -44,8 +44,7 @@ def test_an_untrained_adapter_gives_what_transformers_gives(stand_ins, name):
 
 
 @torch.no_grad()
-def test_the_prefix_tree_agrees_with_the_training_loss(adapter, monkeypatch):
-    monkeypatch.setattr("witcap.generate.t5.decoder._FIRST_ROOM", 8)
+def test_the_prefix_tree_agrees_with_the_training_loss(adapter):
     generator = load_generator(adapter, CPU)
     example = Example(KALO, None, ("The", "old", "tower", "of", "Kalo"), ("A red house in Vesu",))
     decoder = generator.read(example)

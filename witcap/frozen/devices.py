@@ -24,10 +24,16 @@ def find_device(name: str | torch.device = "auto") -> torch.device:
         kind = next((kind for kind, found in available.items() if found), "cpu")
         if kind == "cpu":
             _note_unused_gpu()
-        return torch.device(kind)
+        return _current(kind)
     if not available.get(name):
         raise WitcapError(f"--device {name}: PyTorch finds no such device here; use --device cpu")
-    return torch.device(name)
+    return _current(name)
+
+
+def _current(kind: str) -> torch.device:
+    """A choice of GPU holds only for the thread that made it, and a batch's rows have their own."""
+    is_chosen = kind == "cuda" and torch.cuda.is_initialized() and torch.cuda.current_device()
+    return torch.device(kind, torch.cuda.current_device()) if is_chosen else torch.device(kind)
 
 
 @cache

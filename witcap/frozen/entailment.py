@@ -33,7 +33,7 @@ class Entailment(Encoder):
 
     @torch.inference_mode()
     def _chances(self, pairs: list[tuple[str, str]]) -> list[float]:
-        label, chances = self._label, {}
+        label, chances = self._label, dict[tuple[str, str], float]()
         # Pairs of one length waste the least padding.
         for batch in batched(sorted(pairs, key=lambda pair: len("".join(pair))), _BATCH):
             encodings = self._tokenizer.encode_batch(batch)

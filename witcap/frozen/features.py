@@ -100,7 +100,7 @@ def _cached(
     missing = {d: item for d, item in zip(digests, items, strict=True) if d not in found}
 
     def of_rows(rows: list[dict[str, T]]) -> list[dict[str, np.ndarray]]:
-        fresh = {}
+        fresh: dict[str, np.ndarray] = {}
         for part in _computed(encoder, dict(ChainMap(*rows)), compute, batch_kind):
             if cached:
                 feature_cache().put(key, part)

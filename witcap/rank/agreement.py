@@ -41,7 +41,7 @@ def share(part: set[str], whole: set[str]) -> float:
 @rules.cached(1 << 11)
 def _vector(text: str) -> tuple[dict[str, float], int]:
     """Each n-gram's weight, with unit length for each n, and the number of words."""
-    own, vector = words(text), {}
+    own, vector = words(text), dict[str, float]()
     for order in range(1, _ORDERS + 1):
         slight = _FUNCTION_WORD if order == 1 else _FUNCTION_PHRASE
         grams = (own[start : start + order] for start in range(len(own) - order + 1))

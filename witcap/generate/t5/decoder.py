@@ -112,7 +112,7 @@ class _Attention:
             for length in range(known + 1, len(prefix)):
                 path = places[decoder, prefix[:length]] = [len(rows) + len(earlier), *path]
                 earlier.append(decoder.nodes[prefix[:length]])
-            places[decoder, prefix] = [number, *path]
+            places.setdefault((decoder, prefix), [number, *path])  # a filler repeats the last row
         sample = decoders[0].source[0][0]
         layers, heads, device = len(decoders[0].source), sample.shape[1], sample.device
         paths = padded([places[row] for row in rows], -1).to(device)  # (rows, distance)
@@ -146,9 +146,10 @@ class _Attention:
 
     def across(self, layer: int, queries: Tensor) -> Tensor:
         queries = queries.float()
+        sources = (decoder.source[layer] for decoder in self.decoders)
         parts = [
-            functional.scaled_dot_product_attention(queries[:, :, span], *d.source[layer], scale=1)
-            for d, span in zip(self.decoders, self.spans, strict=True)
+            functional.scaled_dot_product_attention(queries[:, :, span], keys, values, scale=1.0)
+            for (keys, values), span in zip(sources, self.spans, strict=True)
         ]
         parts.append(queries[:, :, self.spans[-1].stop :])  # the rows that only fill up
         return torch.cat([part.transpose(1, 2) for part in parts], dim=1).flatten(2)

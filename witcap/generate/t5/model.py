@@ -109,7 +109,7 @@ class AdaptedT5(SightedModel):
         bias = self.distance_bias(distances).permute(2, 0, 1).to(self.dtype)
         return self.decode_with(
             ids,
-            lambda layer, *parts: attend(*parts, bias=bias),
+            lambda layer, queries, keys, values: attend(queries, keys, values, bias),
             lambda layer, queries: attend(queries, *memory.layers[layer], memory.bias),
         )
 

@@ -1,0 +1,148 @@
+"""The path that every batch shares."""
+
+import threading
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+import torch
+import toy
+
+from witcap import Captioner, Checker, Context
+from witcap.api import rows
+from witcap.api.batch import caption_rows
+from witcap.api.rows import Pace, in_batches, pace_for
+from witcap.batching import abreast, together
+from witcap.errors import ImageError
+from witcap.figure import BadRow, Figure, ImageRef
+from witcap.frozen.load import find_entailment
+from witcap.frozen.siglip import SiglipBackbone
+from witcap.generate.load import load_generator
+from witcap.generate.t5.model import AdaptedT5
+from witcap.sources.read import Sources
+from witcap.wiki.loader import ImageLoader
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture
+def two_threads():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(threads)
+
+
+def counting(monkeypatch, calls, owner, name):
+    real = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: calls.update([name]) or real(*given))
+
+
+def test_a_rows_captions_dont_depend_on_its_batch_and_cost_fewer_passes(
+    tiny, adapter, monkeypatch, tmp_path, two_threads
+):
+    figures = list(Sources([tiny.val]).figures())[:13]
+    figures[2] = replace(figures[2], context=Context())
+    figures[5] = replace(figures[5], image=ImageRef("cut", "cut", toy.image_bytes()[:50]))
+    captioner, calls = Captioner(tiny.index, [tiny.generator, adapter], tiny.reranker), Counter()
+    counting(monkeypatch, calls, AdaptedT5, "decode_with")
+    counting(monkeypatch, calls, SiglipBackbone, "encode_pixels")
+
+    def run(pace):
+        monkeypatch.setenv("WITCAP_HOME", str(tmp_path / repr(pace)))
+        captioner.pace = pace
+        calls.clear()
+        return list(caption_rows(figures, captioner)), calls.copy()
+
+    (single, many), (batched, few) = run(Pace()), run(Pace(4, lanes=2))
+    assert all(2 * few[name] <= many[name] for name in ("decode_with", "encode_pixels"))
+    assert single[5] == batched[5] and isinstance(single.pop(5), BadRow) and batched.pop(5)
+    for one, other in zip(single, batched, strict=True):
+        assert [c.text for c in one.captions] == [c.text for c in other.captions]
+        scores = [caption.score for caption in one.captions]
+        assert [caption.score for caption in other.captions] == pytest.approx(scores, abs=0.02)
+    assert torch.get_num_threads() == 2
+
+
+def test_the_published_decoder_shares_its_steps(witcap, tiny):
+    rows = [tiny.train, "--val", tiny.val, "--image-encoder", tiny.siglip, "--limit", 8]
+    result = witcap("train", "generator", *rows, "--preset", "baseline", "--epochs", 1, "--output", "b")  # fmt: skip
+    assert result.status == 0, result.err
+    generator, loader = load_generator("./b", CPU), ImageLoader()
+    generator.settings = replace(generator.settings, max_words=3)
+    images = [None, loader.load(ImageRef("a", str(tiny.image)))]
+
+    def totals(image):
+        judged = generator.propose(Context(), image, 2).judge(["a red house", "tower"])
+        return [likelihood.total for likelihood in judged]
+
+    first, second = map(totals, images)
+    assert first != second
+    assert abreast(totals, images) == [pytest.approx(first), pytest.approx(second)]
+
+
+def test_padding_changes_no_entailment(tmp_path):
+    model = find_entailment(str(toy.save_classifier(tmp_path / "m", ["no", "entailment"])), CPU)
+    premises = ["red", "a red house in the old town", "a tower"]
+    single = [model.chance(premise, "a house") for premise in premises]
+    assert len(set(single)) == 3
+    assert abreast(lambda p: model.chance(p, "a house"), premises) == pytest.approx(
+        single, abs=1e-6
+    )
+
+
+def test_later_images_are_fetched_while_a_row_works_and_each_only_once(wiki):
+    loader, asked = ImageLoader(), threading.Event()
+    for colour in ("red", "blue"):
+        wiki.route(f"/{colour}.png", toy.image_bytes(colour))
+    names = ["red", "gone", "red", "gone", "blue"]
+    figures = [Figure(image=ImageRef(name, f"{wiki.url}/{name}.png")) for name in names]
+    get = loader.fetcher.get
+    loader.fetcher.get = lambda url: (get(url), "blue" in url and asked.set())[0]
+
+    def work(figure):
+        assert asked.wait(20)
+        try:
+            return loader.load(figure.image).data
+        except ImageError:
+            return None
+
+    red, blue = toy.image_bytes("red"), toy.image_bytes("blue")
+    assert list(in_batches(work, figures, Pace(2), loader)) == [red, None, red, None, blue]
+    assert [len(times) for times in wiki.requests.values()] == [1, 1, 1]
+    assert not loader._held
+
+
+def test_images_in_memory_under_one_name_stay_apart(monkeypatch):
+    images, checker = [toy.image_bytes(colour) for colour in ("red", "blue")], Checker()
+    monkeypatch.setattr(
+        checker, "check_figure", lambda f, without: checker.loader.load(f.image).data
+    )
+    assert list(checker.check_all(images, "A house", progress=False)) == images
+
+
+def test_large_files_make_small_batches_and_the_source_is_read_only_a_little_ahead(monkeypatch):
+    monkeypatch.setattr(rows, "_MOST_BYTES", 10)
+    read = []
+    figures = (read.append(n) or Figure(image=ImageRef("a", "a", b"12345")) for n in range(100))
+
+    def sizes(batch):
+        return [len(batch)] * len(batch)
+
+    assert next(in_batches(lambda f: together(sizes, f), figures, Pace(8), None)) == 2
+    assert len(read) <= 8
+
+
+def test_an_error_in_a_lane_ends_the_run_and_its_threads(two_threads):
+    def work(number):
+        return 1 / together(list, number - 7)
+
+    done = []
+    with pytest.raises(ZeroDivisionError):
+        done.extend(in_batches(work, range(1000), Pace(2, lanes=2), None))
+    assert done == [1 / (number - 7) for number in range(6)]
+    assert not any(thread.name.startswith("lane") for thread in threading.enumerate())
+
+
+def test_a_model_server_is_asked_about_one_row_at_a_time():
+    assert pace_for("cuda", ["vlm", "api:large"]) == Pace(1, 1)
