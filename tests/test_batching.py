@@ -68,8 +68,7 @@ def test_a_row_that_is_alone_does_not_wait():
     double = Doubler()
 
     def work(number):
-        with alone():
-            return together(double, number)
+        return alone(lambda: together(double, number))
 
     assert abreast(work, [1, 2]) == [2, 4] and double.calls == [[1], [2]]
 

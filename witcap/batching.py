@@ -7,6 +7,7 @@ once. Greenlets would switch faster, but NumPy walks the C stack, and crashes on
 A row must not hold a lock while it waits. In Python 3.11 a `cached_property` holds one.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -37,6 +38,7 @@ class _Row:
 
 
 _row: ContextVar[_Row | None] = ContextVar("row", default=None)
+_AT_ONCE = object()
 
 
 def together(run: Callable[[list[T]], Iterable[R]], item: T, kind: Hashable = None) -> R:
@@ -50,14 +52,11 @@ def together(run: Callable[[list[T]], Iterable[R]], item: T, kind: Hashable = No
     return answer
 
 
-@contextmanager
-def alone() -> Iterator[None]:
-    """A block in which this row doesn't wait for the others."""
-    token = _row.set(None)
-    try:
-        yield
-    finally:
-        _row.reset(token)
+def alone(run: Callable[[], R]) -> R:
+    """For long work that can't be shared. It gets all of torch's threads, and no other row runs
+    meanwhile, so this one may hold a lock."""
+    (context := copy_context()).run(_row.set, None)
+    return together(lambda _: [context.run(run)], None, _AT_ONCE)
 
 
 class Baton:
@@ -96,12 +95,14 @@ def abreast(work: Callable[[T], R], items: Sequence[T], baton: Baton | None = No
     waiting: dict[Hashable, list[_Call]] = {}
 
     def wait_for(row: _Row) -> None:
-        if isinstance(stop := row.stops.get(), _Call):
-            waiting.setdefault(stop.kind, []).append(stop)
-        else:
-            stop.result()
+        while isinstance(stop := row.stops.get(), _Call):
+            if stop.kind is not _AT_ONCE:
+                waiting.setdefault(stop.kind, []).append(stop)
+                return
+            row.answers.put(*_answers([stop]))
+        stop.result()
 
-    with baton.lock, alone(), ThreadPoolExecutor(len(rows)) as threads:
+    with baton.lock, _row_threads(len(rows)) as threads:
         try:
             for row, item in zip(rows, items, strict=True):
                 (context := copy_context()).run(_row.set, row)
@@ -119,6 +120,25 @@ def abreast(work: Callable[[T], R], items: Sequence[T], baton: Baton | None = No
             for row in rows:
                 row.answers.put(CancelledError())
     return [end.result() for end in ends]
+
+
+@contextmanager
+def _row_threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """Each keeps to one of torch's threads. With a team each, OpenMP would let all of them sleep
+    between operators, the models' too."""
+    torch = sys.modules.get("torch")
+    own = torch.get_num_threads() if torch else 1
+
+    def start() -> None:
+        if torch and torch.get_num_threads() > 1:
+            torch.set_num_threads(1)
+
+    try:
+        with ThreadPoolExecutor(count, "row", start) as threads:
+            yield threads
+    finally:
+        if torch and own > 1:
+            torch.set_num_threads(own)  # which new threads start with
 
 
 def _answers(calls: list[_Call]) -> list[Any]:

@@ -151,9 +151,9 @@ class Ranker:
         texts = listed(texts)
         if len(texts) <= _CAPTIONS_AT_ONCE:
             return self.embedder.captions(texts)
-        with alone():  # the other rows of a batch will find them cached
-            batches = batched(track(texts, "Embedding captions"), _CAPTIONS_AT_ONCE)
-            return np.concatenate([self.embedder.captions(batch) for batch in batches])
+        # The other rows of a batch will find them cached.
+        batches = batched(track(texts, "Embedding captions"), _CAPTIONS_AT_ONCE)
+        return alone(lambda: np.concatenate([self.embedder.captions(b) for b in batches]))
 
     def context_of(self, figure: Figure, without: Collection[str]) -> Context:
         name = figure.image_name or "the row"

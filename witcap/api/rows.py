@@ -96,9 +96,14 @@ def _lanes(wanted: int, baton: Baton) -> Iterator[Executor | None]:
     import torch
 
     threads = torch.get_num_threads()
-    lanes = ThreadPoolExecutor(wanted, "lane", torch.set_num_threads, (threads // wanted,))
+
+    def start() -> None:
+        torch.get_num_threads()  # a thread's first call takes on whatever was last set
+        torch.set_num_threads(threads // wanted)
+
+    lanes = ThreadPoolExecutor(wanted, "lane", start)
     try:
-        yield lanes if threads % wanted == 0 else None
+        yield lanes if threads >= wanted else None
     finally:
         baton.is_stopped = True
         lanes.shutdown(cancel_futures=True)

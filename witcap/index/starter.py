@@ -39,9 +39,10 @@ def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
         from witcap.sources.read import Sources
 
         # The processes of one launcher get here together. One builds, and the others wait.
-        with alone(), FileLock(folder.with_suffix(".lock")):
+        with FileLock(folder.with_suffix(".lock")):
             if _needs_building(folder):
-                build_index(Sources([starter_dump()], quiet=True), folder, device=device)
+                sources = Sources([starter_dump()], quiet=True)
+                alone(lambda: build_index(sources, folder, device=device))
     return folder
 
 
