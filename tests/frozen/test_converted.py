@@ -7,9 +7,9 @@ import toy
 from tokenizers import Tokenizer
 
 from witcap.frozen import siglip
-from witcap.frozen.catalogue import SIGLIP
+from witcap.frozen.catalogue import MINILM, SIGLIP
 from witcap.frozen.description import FrozenModel
-from witcap.frozen.load import find_backbone, find_image_encoder
+from witcap.frozen.load import find_backbone, find_bert, find_image_encoder
 from witcap.frozen.traced import traced
 from witcap.store.caches import CONVERTED
 
@@ -77,3 +77,15 @@ def test_sentencepiece_cuts_as_the_models_tokenizer_json_does():
     tokenizer.enable_padding(length=64, pad_id=0)
     texts = ["", " dvořák,  1904\n", "東京タワー 😀", "<h1>a</h1>", "a long caption " * 40]
     assert backbone._split(texts) == [encoding.ids for encoding in tokenizer.encode_batch(texts)]
+
+
+@pytest.mark.shipped
+def test_so_does_minilms():
+    quick = find_bert(MINILM, CPU)
+    texts = ["", " Dvořák,  1904\n", "東京タワー 😀 \U00013000", "ﬁne Ａ", "a long caption " * 60]
+    ids, mask = quick._quick.tables(texts, 128)
+    encodings = quick._encode(texts, 128)
+    assert ids.tolist() == [e.ids for e in encodings]
+    assert mask.tolist() == [e.attention_mask for e in encodings]
+    for word in ("the", "tower", "kaloxyz"):
+        assert quick._number_of(word) == quick._tokenizer.token_to_id(f"▁{word}")

@@ -85,6 +85,15 @@ def test_int8_does_not_overflow_at_the_ends_of_its_range(value):
     torch.testing.assert_close(outputs, inputs @ weight.T, atol=1e-3, rtol=1e-3)
 
 
+def test_a_stored_layer_gives_the_same_before_and_after_it_is_packed():
+    chance = torch.Generator().manual_seed(0)
+    weight, inputs = (torch.randn(rows, 96, generator=chance) for rows in (40, 7))
+    layer = int8.RoundedLinear(int8.unpacked(int8.rounded(weight, None)))
+    first, *later = (layer(inputs) for _ in range(10))
+    assert not layer.uses_left and all(map(first.equal, later))
+    torch.testing.assert_close(first, inputs @ weight.T, atol=0.8, rtol=0)
+
+
 def test_an_index_built_on_one_path_answers_on_another(witcap, tiny, monkeypatch):
     def scores():
         found = witcap("index", "query", tiny.image, "--index", tiny.index, "--json").json

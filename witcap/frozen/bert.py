@@ -18,12 +18,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from witcap.errors import WitcapError
-from witcap.frozen.catalogue import BERT
+from witcap.frozen.catalogue import BERT, MINILM
 from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import WEIGHTS, ModelFiles
 from witcap.frozen.linear import DTYPES, Linear, frozen_linear
 from witcap.frozen.tensor_file import TensorFile
+from witcap.frozen.xlmr_pieces import XlmrPieces
 
 # MiniLM was trained on texts of at most this many tokens.
 _OWN_TEXT = TextPreprocessing(length=128)
@@ -51,8 +52,7 @@ class Bert(Encoder):
 
     def rarity(self, word: str) -> float:
         """From 0 to 1. A BERT vocabulary lists its whole words from common to rare."""
-        with self._tokenizing:
-            number = self._tokenizer.token_to_id(self._word_mark + word)
+        number = self._number_of(word)
         size = self._config["vocab_size"]
         if number is None:
             return 1.0
@@ -60,14 +60,14 @@ class Bert(Encoder):
 
     def token_states(self, texts: Sequence[str], length: int) -> Tensor:
         """(batch, length, width), each text cut or padded to `length` tokens."""
-        return self._run(self._encode(list(texts), length, pad_to=length))[0]
+        return self._run(*_tables(self._encode(list(texts), length, pad_to=length)))[0]
 
     def word_states(self, spans: Sequence[Sequence[str]]) -> list[Tensor]:
         """For each span, (words, width): the mean over each word's pieces."""
         encodings = self._encode(
             [list(span) for span in spans], self.text.length, is_pretokenized=True
         )
-        states, _ = self._run(encodings)
+        states, _ = self._run(*_tables(encodings))
         owners = torch.tensor([[-1 if w is None else w for w in e.word_ids] for e in encodings])
         numbers = torch.arange(max(map(len, spans)))
         pieces = (numbers[:, None] == owners[:, None]).to(states)  # (batch, words, tokens)
@@ -76,7 +76,11 @@ class Bert(Encoder):
 
     def sentence_vectors(self, texts: Sequence[str]) -> Tensor:
         """(batch, width) unit vectors, pooled as sentence-transformers does."""
-        states, mask = self._run(self._encode(list(texts), self.text.length))
+        if self._quick:
+            tables = self._quick.tables(texts, self.text.length)
+        else:
+            tables = _tables(self._encode(list(texts), self.text.length))
+        states, mask = self._run(*tables)
         return functional.normalize((states * mask[..., None]).sum(1), dim=-1)
 
     def _encode(
@@ -91,10 +95,14 @@ class Bert(Encoder):
             self._tokenizer.enable_padding(length=pad_to)
             return self._tokenizer.encode_batch(texts, is_pretokenized=is_pretokenized)
 
-    def _run(self, encodings: list[Encoding]) -> tuple[Tensor, Tensor]:
-        ids = torch.tensor([e.ids for e in encodings])
-        mask = torch.tensor([e.attention_mask for e in encodings], device=self.device).bool()
-        tensors = self._tensors
+    def _number_of(self, word: str) -> int | None:
+        if self._quick:
+            return self._quick.number_of(word)
+        with self._tokenizing:
+            return self._tokenizer.token_to_id(self._word_mark + word)
+
+    def _run(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        tensors, mask = self._tensors, mask.to(self.device)
         states = (
             tensors["embeddings.word_embeddings.weight"][ids].float()
             + tensors["embeddings.position_embeddings.weight"][: ids.shape[1]]
@@ -150,6 +158,12 @@ class Bert(Encoder):
         return Tokenizer.from_file(str(self._files.path("tokenizer.json")))
 
     @cached_property
+    def _quick(self) -> XlmrPieces | None:
+        return (
+            XlmrPieces(self._files.path("sentencepiece.bpe.model")) if self.name == MINILM else None
+        )
+
+    @cached_property
     def _word_mark(self) -> str:
         """SentencePiece marks where a word starts, and WordPiece where it goes on."""
         return "▁" if isinstance(self._tokenizer.model, Unigram) else ""
@@ -161,3 +175,9 @@ class Bert(Encoder):
             return name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
 
         return TensorFile(self._files.path(WEIGHTS), plain)
+
+
+def _tables(encodings: list[Encoding]) -> tuple[Tensor, Tensor]:
+    """(batch, tokens) ids, and which of them aren't padding."""
+    ids, masks = zip(*((e.ids, e.attention_mask) for e in encodings), strict=True)
+    return torch.tensor(ids), torch.tensor(masks).bool()

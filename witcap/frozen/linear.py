@@ -66,7 +66,7 @@ def onednn_works(precision: str) -> bool:
     try:
         if precision == "int8":
             parts = int8.rounded(weight, bias)
-            normed = int8.NormedLinear(parts, 1e-5, torch.float32, gelu=True)
+            normed = int8.NormedLinear(int8.unpacked(parts), 1e-5, torch.float32, gelu=True)
             outputs = [normed(inputs), int8.RoundedLinear(parts)(inputs)]
         elif torch.backends.mkldnn.is_available() and (
             precision == "float32" or torch.ops.mkldnn._is_mkldnn_bf16_supported()

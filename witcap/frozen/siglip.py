@@ -41,7 +41,7 @@ _SECOND = replace(_IMAGE, interpolation="bilinear"), TextPreprocessing(pad="<pad
 _GEMMA_TOKENS = 256_000
 _TOKENS = "text_model.embeddings.token_embedding.weight"
 # Raise it when `rounded_tower` gives other tensors.
-_ROUNDING = 1
+_ROUNDING = 2
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 

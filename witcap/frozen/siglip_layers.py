@@ -67,7 +67,11 @@ def rounded_layer(tensors: Tensors, heads: int, rotation: Tensor) -> dict[str, T
         "widen": reading("layer_norm2", *pair(tensors, "mlp.fc1")),
         "narrow": writing(*pair(tensors, "mlp.fc2")),
     }
-    return {f"{name}.{part}": t for name, parts in layers.items() for part, t in parts.items()}
+    return {
+        f"{name}.{part}": t
+        for name, parts in layers.items()
+        for part, t in int8.unpacked(parts).items()
+    }
 
 
 def under(tensors: Tensors, prefix: str) -> dict[str, Tensor]:

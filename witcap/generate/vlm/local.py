@@ -1,13 +1,13 @@
 """Several answers from a model on this computer, which reads the picture and the question once."""
 
 import re
-from witcap.batching import alone
 from collections.abc import Mapping
 
 import torch
 from PIL import Image
 from torch import Tensor
 
+from witcap.batching import alone
 from witcap.frozen.vlm import Vlm
 from witcap.generate.vlm.chat import Answer, Question
 from witcap.text.sentences import sentences
