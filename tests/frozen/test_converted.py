@@ -83,9 +83,9 @@ def test_sentencepiece_cuts_as_the_models_tokenizer_json_does():
 def test_so_does_minilms():
     quick = find_bert(MINILM, CPU)
     texts = ["", " Dvořák,  1904\n", "東京タワー 😀 \U00013000", "ﬁne Ａ", "a long caption " * 60]
-    ids, mask = quick._quick.tables(texts, 128)
+    ids = quick._quick.table(texts, 128)
     encodings = quick._encode(texts, 128)
-    assert ids.tolist() == [e.ids for e in encodings]
-    assert mask.tolist() == [e.attention_mask for e in encodings]
+    assert ids.clip(min=0).tolist() == [e.ids for e in encodings]
+    assert (ids >= 0).tolist() == [e.attention_mask for e in encodings]
     for word in ("the", "tower", "kaloxyz"):
         assert quick._number_of(word) == quick._tokenizer.token_to_id(f"▁{word}")

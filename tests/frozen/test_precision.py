@@ -90,7 +90,7 @@ def test_a_stored_layer_gives_the_same_before_and_after_it_is_packed():
     weight, inputs = (torch.randn(rows, 96, generator=chance) for rows in (40, 7))
     layer = int8.RoundedLinear(int8.unpacked(int8.rounded(weight, None)))
     first, *later = (layer(inputs) for _ in range(10))
-    assert not layer.uses_left and all(map(first.equal, later))
+    assert layer.is_packed and all(map(first.equal, later))
     torch.testing.assert_close(first, inputs @ weight.T, atol=0.8, rtol=0)
 
 

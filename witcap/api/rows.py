@@ -72,6 +72,8 @@ def in_batches(
                 if not ahead:
                     break
                 if lanes and number and len(ahead) > 1:
+                    if number == 1:
+                        _hand_over()
                     for batch, _ in islice(ahead, len(running), pace.lanes + 1):
                         running.append(
                             lanes.submit(copy_context().run, abreast, work, batch, baton)
@@ -108,6 +110,12 @@ def _lanes(wanted: int, baton: Baton) -> Iterator[Executor | None]:
         baton.is_stopped = True
         lanes.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)  # which new threads start with
+
+
+def _hand_over() -> None:
+    from witcap.frozen.devices import release_threads
+
+    release_threads()
 
 
 def _batches(

@@ -77,7 +77,8 @@ class Bert(Encoder):
     def sentence_vectors(self, texts: Sequence[str]) -> Tensor:
         """(batch, width) unit vectors, pooled as sentence-transformers does."""
         if self._quick:
-            tables = self._quick.tables(texts, self.text.length)
+            ids = torch.from_numpy(self._quick.table(texts, self.text.length))
+            tables = ids.clamp(min=0), ids >= 0
         else:
             tables = _tables(self._encode(list(texts), self.text.length))
         states, mask = self._run(*tables)
@@ -159,9 +160,7 @@ class Bert(Encoder):
 
     @cached_property
     def _quick(self) -> XlmrPieces | None:
-        return (
-            XlmrPieces(self._files.path("sentencepiece.bpe.model")) if self.name == MINILM else None
-        )
+        return XlmrPieces(self._files) if self.name == MINILM else None
 
     @cached_property
     def _word_mark(self) -> str:

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from witcap.progress import notes
 
 _DEVICE_FILES = Path("/dev")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_OMP_PAUSE_SOFT = 1
 
 
 def find_device(name: str | torch.device = "auto") -> torch.device:
@@ -28,6 +30,13 @@ def find_device(name: str | torch.device = "auto") -> torch.device:
     if not available.get(name):
         raise WitcapError(f"--device {name}: PyTorch finds no such device here; use --device cpu")
     return _current(name)
+
+
+def release_threads() -> None:
+    """Before another thread takes over the models. While OpenMP has more threads than there are
+    cores, idle ones included, they all sleep between operators."""
+    with suppress(AttributeError, OSError, TypeError):  # it isn't OpenMP 5, or isn't in reach
+        ctypes.CDLL(None).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
 def _current(kind: str) -> torch.device:

@@ -37,6 +37,9 @@ class Encoder(ABC):
         precision = find_precision(device)
         return "float32" if precision == "int8" else precision
 
+    def settle(self) -> None:  # noqa: B027
+        """Do now whatever pays only over many calls."""
+
     def autocast(self) -> torch.autocast:
         dtype = DTYPES[self.precision]
         return torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32)

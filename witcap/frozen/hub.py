@@ -66,6 +66,12 @@ class ModelFiles:
                 notes.info("Downloading %s from Hugging Face. This happens once.", self.place)
             return Path(hf_hub_download(self.place, name, revision=self.revision))
 
+    def has(self, name: str) -> bool:
+        """Whether it has been downloaded."""
+        from huggingface_hub import try_to_load_from_cache
+
+        return isinstance(try_to_load_from_cache(self.place, name, revision=self.revision), str)
+
     def commit(self, marker: str = CONFIG) -> str:
         """The one that a branch points to. The hub's cache names each folder by its commit."""
         return self.path(marker).parent.name

@@ -54,21 +54,24 @@ def _packed(levels: Tensor) -> Tensor:
 class _Product:
     def __init__(self, parts: Mapping[str, Tensor]) -> None:
         """With `columns`, the levels' transpose, it starts unpacked. oneDNN takes that too."""
-        self.uses_left = _UNPACKED_USES if "columns" in parts else 0
-        self.weight = parts["columns"].to_mkldnn() if self.uses_left else _packed(parts["levels"])
+        self.is_packed, self.uses = "columns" not in parts, 0
+        self.weight = _packed(parts["levels"]) if self.is_packed else parts["columns"].to_mkldnn()
         # Copies, so that the file they were mapped from can be let go.
         self.scales, self.sums, self.bias = (parts[n].clone() for n in ("scales", "sums", "bias"))
         self.offsets = torch.zeros(len(self.scales), dtype=torch.long)
+
+    def pack(self) -> None:
+        with _packing:
+            if not self.is_packed:
+                self.weight, self.is_packed = _packed(self.weight.to_dense().T), True
 
     def of(
         self, rows: Tensor, step: float, bias: Tensor | None, dtype: torch.dtype, gelu: bool = False
     ) -> Tensor:
         after, form = ("gelu", "tanh") if gelu else ("none", "")
-        if self.uses_left:
-            with _packing:
-                if self.uses_left == 1:
-                    self.weight = _packed(self.weight.to_dense().T)
-                self.uses_left = max(self.uses_left - 1, 0)
+        self.uses += 1
+        if self.uses > _UNPACKED_USES and not self.is_packed:
+            self.pack()
         weights = (self.weight, self.scales, self.offsets, bias)
         return torch.ops.onednn.qlinear_pointwise(
             rows, step, 0, *weights, 1.0, 0, dtype, after, [], form

@@ -64,6 +64,10 @@ class SiglipBackbone(Backbone):
     def choose_precision(self, device: torch.device) -> str:
         return narrowest_precision(device)
 
+    def settle(self) -> None:
+        for layer in (*self._text.rounded, *self._vision.rounded):
+            layer.pack()
+
     def encode_pixels(self, pixels: Tensor) -> Tensor:
         return functional.normalize(self._vision(pixels.to(self.device)), dim=-1)
 

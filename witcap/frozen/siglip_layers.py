@@ -49,6 +49,10 @@ class RoundedLayer:
         self.widen = int8.NormedLinear(under(tensors, "widen."), epsilon, inner, gelu=True)
         self.narrow = int8.RoundedLinear(under(tensors, "narrow."), _GELUS_LOWEST)
 
+    def pack(self) -> None:
+        for product in (self.project, self.merge, self.widen, self.narrow):
+            product.pack()
+
 
 def rounded_layer(tensors: Tensors, heads: int, rotation: Tensor) -> dict[str, Tensor]:
     """Each norm's weights go into the matrix after it, and the rotation into all four."""

@@ -1,30 +1,47 @@
 """The multilingual MiniLM's tokens, from SentencePiece.
 
-Its tokenizer.json gives the same ones, and takes a quarter of `rank`'s time to load.
+Its tokenizer.json gives the same ones. Either takes a second to load, but this one can do so on
+another thread while torch is imported, and so it imports no torch.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 
-import torch
+import numpy as np
 from sentencepiece import SentencePieceProcessor
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
+from witcap.frozen.catalogue import MINILM
+from witcap.frozen.hub import ModelFiles
+
+_FILE = "sentencepiece.bpe.model"
 # XLM-R's ids are SentencePiece's plus one, apart from these.
 _START, _END, _UNKNOWN = 0, 2, 3
 
 
-class XlmrPieces:
-    def __init__(self, path: Path) -> None:
-        self._model = SentencePieceProcessor(str(path))
+@lru_cache(1)
+def _loading(files: ModelFiles) -> Future[SentencePieceProcessor]:
+    thread = ThreadPoolExecutor(1)
+    loading = thread.submit(SentencePieceProcessor, str(files.path(_FILE)))
+    thread.shutdown(wait=False)
+    return loading
 
-    def tables(self, texts: Sequence[str], length: int) -> tuple[Tensor, Tensor]:
-        """(batch, tokens) ids, and which of them aren't padding."""
+
+def load_ahead() -> None:
+    if (files := ModelFiles.find(MINILM)).has(_FILE):
+        _loading(files)
+
+
+class XlmrPieces:
+    def __init__(self, files: ModelFiles) -> None:
+        self._model = _loading(files).result()
+
+    def table(self, texts: Sequence[str], length: int) -> np.ndarray:
+        """(batch, tokens) ids, filled up with -1."""
         pieces = (self._model.encode(text)[: length - 2] for text in texts)
         rows = [[_START, *(n + 1 if n else _UNKNOWN for n in row), _END] for row in pieces]
-        ids = pad_sequence([*map(torch.tensor, rows)], batch_first=True, padding_value=-1)
-        return ids.clamp(min=0), ids >= 0
+        longest = max(map(len, rows))
+        return np.array([row + [-1] * (longest - len(row)) for row in rows], np.int64)
 
     def number_of(self, word: str) -> int | None:
         """If it is one token."""

@@ -18,6 +18,7 @@ from witcap.api.ranker import Ranker
 from witcap.api.reviewer import Reviewer
 from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
+from witcap.frozen.devices import release_threads
 from witcap.sources.caption_list import caption_lines
 from witcap.web import requests, responses
 from witcap.web.access import Access
@@ -68,6 +69,8 @@ class Service:
         self._ranker.rank_figure(figure, [figure.context.page_title])
         if not self._captioner.chats:  # their server may not be up yet, and may charge
             self._captioner.caption_figure(figure)
+        self._ranker.embedder.image_encoder.settle()
+        release_threads()
 
     def caption(self, request: requests.CaptionRequest) -> responses.CaptionResponse:
         figure = self._figure(request, with_uses=True)
