@@ -11,7 +11,7 @@ from witcap.frozen.cache import feature_cache
 from witcap.store import caches
 from witcap.wiki.loader import ImageLoader
 
-PINNING = "from witcap.store import caches; caches.pin(); print(flush=True); input()"
+PINNING = "from witcap.store import caches\nwith caches.pinned(): print(flush=True); input()"
 
 
 @pytest.fixture(autouse=True)

@@ -113,6 +113,7 @@ def _lanes(wanted: int, baton: Baton) -> Iterator[Executor | None]:
 
 
 def _hand_over() -> None:
+    """Checks come this way too, and may never need torch."""
     from witcap.frozen.devices import release_threads
 
     release_threads()

@@ -42,7 +42,7 @@ def info(as_json: bool) -> None:
 def clear(names: tuple[str, ...], everything: bool) -> None:
     """Empty the named caches, or with no NAME all that witcap refills by itself."""
     if caches.is_pinned():
-        raise WitcapError("another witcap is training or scoring from the cache; let it end first")
+        raise WitcapError("another witcap is training, indexing or scoring; let it end first")
     chosen = [
         one
         for one in caches.CACHES

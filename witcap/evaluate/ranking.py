@@ -33,10 +33,10 @@ class RankingReport:
     ]  # true captions against those of other and of the same articles
 
 
+@caches.pinned()
 def evaluate_ranking(
     figures: Iterable[Figure], ranker: Ranker, failures: Failures, without: Collection[str] = ()
 ) -> RankingReport:
-    caches.pin()
     embedder, matcher = ranker.embedder, ranker.matcher
     listed = [figure for figure in figures if figure.caption and figure.image]
     files = track(

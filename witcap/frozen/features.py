@@ -50,7 +50,7 @@ def image_features(
 def known_image_features(
     encoder: ImageEncoder, digests: Sequence[str], crop: Crop | None = None
 ) -> np.ndarray:
-    """Features that `image_features` has cached since `caches.pin`, without touching the files."""
+    """Features that `image_features` has cached within `caches.pinned`, without the files."""
     found = feature_cache().get(cache_name(encoder, image_view(crop)), digests)
     return _matrix([found[digest] for digest in digests])
 

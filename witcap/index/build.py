@@ -27,6 +27,7 @@ from witcap.index.manifest import Manifest
 from witcap.index.spool import Spool
 from witcap.progress import batched, notes, progress
 from witcap.sources.read import Sources
+from witcap.store import caches
 from witcap.store.checkpoint import EMBEDDER, SHIPPED_EMBEDDER, Checkpoint
 from witcap.store.files import flush_to_disk, own_folder
 from witcap.wiki.loader import ImageLoader
@@ -115,6 +116,7 @@ def _remove_unused(folder: Path) -> None:
             shutil.rmtree(build, ignore_errors=True)  # Windows keeps files that a reader has open
 
 
+@caches.pinned()
 def _fill(
     build: Path,
     old: Manifest | None,

@@ -5,17 +5,13 @@ import os
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from witcap.errors import WitcapError
 from witcap.store.files import cache_folder
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 _VARIABLE, _GIGABYTES = "WITCAP_CACHE_GB", "2"
 # A full cache is cut to this share of the limit, so that it isn't cut again at every write.
@@ -108,9 +104,19 @@ STARTER = Cache(
 CACHES = (FEATURES, FETCHED, ARTICLES, CONVERTED, IMAGES, WIT, STARTER)
 
 
-def pin() -> None:
-    """No witcap drops anything until this process ends. Training reads back all that it stores."""
-    _pin(cache_folder("pins"))
+@contextmanager
+def pinned() -> Iterator[None]:
+    """A block, or a decorated function, during which no witcap drops anything. It is for work that
+    reads back what it has stored, or resumes from it."""
+    from filelock import FileLock
+
+    path = cache_folder("pins") / f"{uuid.uuid4().hex}.lock"
+    try:
+        with FileLock(path):
+            yield
+    finally:
+        with suppress(OSError):
+            path.unlink()
 
 
 def is_pinned() -> bool:
@@ -118,18 +124,8 @@ def is_pinned() -> bool:
 
     for path in cache_folder("pins").iterdir():
         try:
-            with FileLock(path, blocking=False):
-                pass
+            with FileLock(path, blocking=False), suppress(OSError):
+                path.unlink()  # its process was killed
         except Timeout:
             return True
-        path.unlink(missing_ok=True)  # its process has ended
     return False
-
-
-@cache
-def _pin(folder: Path) -> "BaseFileLock":
-    from filelock import FileLock
-
-    lock = FileLock(folder / f"{uuid.uuid4().hex}.lock", thread_local=False)
-    lock.acquire()
-    return lock

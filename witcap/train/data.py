@@ -19,7 +19,6 @@ from witcap.images.crop import Crop
 from witcap.images.file import ImageFile
 from witcap.progress import batched, notes, track
 from witcap.sources.read import ALL_LANGUAGES, Sources
-from witcap.store import caches
 from witcap.wiki.addresses import is_url
 from witcap.wiki.loader import ImageLoader
 
@@ -103,7 +102,6 @@ def cache_images(
     keep_pixels: bool = False,
 ) -> list[Row]:
     """Compute each image's features once. A row whose image can't be had keeps only its text."""
-    caches.pin()
     rows, missing = [], 0
     ours, theirs = tee(figures)
     files = readable_images((figure.image for figure in theirs), data.loader)

@@ -20,6 +20,7 @@ from witcap.frozen.features import known_image_features
 from witcap.frozen.load import find_backbone, find_image_encoder
 from witcap.frozen.word_vectors import is_file, load_word_vectors
 from witcap.progress import batched, track
+from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.words import words
 from witcap.train.data import Row, TrainingData, cache_images, require
@@ -74,6 +75,7 @@ class EmbedderTask:
             return embedder.model.images(images.to(embedder.device)) @ vectors.T
 
 
+@caches.pinned()
 def train_embedder(
     data: TrainingData,
     settings: EmbedderSettings,

@@ -33,6 +33,7 @@ from witcap.images.file import ImageFile
 from witcap.index.search import Index
 from witcap.progress import batched, track
 from witcap.sources.records import SEPARATOR
+from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.sentences import sentences
 from witcap.text.tokens import split_caption
@@ -141,6 +142,7 @@ class GeneratorTask:
         return draw if draw.shows_image or context != Context() else _whole(row)
 
 
+@caches.pinned()
 def train_generator(
     data: TrainingData,
     settings: GeneratorSettings,

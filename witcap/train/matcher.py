@@ -20,6 +20,7 @@ from witcap.progress import batched, track
 from witcap.rank import context_match
 from witcap.rank.matcher import Matcher, MatchModel
 from witcap.rank.settings import MatcherSettings
+from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import fit, output_folder
@@ -93,6 +94,7 @@ class MatcherTask:
         return self.val.log_likelihoods(self.model).mean().item()
 
 
+@caches.pinned()
 def train_matcher(
     data: TrainingData,
     embedder: Checkpoint,

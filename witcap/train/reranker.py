@@ -24,6 +24,7 @@ from witcap.rank import signals
 from witcap.rank.agreement import share
 from witcap.rank.reranker import Reranker
 from witcap.rank.settings import RerankerSettings
+from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.grounds import Grounds
 from witcap.text.words import content_words, words
@@ -100,6 +101,7 @@ class RerankerTask:
         return scores.masked_fill(rewards < 0, -torch.inf), rewards / self.scales[situations, None]
 
 
+@caches.pinned()
 def train_reranker(
     data: TrainingData,
     writers: Sequence[Checkpoint],
