@@ -60,7 +60,11 @@ def _openvino(core: openvino.Core, model: openvino.Model, **settings: str) -> Ru
     """A stream for each core is its fastest way."""
     compiled = core.compile_model(model, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"} | settings)
     queue, results = openvino.AsyncInferQueue(compiled), {}
-    queue.set_callback(lambda request, n: results.update({n: request.results[0].copy()}))
+
+    def keep(request: openvino.InferRequest, number: int) -> None:
+        results[number] = request.get_output_tensor().data.copy()
+
+    queue.set_callback(keep)
 
     def run(pixels: np.ndarray) -> np.ndarray:
         for number, batch in enumerate(batches := _batches(pixels)):

@@ -82,11 +82,11 @@ def test_a_model_that_witcap_names_downloads_at_its_pinned_revision(hub, stand_i
         asked.append((repository, revision))
         return stand_ins.bert / name
 
-    toy.save_bert(hub(catalogue.MINILM, SECOND))
+    toy.save_bert(hub(catalogue.BERT, SECOND))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     monkeypatch.setattr("witcap.frozen.load._loaded", {})
-    find_bert(catalogue.MINILM, CPU).sentence_vectors(["A house"])
-    assert asked == [(catalogue.MINILM, catalogue.REVISIONS[catalogue.MINILM])] * 3
+    find_bert(catalogue.BERT, CPU).sentence_vectors(["A house"])
+    assert asked == [(catalogue.BERT, catalogue.REVISIONS[catalogue.BERT])] * 3
 
 
 def test_a_local_model_that_has_changed_or_gone_is_refused(tmp_path):

@@ -18,7 +18,7 @@ from witcap.errors import WitcapError
 from witcap.frozen.converted import converted
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.encoder import Backbone
-from witcap.frozen.hub import WEIGHTS, ModelFiles, last_written
+from witcap.frozen.hub import WEIGHTS, ModelFiles, last_written, loading
 from witcap.frozen.int8 import highest_level
 from witcap.frozen.precision import narrowest_precision
 from witcap.frozen.siglip_layers import under
@@ -99,7 +99,8 @@ class SiglipBackbone(Backbone):
         length = self.text.length
         if self._own is _SECOND and not Path(self.name).is_absolute():
             # The same pieces as tokenizer.json's, which takes 20 times the time and memory to load.
-            model = SentencePieceProcessor(str(self._files.path("tokenizer.model")))
+            with loading(self.name):
+                model = SentencePieceProcessor(str(self._files.path("tokenizer.model")))
             end, pad = model.eos_id(), model.piece_to_id(self.text.pad)
             return lambda texts: [
                 [*ids[: length - 1], end, *[pad] * length][:length]

@@ -12,7 +12,7 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from witcap.frozen.catalogue import MINILM
-from witcap.frozen.hub import ModelFiles
+from witcap.frozen.hub import ModelFiles, loading
 
 _FILE = "sentencepiece.bpe.model"
 # XLM-R's ids are SentencePiece's plus one, apart from these.
@@ -22,9 +22,9 @@ _START, _END, _UNKNOWN = 0, 2, 3
 @lru_cache(1)
 def _loading(files: ModelFiles) -> Future[SentencePieceProcessor]:
     thread = ThreadPoolExecutor(1)
-    loading = thread.submit(SentencePieceProcessor, str(files.path(_FILE)))
+    model = thread.submit(SentencePieceProcessor, str(files.path(_FILE)))
     thread.shutdown(wait=False)
-    return loading
+    return model
 
 
 def load_ahead() -> None:
@@ -34,7 +34,11 @@ def load_ahead() -> None:
 
 class XlmrPieces:
     def __init__(self, files: ModelFiles) -> None:
-        self._model = _loading(files).result()
+        try:
+            with loading(files.place):
+                self._model = _loading(files).result()
+        finally:
+            _loading.cache_clear()
 
     def table(self, texts: Sequence[str], length: int) -> np.ndarray:
         """(batch, tokens) ids, filled up with -1."""
