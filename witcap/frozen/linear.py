@@ -57,7 +57,7 @@ class QuickLinear(nn.Linear):
 def onednn_works(precision: str) -> bool:
     """Try small layers. oneDNN's operators are private, so any torch may drop or change them."""
     if precision == "float32" and not torch.cpu.get_capabilities().get("avx2"):
-        return False  # Arm's own libraries are as fast
+        return False  # it is known to pay only on x86
     weight = torch.linspace(-1, 1, 16 * 32, device="cpu").view(16, 32).to(DTYPES[precision])
     inputs, bias = functional.layer_norm(weight[:4], [32]), weight[:, 0].contiguous() + 1
     inputs, weight = inputs.clone(), weight + inputs[0] / 32

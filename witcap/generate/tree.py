@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -45,3 +47,14 @@ class TreeDecoder(Decoder):
     def _know(self, prefixes: Iterable[Prefix], stage: str) -> None:
         if new := [prefix for prefix in dict.fromkeys(prefixes) if prefix not in self.scores]:
             self.grow(new, stage)
+
+
+Tree = TypeVar("Tree", bound=TreeDecoder)
+
+
+@dataclass(frozen=True)
+class Growth(Generic[Tree]):
+    """One figure's part of a pass."""
+
+    decoder: Tree
+    prefixes: list[Prefix]

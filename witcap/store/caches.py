@@ -3,6 +3,7 @@
 import math
 import os
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -64,8 +65,10 @@ class Cache:
             files = sorted(self.files(), key=lambda file: file[1].st_mtime_ns)
             _sizes[folder] = sum(status.st_size for _, status in files)
             for old, status in files:
-                is_spared = old == path or old.suffix == ".part"
-                if _sizes[folder] > TRIMMED_SHARE * limit() and not is_spared:
+                is_being_written = old.suffix == ".part" and time.time() - status.st_mtime < 3600
+                if _sizes[folder] > TRIMMED_SHARE * limit() and not (
+                    old == path or is_being_written
+                ):
                     with suppress(OSError):
                         old.unlink()
                     _sizes[folder] -= status.st_size

@@ -1,7 +1,6 @@
 """Decoding with the copying model, for several figures at once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -12,7 +11,7 @@ from witcap.figure import Context
 from witcap.generate.decoding import Hypothesis
 from witcap.generate.lstm.model import CopyLstm, Memory
 from witcap.generate.spelling import spell, written_forms
-from witcap.generate.tree import Prefix, TreeDecoder
+from witcap.generate.tree import Growth, Prefix, TreeDecoder
 from witcap.generate.vocabulary import PAD, START, UNKNOWN, Vocabulary
 from witcap.text.words import fold
 
@@ -43,7 +42,7 @@ class LstmDecoder(TreeDecoder):
     def grow(self, prefixes: list[Prefix], stage: str) -> None:
         while prefixes:
             ready = [prefix for prefix in prefixes if prefix[:-1] in self.states]
-            together(_read, _Growth(self, ready), (self.model, stage))
+            together(_read, Growth(self, ready), (self.model, stage))
             prefixes = [prefix for prefix in prefixes if prefix not in self.states]
 
     def ids(self, words: Sequence[str]) -> list[int]:
@@ -62,14 +61,8 @@ class LstmDecoder(TreeDecoder):
         ]
 
 
-@dataclass(frozen=True)
-class _Growth:
-    decoder: LstmDecoder
-    prefixes: list[Prefix]
-
-
 @torch.inference_mode()
-def _read(growths: list[_Growth]) -> list[None]:
+def _read(growths: list[Growth[LstmDecoder]]) -> list[None]:
     model = growths[0].decoder.model
     memory = _stacked([growth.decoder.memory for growth in growths])
     most = max(len(growth.prefixes) for growth in growths)

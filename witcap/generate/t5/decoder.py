@@ -1,7 +1,6 @@
 """Decoding with T5, for several figures at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import torch
@@ -14,7 +13,7 @@ from witcap.generate.decoding import Hypothesis, padded
 from witcap.generate.spelling import case_of, spell, written_forms
 from witcap.generate.t5.model import NEVER, AdaptedT5, Memory
 from witcap.generate.t5.pieces import Pieces
-from witcap.generate.tree import Prefix, TreeDecoder
+from witcap.generate.tree import Growth, Prefix, TreeDecoder
 from witcap.generate.vocabulary import END, UNKNOWN
 
 # Memory grows with the square of a candidate's pieces, so only so many of each are judged.
@@ -45,7 +44,7 @@ class T5Decoder(TreeDecoder):
         self.nodes: dict[Prefix, Tensor] = {}  # its last piece's keys and values, for every layer
 
     def grow(self, prefixes: list[Prefix], stage: str) -> None:
-        together(_read, _Growth(self, prefixes), (self.model, stage))
+        together(_read, Growth(self, prefixes), (self.model, stage))
 
     def ids(self, words: Sequence[str]) -> list[int]:
         by_word = ([self.known.get(piece, UNKNOWN) for piece in self.pieces.of(w)] for w in words)
@@ -64,14 +63,8 @@ class T5Decoder(TreeDecoder):
         return logits.gather(1, self.order.expand(len(logits), -1)).log_softmax(dim=1)
 
 
-@dataclass(frozen=True)
-class _Growth:
-    decoder: T5Decoder
-    prefixes: list[Prefix]
-
-
 @torch.inference_mode()
-def _read(growths: list[_Growth]) -> list[None]:
+def _read(growths: list[Growth[T5Decoder]]) -> list[None]:
     """One pass, in which each prefix is a row that sees its own ancestors and its own figure."""
     model = growths[0].decoder.model
     rows = [(g.decoder, prefix) for g in growths for prefix in g.prefixes]
