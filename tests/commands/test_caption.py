@@ -67,7 +67,6 @@ def test_prints_suggestions_with_the_neighbours_below(caption):
 
 def test_another_index_changes_the_order(witcap, tiny, caption, monkeypatch):
     monkeypatch.setattr("witcap.rank.reranker._IMAGE_SCALE", 0)  # a toy image shows only a colour
-    monkeypatch.setattr("witcap.generate.base.BaseGenerator.samples", 128)  # to draw every thing
     orders = {}
     for thing in toy.THINGS:
         Path("list.txt").write_text("\n".join(f"The old blue {thing} {n}" for n in range(5)))
@@ -203,7 +202,7 @@ def test_the_image_sees_more_candidates_when_there_is_no_record(tiny):
         )
         return len(reranker.shortlist(offer, image, 5)[0])
 
-    assert (seen("file name", image), seen("article only", None)) == (6, 6)
+    assert (seen("file name", image), seen("article only", None)) == (8, 8)
     assert seen("article only", image) >= 16
 
 
@@ -272,7 +271,7 @@ def test_an_interrupted_batch_keeps_the_old_output_and_resumes(witcap, tiny, mon
     assert witcap(*command).status == 130 and Path("out.jsonl").read_text() == "old"
     assert witcap(*command).status == 0
     assert len(Path("out.jsonl").read_text().splitlines()) == len(set(captioned)) == 16
-    assert [captioned.count(figure) for figure in captioned[:6]] == [1] * 6  # the first batch
+    assert [captioned.count(figure) for figure in captioned[:5]] == [1] * 5  # the first batch
     assert [path.name for path in Path().iterdir()] == ["out.jsonl"]
 
 

@@ -37,7 +37,7 @@ def pace_for(device: str, chats: Sequence[str] = ()) -> Pace:
         return Pace(32)
     # A decoder's many small operators can't keep two cores busy, but two batches can. A row that
     # is being captioned holds 40 MB.
-    return Pace(8) if chats else Pace(6, lanes=2)
+    return Pace(8) if chats else Pace(5, lanes=2)
 
 
 def image_of_row(row: object) -> ImageRef | None:

@@ -68,8 +68,7 @@ class BaseGenerator(ABC):
     model: nn.Module
     text_encoder: Encoder | None
     beam_width = 12
-    samples = 32
-    first_samples = 64  # for a checkpoint from before text rules 3, whose answers depend on it
+    samples = 64
     is_pretrained = False
 
     def __init__(self, name: str, settings: GeneratorSettings, device: torch.device) -> None:
@@ -103,14 +102,15 @@ class BaseGenerator(ABC):
     def propose(
         self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
     ) -> Proposal:
-        if is_first := self.settings.text_rules < rules.WITH_RECORD:
+        if self.settings.text_rules < rules.WITH_RECORD:
             context = context.without(["description"])
         crop = self.settings.crop(0)
         features = image_features(self.image_encoder, [image], crop)[0] if image else None
         decoder = self.read(Example(context, features, neighbours=tuple(neighbours)))
         width = max(self.beam_width, count // 4)
-        samples = self.first_samples if is_first else self.samples
-        beams, draws = search(decoder.step, width, samples, self.settings.max_words, decoder.device)
+        beams, draws = search(
+            decoder.step, width, self.samples, self.settings.max_words, decoder.device
+        )
         chosen: dict[tuple[str, ...], Hypothesis] = {}
         for hypothesis in _promising(beams + [d for d in draws if _is_spelled_out(d)]):
             text = tokens.join(decoder.words(hypothesis.ids))
@@ -123,9 +123,9 @@ class BaseGenerator(ABC):
             Candidate(finish(tokens.join(words)), self.name, hypothesis.per_token)
             for hypothesis, words in zip(best, decoder.respell(best) if best else [], strict=True)
         )
-        drawn = [tokens.join(decoder.words(draw.ids)) for draw in draws]
+        samples = [tokens.join(decoder.words(draw.ids)) for draw in draws]
         judge = rules.using(self.settings.text_rules)(decoder.judge)
-        return Proposal(distinct(candidates), drawn, judge, self.is_pretrained)
+        return Proposal(distinct(candidates), samples, judge, self.is_pretrained)
 
     def target_ids(self, rows: Sequence[Sequence[int]]) -> Tensor:
         """(batch, tokens) from START to END. A caption that is cut short gets no END."""

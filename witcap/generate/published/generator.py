@@ -25,7 +25,7 @@ class PublishedGenerator(BaseGenerator):
     model: PublishedLstm
     settings: PublishedSettings
     text_encoder: Bert | None
-    beam_width = samples = first_samples = 12
+    beam_width = samples = 12
 
     def __init__(self, name: str, settings: PublishedSettings, device: torch.device) -> None:
         super().__init__(name, settings, device)

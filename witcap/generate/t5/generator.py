@@ -56,7 +56,7 @@ class T5Generator(BaseGenerator):
     settings: T5Settings
     text_encoder: FrozenT5
     beam_width = 8
-    samples, first_samples = 16, 32
+    samples = 32
     is_pretrained = True
 
     def __init__(self, name: str, settings: T5Settings, device: torch.device) -> None:
