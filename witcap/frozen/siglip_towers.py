@@ -1,7 +1,7 @@
 """SigLIP's two towers as functions of a transformers checkpoint's tensors.
 
-Importing transformers takes longer than ranking twenty captions, and neither ONNX Runtime nor
-OpenVINO is as fast at this accuracy (`benchmarks/embedding.py`). So the default backbone runs its
+Importing transformers takes longer than ranking twenty captions, and ONNX Runtime and OpenVINO
+are faster only at a lower accuracy (`benchmarks/embedding.py`). So the default backbone runs its
 forward pass here. The tests compare both towers with `transformers.SiglipModel`.
 """
 
