@@ -25,14 +25,6 @@ from witcap.wiki.loader import ImageLoader
 CPU = torch.device("cpu")
 
 
-@pytest.fixture
-def two_threads():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(threads)
-
-
 def counting(monkeypatch, calls, owner, name):
     real = getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *given: calls.update([name]) or real(*given))

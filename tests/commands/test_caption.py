@@ -71,7 +71,8 @@ def test_another_index_changes_the_order(witcap, tiny, caption, monkeypatch):
     for thing in toy.THINGS:
         Path("list.txt").write_text("\n".join(f"The old blue {thing} {n}" for n in range(5)))
         witcap("index", "build", "list.txt", "--embedder", tiny.embedder, "--index", thing)
-        orders[thing] = texts(caption("--without", "context", "--index", thing, "--json").json)
+        options = ("--without", "context", "-n", 20, "--json")  # enough to name every thing
+        orders[thing] = texts(caption("--index", thing, *options).json)
     assert len(set(map(tuple, orders.values()))) > 1
 
     def place(thing, order):
@@ -202,7 +203,7 @@ def test_the_image_sees_more_candidates_when_there_is_no_record(tiny):
         )
         return len(reranker.shortlist(offer, image, 5)[0])
 
-    assert (seen("file name", image), seen("article only", None)) == (8, 8)
+    assert (seen("file name", image), seen("article only", None)) == (6, 6)
     assert seen("article only", image) >= 16
 
 

@@ -1,12 +1,14 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 import toy
 
 from witcap.figure import Context
 from witcap.generate.base import Example
-from witcap.generate.decoding import follow, search
+from witcap.generate.decoder import Decoder
+from witcap.generate.decoding import search
 from witcap.generate.load import load_generator
 from witcap.generate.published.model import PublishedLstm
 from witcap.generate.vocabulary import END, START, UNKNOWN
@@ -134,27 +136,28 @@ def test_decoding_step_by_step_agrees_with_the_training_loss(tiny, monkeypatch):
         Context("Kalo", file_name="Kalo_old_tower.png"), None, ("old", "tower", "of", "Kalo")
     )
     decoder = generator.read(example)
-    ids = [START, *decoder.ids(example.target), END]
-    total, state = 0.0, None
-    for length in range(1, len(ids)):
-        scores, state = decoder.step(torch.tensor([ids[:length]]), state)
-        assert scores.exp().sum().item() == pytest.approx(1, abs=1e-4)
-        total += scores[0, ids[length]].item()
-    assert -total / (len(ids) - 1) == pytest.approx(generator.loss([example]).item(), abs=1e-4)
+    (followed,) = decoder.follow([decoder.ids(example.target)])
+    assert [np.exp(row).sum() for row in decoder.scores.values()] == pytest.approx(
+        [1] * 5, abs=1e-4
+    )
+    assert -followed.per_token == pytest.approx(generator.loss([example]).item(), abs=1e-4)
 
 
-def chain_step(prefixes, state):
+class Chain(Decoder):
     """Greedy search takes 4 first, but 5 then END is likelier; UNKNOWN is likeliest of all."""
-    table = torch.full((7, 7), 1e-9)
-    table[:, END] = 1.0
-    table[START] = torch.tensor([0, 0, 0, 0.5, 0.3, 0.2, 0]) + 1e-9
-    table[4, [END, 6]] = torch.tensor([0.4, 0.6])
-    blank = torch.zeros(1, len(prefixes), 1)
-    return table[prefixes[:, -1]].log(), (blank, blank)
+
+    ids = words = None
+
+    def grow(self, prefixes, stage):
+        table = np.full((7, 7), 1e-9, np.float32)
+        table[:, END] = 1.0
+        table[START] = np.array([0, 0, 0, 0.5, 0.3, 0.2, 0]) + 1e-9
+        table[4, [END, 6]] = [0.4, 0.6]
+        self.scores |= {prefix: np.log(table[prefix[-1]]) for prefix in prefixes}
 
 
 def test_beam_search_finds_the_likeliest_captions_without_unknown_words():
-    found = sorted(search(chain_step, 3, 4, 5, CPU)[0], key=lambda h: -h.log_likelihood)
+    found = sorted(search(Chain().step, 3, 4, 5)[0], key=lambda h: -h.log_likelihood)
     assert [h.ids for h in found[:3]] == [(5,), (4, 6), (4,)]
     assert torch.tensor([h.log_likelihood for h in found[:3]]).exp().tolist() == pytest.approx(
         [0.2, 0.18, 0.12], abs=1e-6
@@ -162,15 +165,22 @@ def test_beam_search_finds_the_likeliest_captions_without_unknown_words():
     assert all(UNKNOWN not in h.ids for h in found)
 
 
+def test_the_beam_neither_stammers_nor_loops():
+    def step(prefixes):
+        return dict.fromkeys(prefixes, np.log(np.float32([1e-9, 1e-9, 0.01, 1e-9, 0.6, 0.39])))
+
+    assert max((h.ids for h in search(step, 1, 0, 20)[0]), key=len) == (4, 5, 4, 5)
+
+
 def test_samples_follow_the_model_and_repeat():
-    draws = search(chain_step, 3, 200, 5, CPU)[1]
+    draws = search(Chain().step, 3, 200, 5)[1]
     assert sum(h.ids == (UNKNOWN,) for h in draws) == pytest.approx(100, abs=2)
-    assert draws == search(chain_step, 3, 200, 5, CPU)[1]
+    assert draws == search(Chain().step, 3, 200, 5)[1]
 
 
 def test_following_a_caption_gives_the_likelihood_that_the_search_found():
-    found, _ = search(chain_step, 3, 0, 5, CPU)
-    followed = follow(chain_step, [h.ids for h in found], CPU)
+    found, _ = search(Chain().step, 3, 0, 5)
+    followed = Chain().follow([h.ids for h in found])
     assert [h.log_likelihood for h in followed] == pytest.approx([h.log_likelihood for h in found])
     assert [h.ending for h in followed] == pytest.approx([h.ending for h in found])
 
@@ -178,3 +188,10 @@ def test_following_a_caption_gives_the_likelihood_that_the_search_found():
 def test_a_model_that_is_trained_today_copies_a_hindi_name_whole(tiny):
     context = Context("दिल्ली", "Sights", section_text="दिल्ली is a town with a tower.")
     assert propose(tiny, context)[0].endswith(" दिल्ली")
+
+
+def test_a_checkpoint_says_how_many_captions_are_drawn(tiny):
+    generator = load_generator(tiny.generator, CPU)
+    assert generator.settings.samples == 32
+    generator.settings = replace(generator.settings, samples=5)
+    assert len(generator.propose(Context("Kalo"), None, 5).samples) == 5

@@ -9,11 +9,12 @@ from witcap.figure import Context
 from witcap.frozen import catalogue
 from witcap.frozen.load import find_t5
 from witcap.generate.base import Example
-from witcap.generate.decoding import follow, search
+from witcap.generate.decoding import search
 from witcap.generate.load import load_generator
 from witcap.generate.t5.generator import T5Generator
 from witcap.generate.t5.model import T5_UNKNOWN, AdaptedT5
 from witcap.generate.t5.pieces import Pieces
+from witcap.generate.vocabulary import START
 from witcap.images.file import ImageFile
 from witcap.sources.read import Sources
 from witcap.text.names import Support
@@ -48,9 +49,12 @@ def test_the_prefix_tree_agrees_with_the_training_loss(adapter):
     generator = load_generator(adapter, CPU)
     example = Example(KALO, None, ("The", "old", "tower", "of", "Kalo"), ("A red house in Vesu",))
     decoder = generator.read(example)
-    search(decoder.step, 4, 4, 10, CPU)
-    (by_step,) = follow(generator.read(example).step, [decoder.ids(example.target)], CPU)
-    (at_once,) = decoder.follow([decoder.ids(example.target)])
+    ids = decoder.ids(example.target)
+    (at_once,) = generator.read(example).follow([ids])
+    search(decoder.step, 4, 4, 10)
+    for length in range(len(ids) + 1):
+        decoder.step([(START, *ids[:length])])
+    (by_step,) = decoder.follow([ids])
     generator.model.train().image.eval()  # the adapter is then added, not merged
     expected = -6 * generator.loss([example]).item()
     assert [by_step.log_likelihood, at_once.log_likelihood] == pytest.approx(

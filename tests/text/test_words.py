@@ -120,3 +120,18 @@ def test_an_older_model_keeps_the_rules_that_it_was_trained_with():
     with rules.using(1):
         assert read() == (["द", "ल", "ल", "かき"], ("द", "ल", "ल"))
     assert read() == today == (["दिल्ली", "がき"], ("दिल्ली",))
+
+
+def test_only_training_keeps_many_texts():
+    seen = []
+    remember = rules.cached(1 << 15)(seen.append)
+
+    def misses():
+        seen.clear()
+        for number in 2 * [*range(10_000)]:
+            remember(number)
+        return len(seen)
+
+    assert misses() == 20_000
+    with rules.rereading():
+        assert misses() == 10_000

@@ -2,16 +2,17 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from witcap.batching import Baton, abreast
 from witcap.figure import Figure, ImageRef
+from witcap.frozen.heap import give_back_holes
 from witcap.wiki.addresses import is_url
 from witcap.wiki.loader import ImageLoader
 
@@ -21,6 +22,7 @@ R = TypeVar("R")
 # Fewer rows go together if their files are this large between them.
 _MOST_BYTES = 50_000_000
 _FETCHERS = 2
+_TRIMMED_EVERY = 48  # rows
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,8 @@ def pace_for(device: str, chats: Sequence[str] = ()) -> Pace:
         return Pace()  # a server's answer may cost money, so it is journalled before the next
     if device != "cpu":
         return Pace(32)
-    # A decoder's many small operators can't keep two cores busy, but two batches can. A row that
-    # is being captioned holds 40 MB.
-    return Pace(8) if chats else Pace(5, lanes=2)
+    # A row that is being captioned holds 30 MB.
+    return Pace(8, lanes=1 if chats else 2)
 
 
 def image_of_row(row: object) -> ImageRef | None:
@@ -52,71 +53,70 @@ def in_batches(
     image_of: Callable[[T], ImageRef | None] = image_of_row,
 ) -> Iterator[R]:
     """`map(work, rows)`. A `loader` fetches and decodes each row's image once, before its turn."""
-    pool, baton = ThreadPoolExecutor(_FETCHERS), Baton()
-    batches = _batches(rows, pace.rows, image_of)
-    ahead: deque[tuple[list[T], ExitStack]] = deque()
-    running: deque[Future[list[R]]] = deque()
+    batches, baton = _batches(rows, pace.rows, image_of), Baton()
+    with closing(_Fetched(batches, loader, image_of)) as ahead:
+        ahead.fetch(pace.lanes + 2)
+        if ahead:  # the first batch loads the models, with every thread
+            yield from ahead.done(abreast(work, ahead[0], baton))
+        if len(ahead) > 1 and pace.lanes > 1:
+            yield from _in_lanes(work, ahead, pace.lanes, baton)
+        while ahead:
+            yield from ahead.done(abreast(work, ahead[0], baton))
 
-    def fetch_ahead() -> None:
-        for batch in islice(batches, pace.lanes + 2 - len(ahead)):
-            ahead.append((batch, holds := ExitStack()))
-            for image in map(image_of, batch):
-                if loader and image:
-                    holds.enter_context(loader.holding(image, pool))
 
-    try:
-        fetch_ahead()
-        with _lanes(pace.lanes, baton) as lanes:
-            # The first batch loads the models, with every thread.
-            for number in count():
-                if not ahead:
-                    break
-                if lanes and number and len(ahead) > 1:
-                    if number == 1:
-                        _hand_over()
-                    for batch, _ in islice(ahead, len(running), pace.lanes + 1):
-                        running.append(
-                            lanes.submit(copy_context().run, abreast, work, batch, baton)
-                        )
-                results = (
-                    running.popleft().result() if running else abreast(work, ahead[0][0], baton)
-                )
-                ahead.popleft()[1].close()
-                fetch_ahead()
-                yield from results
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        for _, holds in ahead:
+class _Fetched(deque[list[T]]):
+    """The next few batches, whose images are held until they are done."""
+
+    def __init__(
+        self,
+        batches: Iterator[list[T]],
+        loader: ImageLoader | None,
+        image_of: Callable[[T], ImageRef | None],
+    ) -> None:
+        super().__init__()
+        self.batches, self.loader, self.image_of = batches, loader, image_of
+        self.pool, self.holds = ThreadPoolExecutor(_FETCHERS), deque[ExitStack]()
+        self.rows_since_trim = 0
+
+    def fetch(self, count: int) -> None:
+        for batch in islice(self.batches, count):
+            self.append(batch)
+            self.holds.append(ExitStack())
+            for image in map(self.image_of, batch):
+                if self.loader and image:
+                    self.holds[-1].enter_context(self.loader.holding(image, self.pool))
+
+    def done(self, results: list[R]) -> list[R]:
+        """With the first batch."""
+        self.popleft()
+        self.holds.popleft().close()
+        self.rows_since_trim += len(results)
+        if self.rows_since_trim >= _TRIMMED_EVERY:
+            self.rows_since_trim = 0
+            give_back_holes()
+        self.fetch(1)
+        return results
+
+    def close(self) -> None:
+        self.pool.shutdown(wait=False, cancel_futures=True)
+        for holds in self.holds:
             holds.close()
 
 
-@contextmanager
-def _lanes(wanted: int, baton: Baton) -> Iterator[Executor | None]:
-    if wanted < 2:
-        yield None
+def _in_lanes(work: Callable[[T], R], ahead: _Fetched[T], count: int, baton: Baton) -> Iterator[R]:
+    from witcap.frozen.lanes import can_split, lanes  # checks may never need torch
+
+    if not can_split(count):
         return
-    import torch
-
-    threads = torch.get_num_threads()
-
-    def start() -> None:
-        torch.get_num_threads()  # a thread's first call takes on whatever was last set
-        torch.set_num_threads(threads // wanted)
-
-    lanes = ThreadPoolExecutor(wanted, "lane", start)
-    try:
-        yield lanes if threads >= wanted else None
-    finally:
-        baton.is_stopped = True
-        lanes.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)  # which new threads start with
-
-
-def _hand_over() -> None:
-    """Checks come this way too, and may never need torch."""
-    from witcap.frozen.devices import release_threads
-
-    release_threads()
+    running: deque[Future[list[R]]] = deque()
+    with lanes(count) as pool:
+        try:
+            while ahead:
+                for batch in islice(ahead, len(running), count + 1):
+                    running.append(pool.submit(copy_context().run, abreast, work, batch, baton))
+                yield from ahead.done(running.popleft().result())
+        finally:
+            baton.is_stopped = True
 
 
 def _batches(

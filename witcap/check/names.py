@@ -96,7 +96,7 @@ def _go_on(terms: Sequence[Term], keys: Sequence[str]) -> bool:
 def _is_short_form(term: Term, name: Name, passage: Passage, evidence: Evidence) -> bool:
     """Whether the passage has `term`, and not as a part of some other name."""
     has_other_number = any(part.is_number and part.root not in passage.roots for part in name)
-    if len(term.key) <= 2 or term.is_number or evidence.is_ordinary(term) or has_other_number:
+    if len(term.key) <= 2 or term.is_number or has_other_number:
         return False
     own = {part.key for part in name} | {part.key[0] for part in name}
 
@@ -106,7 +106,8 @@ def _is_short_form(term: Term, name: Name, passage: Passage, evidence: Evidence)
         sides += [other for other in after if term != name[-1] and _is_close(other)]
         return all(t.key in own or t.is_connector or evidence.is_ordinary(t) for t in sides)
 
-    return any(found.key == term.key and is_alone(n) for n, found in enumerate(passage.terms))
+    places = [place for place, found in enumerate(passage.terms) if found.key == term.key]
+    return bool(places) and not evidence.is_ordinary(term) and any(map(is_alone, places))
 
 
 def _is_close(term: Term) -> bool:

@@ -3,7 +3,11 @@
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+
+from witcap.frozen.linear import quick_linear
+
+State = tuple[Tensor, ...]  # the hidden states and the cells, each (layers, batch, width)
 
 
 class Lstm(nn.LSTM):
@@ -15,3 +19,14 @@ class Lstm(nn.LSTM):
             return super().forward(inputs, state)
         with torch.autocast("cuda", enabled=False):
             return super().forward(inputs.float(), state and tuple(part.float() for part in state))
+
+    def step(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
+        """For (batch, width) inputs at inference. `forward` would copy all its weights first."""
+        layers = []
+        for (read, recall, *biases), hidden, cell in zip(self.all_weights, *state, strict=True):
+            gates = quick_linear(inputs, read, biases[0]) + quick_linear(hidden, recall, biases[1])
+            admit, keep, _, show = gates.sigmoid().chunk(4, dim=1)
+            cell = torch.addcmul(keep * cell, admit, gates.chunk(4, dim=1)[2].tanh())
+            inputs = show * cell.tanh()
+            layers.append((inputs, cell))
+        return inputs, tuple(map(torch.stack, zip(*layers, strict=True)))

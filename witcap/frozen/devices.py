@@ -1,24 +1,20 @@
 """Choosing where models run."""
 
-import ctypes
 import os
-import platform
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import torch
 
 from witcap.errors import WitcapError
+from witcap.frozen.heap import keep_freed_memory
 from witcap.progress import notes
 
 _DEVICE_FILES = Path("/dev")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-_OMP_PAUSE_SOFT = 1
 
 
 def find_device(name: str | torch.device = "auto") -> torch.device:
-    _keep_freed_memory()
+    keep_freed_memory()
     if isinstance(name, torch.device) or name == "cpu":
         return torch.device(name)
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
@@ -32,28 +28,10 @@ def find_device(name: str | torch.device = "auto") -> torch.device:
     return _current(name)
 
 
-def release_threads() -> None:
-    """Before another thread takes over the models. While OpenMP has more threads than there are
-    cores, idle ones included, they all sleep between operators."""
-    with suppress(AttributeError, OSError, TypeError):  # it isn't OpenMP 5, or isn't in reach
-        ctypes.CDLL(None).omp_pause_resource_all(_OMP_PAUSE_SOFT)
-
-
 def _current(kind: str) -> torch.device:
     """A choice of GPU holds only for the thread that made it, and a batch's rows have their own."""
     is_chosen = kind == "cuda" and torch.cuda.is_initialized() and torch.cuda.current_device()
     return torch.device(kind, torch.cuda.current_device()) if is_chosen else torch.device(kind)
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """glibc gives each large tensor back to the system, and faulting the next one in takes up to a
-    third of a forward pass."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
-        mallopt(_M_ARENA_MAX, 1)  # or each thread would keep as much
 
 
 @cache

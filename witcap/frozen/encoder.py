@@ -27,6 +27,7 @@ class Encoder(ABC):
         state = repr((self.description, last_written(self.name)))
         # Two encoders with one key give the same features.
         self.key = f"{hashlib.sha256(state.encode()).hexdigest()[:16]}/{self.precision}"
+        self.kinds_run: set[str] = set()  # of input, whose weights are loaded therefore
 
     @abstractmethod
     def describe(self, given: FrozenModel) -> FrozenModel:

@@ -18,16 +18,17 @@ from witcap.errors import WitcapError
 from witcap.frozen.bert import Bert
 from witcap.frozen.cache import feature_cache
 from witcap.frozen.encoder import Backbone, Encoder, ImageEncoder
+from witcap.frozen.lanes import can_split, lanes
 from witcap.images.crop import Crop
 from witcap.images.decode import DECODING_VERSION
 from witcap.images.file import ImageFile
-from witcap.progress import batched
 
 T = TypeVar("T")
 
 # Small batches stay in a CPU's cache; a GPU wants large ones.
 _CPU_BATCH = {"image": 4, "text": 12, "bert": 12}
 _GPU_BATCH_FACTOR = 16
+_LANES = 2
 
 
 def image_features(
@@ -121,16 +122,28 @@ def _computed(
     # Texts of one length waste the least padding.
     order = sorted(items, key=lambda d: len(str(items[d])) if batch_kind == "bert" else 0)
     size = _CPU_BATCH[batch_kind] * (1 if encoder.device.type == "cpu" else _GPU_BATCH_FACTOR)
-    for batch in batched(order, size):
-        with torch.inference_mode():
-            outputs = compute([items[digest] for digest in batch])
-        fresh = {d: o.half().flatten().cpu().numpy() for d, o in zip(batch, outputs, strict=True)}
+    parts = np.array_split(order, -(-len(order) // size))  # even, as a small one is slow
+
+    @torch.inference_mode()
+    def of_part(digests: np.ndarray) -> dict[str, np.ndarray]:
+        outputs = zip(digests.tolist(), compute([items[d] for d in digests]), strict=True)
+        fresh = {digest: output.half().flatten().cpu().numpy() for digest, output in outputs}
         if not all(np.isfinite(values).all() for values in fresh.values()):
             raise WitcapError(
                 f"{encoder.name}: it gave NaN or infinite features in {encoder.precision}; "
                 "check its weights, or set WITCAP_PRECISION=float32"
             )
-        yield fresh
+        return fresh
+
+    if batch_kind not in encoder.kinds_run:  # the first pass loads the model
+        yield of_part(parts.pop(0))
+        encoder.kinds_run.add(batch_kind)
+    shared = len(parts) - len(parts) % _LANES
+    if shared and encoder.device.type == "cpu" and can_split(_LANES):
+        with lanes(_LANES) as pool:
+            yield from pool.map(of_part, parts[:shared])
+        parts = parts[shared:]
+    yield from map(of_part, parts)
 
 
 def cache_name(encoder: Encoder, view: str) -> str:

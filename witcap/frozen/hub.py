@@ -56,21 +56,20 @@ class ModelFiles:
                     f"{folder}: it has no {name}; give a folder saved by transformers"
                 )
             return folder / name
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import hf_hub_download
 
         with loading(self.place):
-            cached = try_to_load_from_cache(self.place, name, revision=self.revision)
-            if isinstance(cached, str):
-                return Path(cached)
+            if cached := self.downloaded(name):
+                return cached
             if name == WEIGHTS:
                 notes.info("Downloading %s from Hugging Face. This happens once.", self.place)
             return Path(hf_hub_download(self.place, name, revision=self.revision))
 
-    def has(self, name: str) -> bool:
-        """Whether it has been downloaded."""
+    def downloaded(self, name: str) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
-        return isinstance(try_to_load_from_cache(self.place, name, revision=self.revision), str)
+        cached = try_to_load_from_cache(self.place, name, revision=self.revision)
+        return Path(cached) if isinstance(cached, str) else None
 
     def commit(self, marker: str = CONFIG) -> str:
         """The one that a branch points to. The hub's cache names each folder by its commit."""

@@ -75,8 +75,11 @@ class SiglipBackbone(Backbone):
         dropped = _NO_PUNCTUATION if self.text.strips_punctuation else {}
         cased = map(str.lower, texts) if self.text.lower_case else texts
         ids = torch.tensor(self._split([text.translate(dropped) for text in cased]))
-        embedded = TensorFile(self._files.path(WEIGHTS))[_TOKENS][ids]
-        return functional.normalize(self._text(embedded), dim=-1)
+        return functional.normalize(self._text(self._file[_TOKENS][ids]), dim=-1)
+
+    @cached_property
+    def _file(self) -> TensorFile:
+        return TensorFile(self._files.path(WEIGHTS))
 
     @cached_property
     def _configs(self) -> dict[str, dict[str, Any]]:

@@ -18,6 +18,7 @@ class TensorFile(Mapping[str, Tensor]):
         self._path = path
         with safe_open(path, "pt") as file:
             self._names = {rename(name): name for name in file.keys()}  # noqa: SIM118
+            self.shapes = {own: file.get_slice(n).get_shape() for own, n in self._names.items()}
 
     def __getitem__(self, name: str) -> Tensor:
         with safe_open(self._path, "pt") as file:

@@ -28,7 +28,7 @@ def _loading(files: ModelFiles) -> Future[SentencePieceProcessor]:
 
 
 def load_ahead() -> None:
-    if (files := ModelFiles.find(MINILM)).has(_FILE):
+    if (files := ModelFiles.find(MINILM)).downloaded(_FILE):
         _loading(files)
 
 

@@ -12,8 +12,9 @@ from witcap.figure import Context
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.features import image_features
 from witcap.frozen.load import find_image_encoder
-from witcap.generate.decoding import Hypothesis, State, follow, padded, search
-from witcap.generate.interface import Candidate, Likelihood, Proposal
+from witcap.generate.decoder import Decoder
+from witcap.generate.decoding import Hypothesis, padded, search
+from witcap.generate.interface import Candidate, Proposal
 from witcap.generate.settings import GeneratorSettings
 from witcap.generate.sight import SightedModel
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
@@ -21,9 +22,6 @@ from witcap.generate.wording import distinct, finish, is_well_formed
 from witcap.images.file import ImageFile
 from witcap.text import rules, tokens
 from witcap.text.words import gist
-
-# UNKNOWN stands for hundreds of words, so any one of them is this much less likely, in nats.
-_UNKNOWN_WORD_COST = 5.0
 
 
 @dataclass(frozen=True)
@@ -34,41 +32,10 @@ class Example:
     neighbours: tuple[str, ...] = ()
 
 
-class Decoder(ABC):
-    """A model that has read one figure. Its ids start with those of `vocabulary`'s four marks."""
-
-    device: torch.device
-
-    @abstractmethod
-    def step(self, prefixes: Tensor, state: State | None) -> tuple[Tensor, State]: ...
-
-    @abstractmethod
-    def ids(self, words: Sequence[str]) -> list[int]: ...
-
-    @abstractmethod
-    def words(self, ids: Sequence[int]) -> list[str]: ...
-
-    def respell(self, hypotheses: Sequence[Hypothesis]) -> list[list[str]]:
-        """Their words in the proper case and accents."""
-        return [self.words(hypothesis.ids) for hypothesis in hypotheses]
-
-    def follow(self, captions: Sequence[Sequence[int]]) -> list[Hypothesis]:
-        return follow(self.step, captions, self.device)
-
-    @torch.inference_mode()
-    def judge(self, texts: Sequence[str]) -> list[Likelihood]:
-        captions = [self.ids(tokens.split_caption(text)) for text in texts]
-        return [
-            Likelihood(h.log_likelihood - _UNKNOWN_WORD_COST * h.ids.count(UNKNOWN), h.ending)
-            for h in (self.follow(captions) if captions else [])
-        ]
-
-
 class BaseGenerator(ABC):
     model: nn.Module
     text_encoder: Encoder | None
     beam_width = 12
-    samples = 64
     is_pretrained = False
 
     def __init__(self, name: str, settings: GeneratorSettings, device: torch.device) -> None:
@@ -108,9 +75,7 @@ class BaseGenerator(ABC):
         features = image_features(self.image_encoder, [image], crop)[0] if image else None
         decoder = self.read(Example(context, features, neighbours=tuple(neighbours)))
         width = max(self.beam_width, count // 4)
-        beams, draws = search(
-            decoder.step, width, self.samples, self.settings.max_words, decoder.device
-        )
+        beams, draws = search(decoder.step, width, self.settings.samples, self.settings.max_words)
         chosen: dict[tuple[str, ...], Hypothesis] = {}
         for hypothesis in _promising(beams + [d for d in draws if _is_spelled_out(d)]):
             text = tokens.join(decoder.words(hypothesis.ids))

@@ -1,6 +1,7 @@
-"""Beam search, sampling and scoring over any decoder that predicts the next token."""
+"""Beam search and sampling over any decoder that predicts the next token."""
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,8 @@ from torch import Tensor
 
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN
 
-State = tuple[Tensor, ...]  # each has one hypothesis at each place of its second dimension
-# (hypotheses, tokens so far) and the state after all but the last, to (hypotheses, vocabulary)
-# log-probabilities.
-Step = Callable[[Tensor, State | None], tuple[Tensor, State]]
+Prefix = tuple[int, ...]  # from START on
+Scores = Mapping[Prefix, np.ndarray]  # the next id's log-probabilities
 
 # Stop once the best open hypothesis is this far, in nats, behind the best finished one.
 _HOPELESS = 11.0
@@ -32,35 +31,17 @@ class Hypothesis:
 
 
 def search(
-    step: Step, width: int, draws: int, max_tokens: int, device: torch.device
+    step: Callable[[list[Prefix]], Scores], width: int, draws: int, max_tokens: int
 ) -> tuple[list[Hypothesis], list[Hypothesis]]:
     """A beam's captions, and random draws. Both share each step of the model."""
-    beam, sampler = _Beam(width, device), _Sampler(draws, device)
-    state = None
+    searches = beam, sampler = _Beam(width), _Sampler(draws)
     for _ in range(max_tokens + 1):
-        scores, state = step(torch.cat([beam.prefixes, sampler.prefixes]), state)
-        size = len(beam.prefixes)
-        parents = torch.cat([beam.advance(scores[:size]), size + sampler.advance(scores[size:])])
-        if not len(parents):
+        if not (going := [search for search in searches if search.open]):
             break
-        state = tuple(part[:, parents] for part in state)
+        scores = step([prefix for search in going for prefix, _ in search.open])
+        for search in going:
+            search.advance(scores)
     return beam.finished, sampler.finished
-
-
-def follow(step: Step, captions: Sequence[Sequence[int]], device: torch.device) -> list[Hypothesis]:
-    """The likelihood of given captions."""
-    ids = padded([[START, *caption, END] for caption in captions], PAD).to(device)
-    parts = torch.zeros(ids.shape, device=device)
-    rows, state = torch.arange(len(ids), device=device), None
-    for length in range(1, ids.shape[1]):
-        scores, state = step(ids[rows, :length], state)
-        tokens = ids[rows, length]
-        parts[rows, length] = scores.gather(1, tokens[:, None])[:, 0]
-        rows, state = rows[tokens != END], tuple(part[:, tokens != END] for part in state)
-    return [
-        Hypothesis(tuple(caption), sum(row), row[len(caption) + 1])
-        for caption, row in zip(captions, parts.tolist(), strict=True)
-    ]
 
 
 def padded(rows: Sequence[Sequence[int]], value: int, length: int = 0) -> Tensor:
@@ -69,68 +50,73 @@ def padded(rows: Sequence[Sequence[int]], value: int, length: int = 0) -> Tensor
     return torch.from_numpy(np.array(filled, np.int64))  # far faster than torch reads lists
 
 
-class _Beam:
+class _Search(ABC):
+    def __init__(self, count: int) -> None:
+        self.open: list[tuple[Prefix, float]] = [((START,), 0.0)] * count  # with log-likelihoods
+        self.finished: list[Hypothesis] = []
+
+    @abstractmethod
+    def advance(self, scores: Scores) -> None:
+        """Add a token to each open prefix."""
+
+    def end(self, prefix: Prefix, total: float, scores: Scores) -> None:
+        ending = scores[prefix].item(END)
+        self.finished.append(Hypothesis(prefix[1:], total + ending, ending))
+
+
+class _Beam(_Search):
     """Every open hypothesis also ends at every step, so the result has all lengths."""
 
-    def __init__(self, width: int, device: torch.device) -> None:
+    def __init__(self, width: int) -> None:
+        super().__init__(1)
         self.width = width
-        self.prefixes = torch.full((1, 1), START, device=device)
-        self.totals = torch.zeros(1, device=device)
-        self.finished: list[Hypothesis] = []
-        self.best = -torch.inf
+        self.best = -np.inf
 
-    def advance(self, log_probabilities: Tensor) -> Tensor:
-        """Add a token to each prefix, and say which old prefix each new one continues."""
-        scores = self.totals[:, None] + log_probabilities
-        if len(scores) and self.prefixes.shape[1] > 1:
-            self.finished += _ended(self.prefixes, scores[:, END], log_probabilities)
-            self.best = max(self.best, scores[:, END].max().item())
-        scores[:, [PAD, START, END, UNKNOWN]] = -torch.inf
-        _forbid_loops(scores, self.prefixes)
-        totals, chosen = scores.flatten().topk(min(self.width, scores.numel()))
-        hopeful = totals.isfinite() & (totals[:1] >= self.best - _HOPELESS)
-        parents, tokens = chosen[hopeful] // scores.shape[1], chosen[hopeful] % scores.shape[1]
-        self.prefixes = torch.cat([self.prefixes[parents], tokens[:, None]], dim=1)
-        self.totals = totals[hopeful]
-        return parents
+    def advance(self, scores: Scores) -> None:
+        table = np.stack([scores[prefix] + total for prefix, total in self.open])
+        table[:, [PAD, START, END, UNKNOWN]] = -np.inf
+        for row, (prefix, total) in zip(table, self.open, strict=True):
+            row[_looping(prefix)] = -np.inf
+            if len(prefix) > 1:
+                self.end(prefix, total, scores)
+                self.best = max(self.best, self.finished[-1].log_likelihood)
+        totals, width = table.ravel(), min(self.width, table.size)
+        chosen = totals.argpartition(-width)[-width:]
+        ranked = sorted(zip((-totals[chosen]).tolist(), chosen.tolist(), strict=True))
+        self.open = [
+            ((*self.open[place // table.shape[1]][0], place % table.shape[1]), -cost)
+            for cost, place in ranked
+            if cost < np.inf and -ranked[0][0] >= self.best - _HOPELESS
+        ]
 
 
-class _Sampler:
+class _Sampler(_Search):
     """Draws from the model as it is, unknown words included. The same input draws the same."""
 
-    def __init__(self, count: int, device: torch.device) -> None:
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
         self.fewest = _ABANDONED_SHARE * count
         self.chance = torch.Generator().manual_seed(0)
-        self.prefixes = torch.full((count, 1), START, device=device)
-        self.totals = torch.zeros(count, device=device)
-        self.finished: list[Hypothesis] = []
 
-    def advance(self, log_probabilities: Tensor) -> Tensor:
-        cumulative = log_probabilities.exp().cumsum(dim=1)
+    def advance(self, scores: Scores) -> None:
+        rows = {prefix: scores[prefix] for prefix, _ in self.open}
+        sums = torch.from_numpy(np.stack(list(rows.values()))).exp_().cumsum_(dim=1).numpy()
+        cumulative = dict(zip(rows, sums, strict=True))
         # One draw from each of `size` equal slices covers the distribution better than chance.
-        size = len(self.prefixes)
+        size, longer = len(self.open), []
         slices = torch.randperm(size, generator=self.chance)
-        points = (slices + torch.rand(size, generator=self.chance)).to(cumulative) / size
-        tokens = torch.searchsorted(cumulative, points[:, None] * cumulative[:, -1:])
-        tokens = tokens.clamp(max=cumulative.shape[1] - 1)
-        totals = self.totals + log_probabilities.gather(1, tokens)[:, 0]
-        ended = tokens[:, 0] == END
-        self.finished += _ended(self.prefixes[ended], totals[ended], log_probabilities[ended])
-        goes_on = ~ended & ((~ended).sum() > self.fewest)
-        self.prefixes = torch.cat([self.prefixes, tokens], dim=1)[goes_on]
-        self.totals = totals[goes_on]
-        return goes_on.nonzero()[:, 0]
+        points = (slices + torch.rand(size, generator=self.chance)).numpy() / size
+        for (prefix, total), point in zip(self.open, points, strict=True):
+            own = cumulative[prefix]
+            token = int(own[:-1].searchsorted(point * own[-1]))
+            if token == END:
+                self.end(prefix, total, scores)
+            else:
+                longer.append(((*prefix, token), total + rows[prefix].item(token)))
+        self.open = longer if len(longer) > self.fewest else []
 
 
-def _ended(prefixes: Tensor, totals: Tensor, log_probabilities: Tensor) -> list[Hypothesis]:
-    ids = map(tuple, prefixes[:, 1:].tolist())
-    return list(map(Hypothesis, ids, totals.tolist(), log_probabilities[:, END].tolist()))
-
-
-def _forbid_loops(scores: Tensor, prefixes: Tensor) -> None:
-    """No token twice running, and no run of three tokens twice."""
-    scores.scatter_(1, prefixes[:, -1:], -torch.inf)
-    if prefixes.shape[1] > 3:
-        runs = prefixes.unfold(1, 3, 1)  # (hypotheses, runs, 3)
-        repeats = (runs[..., :2] == prefixes[:, None, -2:]).all(dim=-1)
-        scores.scatter_(1, runs[..., 2].where(repeats, PAD), -torch.inf)
+def _looping(prefix: Prefix) -> list[int]:
+    """The tokens that would come twice running, or repeat a run of three."""
+    starts = range(len(prefix) - 2)
+    return [prefix[-1], *(prefix[n + 2] for n in starts if prefix[n : n + 2] == prefix[-2:])]

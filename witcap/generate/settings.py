@@ -17,6 +17,7 @@ class GeneratorSettings(Settings):
     max_words: int  # for t5, pieces
     max_vocabulary: int
     min_count: int  # rarer words of the training captions are left out of the vocabulary
+    samples: int  # captions drawn at random for each figure, beside the beam's
     target: str = "caption"
     # Training sets these, and each architecture's `text_width` and `tag_count`.
     image_width: int = 0
@@ -42,6 +43,7 @@ class LstmSettings(SightedSettings):
     embedding: int
     hidden: int
     layers: int
+    samples: int = 64
     text_layers: int | None = None  # None: all of them
     text_width: int = 0
 
@@ -49,6 +51,7 @@ class LstmSettings(SightedSettings):
 @dataclass(frozen=True, kw_only=True)
 class T5Settings(SightedSettings):
     adapter_rank: int
+    samples: int = 32
     neighbours: int = 2  # retrieved captions that it reads
 
 
@@ -60,6 +63,7 @@ class PublishedSettings(GeneratorSettings):
     resized_side: int
     crop_side: int
     crops: int  # random ones that are cached for each image
+    samples: int = 12
     context_tokens: int = 64
     text_width: int = 0
 

@@ -18,7 +18,7 @@ from witcap.text import rules
 
 # The backbone takes longer over one caption than the rest of reranking takes over all of them,
 # so only this many more than were asked for are compared with the image.
-SPARE_CANDIDATES = 3
+_SPARE, _SPARE_BEFORE_RECORDS = 1, 3
 # With no file name or description, little but the image can choose. It then sees the best this
 # many too.
 _SEEN_WITHOUT_A_RECORD = 16
@@ -76,9 +76,10 @@ class Reranker:
         self, offer: Offer, image: ImageFile | None, count: int
     ) -> tuple[list[int], Offer]:
         """The candidates worth comparing with the image, and their signals with that filled in."""
-        chosen = self._choose(offer, count + SPARE_CANDIDATES)
+        is_current = self.settings.text_rules >= rules.WITH_RECORD
+        chosen = self._choose(offer, count + (_SPARE if is_current else _SPARE_BEFORE_RECORDS))
         is_open = SITUATIONS[offer.situation] in ("article only", "no context")
-        if image and is_open and self.settings.text_rules >= rules.WITH_RECORD:
+        if image and is_open and is_current:
             best = np.argsort(-self.scores(offer), kind="stable")[:_SEEN_WITHOUT_A_RECORD]
             chosen = list(dict.fromkeys([*chosen, *best.tolist()]))
         texts, signals = [offer.texts[number] for number in chosen], offer.signals[chosen]

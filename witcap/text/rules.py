@@ -19,8 +19,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 CURRENT = 4
 WITH_RECORD, WITH_SENTENCEX = 3, 4
+_ENOUGH_FOR_A_BATCH = 1 << 12
 
 _version = ContextVar("text_rules", default=CURRENT)
+_rereads = ContextVar("rereads", default=False)
 
 
 def in_force() -> int:
@@ -48,11 +50,25 @@ def own(method: Function) -> Function:
     return cast(Function, under_own_rules)
 
 
+@contextmanager
+def rereading() -> Iterator[None]:
+    """For training, which meets each text once an epoch: `cached` keeps all that it may."""
+    token = _rereads.set(True)
+    try:
+        yield
+    finally:
+        _rereads.reset(token)
+
+
 def cached(size: int) -> Callable[[Function], Function]:
     """`lru_cache` for a function whose result depends on the rules in force."""
 
     def decorate(function: Function) -> Function:
-        by_version = lru_cache(size)(lambda _, *arguments: function(*arguments))
-        return cast(Function, wraps(function)(lambda *given: by_version(_version.get(), *given)))
+        caches = [
+            lru_cache(most)(lambda _, *arguments: function(*arguments))
+            for most in (min(size, _ENOUGH_FOR_A_BATCH), size)
+        ]
+        looked_up = wraps(function)(lambda *given: caches[_rereads.get()](_version.get(), *given))
+        return cast(Function, looked_up)
 
     return decorate

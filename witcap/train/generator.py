@@ -35,6 +35,7 @@ from witcap.progress import batched, track
 from witcap.sources.records import SEPARATOR
 from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
+from witcap.text import rules
 from witcap.text.sentences import sentences
 from witcap.text.tokens import split_caption
 from witcap.text.words import FUNCTION_WORDS
@@ -143,6 +144,7 @@ class GeneratorTask:
 
 
 @caches.pinned()
+@rules.rereading()
 def train_generator(
     data: TrainingData,
     settings: GeneratorSettings,

@@ -18,7 +18,7 @@ from witcap.api.ranker import Ranker
 from witcap.api.reviewer import Reviewer
 from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
-from witcap.frozen.devices import release_threads
+from witcap.frozen.lanes import release_threads
 from witcap.sources.caption_list import caption_lines
 from witcap.web import requests, responses
 from witcap.web.access import Access

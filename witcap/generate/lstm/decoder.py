@@ -8,10 +8,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from witcap.batching import together
 from witcap.figure import Context
-from witcap.generate.decoding import Hypothesis
+from witcap.generate.decoder import Decoder, Growth
+from witcap.generate.decoding import Hypothesis, Prefix
 from witcap.generate.lstm.model import CopyLstm, Memory
 from witcap.generate.spelling import spell, written_forms
-from witcap.generate.tree import Growth, Prefix, TreeDecoder
 from witcap.generate.vocabulary import PAD, START, UNKNOWN, Vocabulary
 from witcap.text.words import fold
 
@@ -20,7 +20,7 @@ _NOTHING = -1  # fills a short prefix from the left, and equals no source's id
 _ROWS = 4
 
 
-class LstmDecoder(TreeDecoder):
+class LstmDecoder(Decoder):
     def __init__(
         self,
         model: CopyLstm,
@@ -40,10 +40,8 @@ class LstmDecoder(TreeDecoder):
         self.cases: dict[Prefix, int] = {}  # of each prefix's last word
 
     def grow(self, prefixes: list[Prefix], stage: str) -> None:
-        while prefixes:
-            ready = [prefix for prefix in prefixes if prefix[:-1] in self.states]
+        for ready in self.levels(prefixes):
             together(_read, Growth(self, ready), (self.model, stage))
-            prefixes = [prefix for prefix in prefixes if prefix not in self.states]
 
     def ids(self, words: Sequence[str]) -> list[int]:
         return [self.known.get(fold(word), UNKNOWN) for word in words]

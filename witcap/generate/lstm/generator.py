@@ -11,7 +11,8 @@ from torch.nn import functional
 from witcap.frozen.bert import Bert
 from witcap.frozen.features import word_features
 from witcap.frozen.load import find_bert
-from witcap.generate.base import BaseGenerator, Decoder, Example
+from witcap.generate.base import BaseGenerator, Example
+from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import padded
 from witcap.generate.lstm.decoder import LstmDecoder
 from witcap.generate.lstm.model import CopyLstm, Source

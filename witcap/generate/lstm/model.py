@@ -5,6 +5,7 @@ its own within one figure. One softmax spans the vocabulary and the source's pos
 word's probability is the sum over every place that holds it.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -12,9 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from witcap.embed.recurrent import Lstm
+from witcap.embed.recurrent import Lstm, State
 from witcap.frozen.linear import QuickLinear, quick_linear
-from witcap.generate.decoding import State
 from witcap.generate.settings import LstmSettings
 from witcap.generate.sight import SightedModel
 from witcap.generate.spans import trait_sizes
@@ -123,8 +123,11 @@ class CopyLstm(SightedModel):
         ]
         inputs = self.read(torch.cat(seen, -1)) + self._embed(by_figure(prefixes))
         inputs = self.dropout(inputs + memory.summary[:, None])
-        hidden, state = self.lstm(inputs.view(batch, tokens, -1), state)
-        hidden = by_figure(hidden)
+        if state is None:
+            hidden, state = self.lstm(inputs.view(batch, tokens, -1))
+        else:
+            hidden, state = self.lstm.step(inputs.view(batch, -1), state)
+        hidden = by_figure(hidden.reshape(batch, tokens, -1))
 
         absent = (memory.ids == PAD)[:, None] * _NEVER  # (figures, 1, positions)
         bias = self.trace_bias(traces).permute(0, 3, 1, 2) + absent[:, None]
@@ -140,7 +143,6 @@ class CopyLstm(SightedModel):
         from_source = copy @ memory.copy_keys.mT / width**0.5 + absent
         from_source = from_source + 3 * (traces * trust[:, :, None]).sum(dim=-1)
         log_probabilities = torch.cat([from_vocabulary, from_source], -1).float().log_softmax(-1)
-        assert state is not None
         return Prediction(
             log_probabilities.view(batch, tokens, -1), cases.reshape(batch, tokens, -1), state
         )
@@ -158,9 +160,11 @@ class CopyLstm(SightedModel):
     def next_log_probabilities(self, scores: Tensor, source_ids: Tensor, total: int) -> Tensor:
         """(hypotheses, total): the same sum for every id of one figure."""
         size = self.words.num_embeddings
-        probabilities = scores.exp()
-        by_id = functional.pad(probabilities[:, :size], (0, total - size))
-        return by_id.index_add(1, source_ids, probabilities[:, size:]).clamp(min=1e-30).log()
+        ids, places = source_ids.unique(return_inverse=True)
+        by_id = functional.pad(scores[:, :size], (0, total - size), value=_NEVER)
+        sums = by_id[:, ids].exp().index_add_(1, places, scores[:, size:].exp())
+        by_id[:, ids] = sums.clamp_(min=1e-30).log_()
+        return by_id.clamp_(min=math.log(1e-30))
 
     def _embed(self, ids: Tensor) -> Tensor:
         return self.words(ids.masked_fill(ids >= self.words.num_embeddings, UNKNOWN))

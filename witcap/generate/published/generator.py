@@ -7,14 +7,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from witcap.batching import together
+from witcap.embed.recurrent import State
 from witcap.frozen.bert import Bert
 from witcap.frozen.encoder import Backbone
 from witcap.frozen.features import token_features
 from witcap.frozen.load import find_bert
 from witcap.frozen.precision import wide_range_precision
-from witcap.generate.base import BaseGenerator, Decoder, Example
-from witcap.generate.decoding import State
+from witcap.generate.base import BaseGenerator, Example
+from witcap.generate.decoder import Decoder
+from witcap.generate.published.decoder import PublishedDecoder
 from witcap.generate.published.model import PublishedLstm
 from witcap.generate.settings import PublishedSettings
 from witcap.generate.vocabulary import PAD, UNKNOWN
@@ -25,7 +26,6 @@ class PublishedGenerator(BaseGenerator):
     model: PublishedLstm
     settings: PublishedSettings
     text_encoder: Bert | None
-    beam_width = samples = 12
 
     def __init__(self, name: str, settings: PublishedSettings, device: torch.device) -> None:
         super().__init__(name, settings, device)
@@ -48,7 +48,7 @@ class PublishedGenerator(BaseGenerator):
         )
 
     def read(self, example: Example) -> Decoder:
-        return _PublishedDecoder(self, self._start([example]))
+        return PublishedDecoder(self.model, self._start([example]), self.vocabulary)
 
     def _start(self, examples: Sequence[Example]) -> State:
         sections = self._sections(examples)
@@ -63,29 +63,3 @@ class PublishedGenerator(BaseGenerator):
             return None
         texts = [example.context.section_text for example in examples]
         return token_features(self.text_encoder, texts, self.settings.context_tokens)
-
-
-class _PublishedDecoder(Decoder):
-    def __init__(self, generator: PublishedGenerator, start: State) -> None:
-        self.device, self.model = generator.device, generator.model
-        self.vocabulary = generator.vocabulary
-        self.start = start
-
-    def step(self, prefixes: Tensor, state: State | None) -> tuple[Tensor, State]:
-        before = state or tuple(part.repeat(1, len(prefixes), 1) for part in self.start)
-        return together(self._steps, (prefixes[:, -1], before), self.model)
-
-    @torch.inference_mode()
-    def _steps(self, figures: list[tuple[Tensor, State]]) -> list[tuple[Tensor, State]]:
-        tokens, states = zip(*figures, strict=True)
-        before = tuple(torch.cat(parts, dim=1) for parts in zip(*states, strict=True))
-        logits, after = self.model.step(torch.cat(tokens), before)
-        sizes = list(map(len, tokens))
-        own = zip(*(part.split(sizes, dim=1) for part in after), strict=True)
-        return list(zip(logits.log_softmax(dim=-1).split(sizes), own, strict=True))
-
-    def ids(self, words: Sequence[str]) -> list[int]:
-        return [self.vocabulary.ids.get(fold(word), UNKNOWN) for word in words]
-
-    def words(self, ids: Sequence[int]) -> list[str]:
-        return [self.vocabulary.tokens[number] for number in ids]

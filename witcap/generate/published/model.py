@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from witcap.embed.recurrent import Lstm
-from witcap.generate.decoding import State
+from witcap.embed.recurrent import Lstm, State
 from witcap.generate.settings import PublishedSettings
 
 _CHANNELS = (128, 64)
@@ -65,9 +64,6 @@ class PublishedLstm(nn.Module):
         return self.output(hidden), state
 
     def step(self, ids: Tensor, state: State) -> tuple[Tensor, State]:
-        """`forward` for (batch,) ids. On a CPU, `nn.LSTM` copies all its weights at each call."""
-        inputs, layers = self.words(ids), []
-        for weights, hidden, cell in zip(self.lstm.all_weights, *state, strict=True):
-            layers.append(torch.lstm_cell(inputs, [hidden, cell], *weights))
-            inputs = layers[-1][0]
-        return self.output(inputs), tuple(map(torch.stack, zip(*layers, strict=True)))
+        """`forward` for (batch,) ids."""
+        hidden, state = self.lstm.step(self.words(ids), state)
+        return self.output(hidden), state

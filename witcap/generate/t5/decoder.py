@@ -9,11 +9,11 @@ from torch.nn import functional
 
 from witcap.batching import together
 from witcap.figure import Context
-from witcap.generate.decoding import Hypothesis, padded
+from witcap.generate.decoder import Decoder, Growth
+from witcap.generate.decoding import Hypothesis, Prefix, padded
 from witcap.generate.spelling import case_of, spell, written_forms
 from witcap.generate.t5.model import NEVER, AdaptedT5, Memory
 from witcap.generate.t5.pieces import Pieces
-from witcap.generate.tree import Growth, Prefix, TreeDecoder
 from witcap.generate.vocabulary import END, UNKNOWN
 
 # Memory grows with the square of a candidate's pieces, so only so many of each are judged.
@@ -22,7 +22,7 @@ _MOST_PIECES = 80
 _ROWS = 8
 
 
-class T5Decoder(TreeDecoder):
+class T5Decoder(Decoder):
     def __init__(
         self, model: AdaptedT5, memory: Memory, choices: Tensor, pieces: Pieces, context: Context
     ) -> None:
@@ -71,7 +71,7 @@ def _read(growths: list[Growth[T5Decoder]]) -> list[None]:
     ends = list(accumulate((len(g.prefixes) for g in growths), initial=0))
     spans = [slice(start, end) for start, end in pairwise(ends)]
     rows += rows[-1:] * (-len(rows) % _ROWS)
-    attention = _Attention(model, rows, [g.decoder for g in growths], spans)
+    attention = _Attention(model, rows, [g.decoder for g in growths], ends[1:])
     ids = torch.tensor([[decoder.choices[prefix[-1]] for decoder, prefix in rows]])
     (states,) = model.decode_with(ids.to(model.inputs.device), attention.within, attention.across)
     common = model.common_logits(states)
@@ -91,9 +91,10 @@ class _Attention:
         model: AdaptedT5,
         rows: Sequence[tuple[T5Decoder, Prefix]],
         decoders: Sequence[T5Decoder],
-        spans: Sequence[slice],
+        ends: list[int],
     ) -> None:
-        self.decoders, self.spans = decoders, spans
+        """`ends` are where each decoder's rows do."""
+        self.decoders, self.ends = decoders, ends
         places: dict[tuple[T5Decoder, Prefix], list[int]] = {}  # a path, from its end backwards
         earlier: list[Tensor] = []
 
@@ -115,34 +116,31 @@ class _Attention:
         self.table = sample.new_empty(shape, dtype=model.dtype)
         if earlier:
             torch.stack(earlier, out=self.table[len(rows) :])
-        # Where the first layer's keys are in the flattened table, and each head's values.
-        self.keys = paths.clamp(min=0) * layers * 2
-        values = (self.keys[:, None] + 1) * heads + torch.arange(heads, device=device)[:, None]
-        self.values = values.flatten(0, 1)
+        # Where each layer's keys are in the flattened table, and each head's values.
+        keys = paths.clamp(min=0) * layers * 2 + 2 * torch.arange(layers).to(paths)[:, None, None]
+        values = (keys[:, :, None] + 1) * heads + torch.arange(heads).to(paths)[:, None]
+        self.keys, self.values = keys.unbind(), values.flatten(1, 2).unbind()
+        self.by_layer, self.by_head = self.table.flatten(0, 2).flatten(1), self.table.flatten(0, 3)
+        # Each is (1, heads, rows, head width), a layer's keys and then its values.
+        self.fresh = self.table[None, : len(rows)].flatten(2, 3).permute(2, 0, 3, 1, 4).unbind()
 
     def within(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """Each is (1, heads, rows, head width)."""
-        table, (_, heads, rows, _) = self.table, queries.shape
-        table[:rows, layer, 0], table[:rows, layer, 1] = (
-            p[0].transpose(0, 1) for p in (keys, values)
-        )
-        seen = functional.embedding(self.keys + 2 * layer, table.flatten(0, 2).flatten(1))
-        products = seen.unflatten(2, (heads, -1)).mul_(queries.permute(2, 0, 1, 3))
-        weights = (products.sum(dim=-1) + self.bias).mT.softmax(dim=-1).to(table.dtype)
+        self.fresh[2 * layer].copy_(keys)
+        self.fresh[2 * layer + 1].copy_(values)
+        seen = functional.embedding(self.keys[layer], self.by_layer).view(*self.bias.shape, -1)
+        products = seen.mul_(queries.permute(2, 0, 1, 3)).sum(dim=-1)
+        weights = (products + self.bias).mT.softmax(dim=-1).to(self.table.dtype).flatten(0, 1)
         attended = functional.embedding_bag(
-            self.values + 2 * layer * heads,
-            table.flatten(0, 3),
-            mode="sum",
-            per_sample_weights=weights.flatten(0, 1),
+            self.values[layer], self.by_head, mode="sum", per_sample_weights=weights
         )
-        return attended.view(1, rows, -1)
+        return attended.view(1, len(seen), -1)
 
     def across(self, layer: int, queries: Tensor) -> Tensor:
-        queries = queries.float()
+        *parts, fillers = queries.float().tensor_split(self.ends, dim=2)
         sources = (decoder.source[layer] for decoder in self.decoders)
-        parts = [
-            functional.scaled_dot_product_attention(queries[:, :, span], keys, values, scale=1.0)
-            for (keys, values), span in zip(sources, self.spans, strict=True)
+        attended = [
+            functional.scaled_dot_product_attention(part, keys, values, scale=1.0)
+            for part, (keys, values) in zip(parts, sources, strict=True)
         ]
-        parts.append(queries[:, :, self.spans[-1].stop :])  # the rows that only fill up
-        return torch.cat([part.transpose(1, 2) for part in parts], dim=1).flatten(2)
+        return torch.cat([*attended, fillers], dim=2).transpose(1, 2).flatten(2)

@@ -13,7 +13,8 @@ from witcap.batching import together
 from witcap.frozen.linear import DTYPES
 from witcap.frozen.load import find_t5
 from witcap.frozen.t5 import FrozenT5
-from witcap.generate.base import BaseGenerator, Decoder, Example
+from witcap.generate.base import BaseGenerator, Example
+from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import padded
 from witcap.generate.settings import T5Settings
 from witcap.generate.spans import Field, Span, context_spans, token_traits
@@ -56,7 +57,6 @@ class T5Generator(BaseGenerator):
     settings: T5Settings
     text_encoder: FrozenT5
     beam_width = 8
-    samples = 32
     is_pretrained = True
 
     def __init__(self, name: str, settings: T5Settings, device: torch.device) -> None:

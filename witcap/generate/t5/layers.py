@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from witcap.frozen.linear import DTYPES, Linear, frozen_linear
+from witcap.frozen.tensor_file import TensorFile
 
 KeysValues = tuple[Tensor, Tensor]  # each (batch, heads, tokens, head width)
 Attend = Callable[..., Tensor]  # from parts of that shape to (batch, tokens, width)
@@ -25,25 +26,25 @@ _ADAPTER_GAIN = 6.0
 class AdaptedLinear(nn.Module):
     """Frozen matrices side by side, plus a trained low-rank change that starts at zero."""
 
-    scale: Tensor
-
     def __init__(
-        self, read: Callable[[], Sequence[Tensor]], rank: int, precision: str, gelu: bool = False
+        self, tensors: TensorFile, names: Sequence[str], rank: int, precision: str, gelu: bool
     ) -> None:
-        """The matrices are `read` again when needed, so inference holds only the merged one."""
+        """The matrices are read when needed, so inference holds only the merged one."""
         super().__init__()
-        self.read, self.precision, self.gelu = read, precision, gelu
-        self.dtype, matrices = DTYPES[precision], read()
-        scales = [(_ADAPTER_GAIN * m[:32].float().std()).expand(len(m), 1) for m in matrices]
-        self.register_buffer("scale", torch.cat(scales), persistent=False)
-        inputs = matrices[0].shape[1]
-        self.down = nn.Parameter(torch.randn(rank, inputs) / math.sqrt(inputs))
-        self.up = nn.Parameter(torch.zeros(len(self.scale), rank))
+        self.read = lambda: [tensors[name] for name in names]
+        self.precision, self.dtype, self.gelu = precision, DTYPES[precision], gelu
+        outputs, inputs = zip(*(tensors.shapes[name] for name in names), strict=True)
+        self.down = nn.Parameter(torch.randn(rank, inputs[0]) / math.sqrt(inputs[0]))
+        self.up = nn.Parameter(torch.zeros(sum(outputs), rank))
         self._merged: Linear | None = None
 
     @cached_property
     def weight(self) -> Tensor:
-        return torch.cat(list(self.read())).to(self.up.device, self.dtype)
+        return torch.cat(self.read()).to(self.up.device, self.dtype)
+
+    @cached_property
+    def scale(self) -> Tensor:
+        return _scale_of(self.read()).to(self.up)
 
     def train(self, mode: bool = True) -> "AdaptedLinear":
         self._merged = None
@@ -57,10 +58,16 @@ class AdaptedLinear(nn.Module):
             outputs = functional.gelu(outputs, approximate="tanh") if self.gelu else outputs
             return outputs.unflatten(0, inputs.shape[:-1])
         if self._merged is None:
-            frozen = torch.cat(list(self.read())).to(self.up)
-            merged = frozen.addmm_((self.up * self.scale).detach(), self.down.detach())
+            matrices = self.read()
+            up = self.up.detach() * _scale_of(matrices).to(self.up)
+            merged = torch.cat(matrices).to(self.up).addmm_(up, self.down.detach())
             self._merged = frozen_linear(merged, None, self.precision, self.gelu)
         return self._merged(inputs)
+
+
+def _scale_of(matrices: Sequence[Tensor]) -> Tensor:
+    """(outputs, 1)."""
+    return torch.cat([(_ADAPTER_GAIN * m[:32].float().std()).expand(len(m), 1) for m in matrices])
 
 
 class Block(nn.Module):
@@ -70,7 +77,7 @@ class Block(nn.Module):
 
     def __init__(
         self,
-        tensors: Mapping[str, Tensor],
+        tensors: TensorFile,
         prefix: str,
         config: Mapping[str, Any],
         rank: int,
@@ -82,7 +89,7 @@ class Block(nn.Module):
 
         def linear(owner: str, *names: str, gelu: bool = False) -> AdaptedLinear:
             keys = [f"{prefix}{owner}.{name}.weight" for name in names]
-            return AdaptedLinear(lambda: [tensors[key] for key in keys], rank, precision, gelu)
+            return AdaptedLinear(tensors, keys, rank, precision, gelu)
 
         self.attention = linear("0.SelfAttention", "q", "k", "v")
         self.attention_out = linear("0.SelfAttention", "o")
