@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING
 
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
+from witcap.frozen.heap import prepare_memory
 from witcap.generate.vlm.names import check_name, is_chat
 from witcap.index.manifest import Manifest, chosen_folder
 from witcap.store.checkpoint import Checkpoint
@@ -75,6 +76,7 @@ def load_captioner(
     Checkpoint.find(reranker, "reranker")
     if folder := chosen_folder(index):
         Manifest.read(folder).require_embedder(folder, embedder)
+    prepare_memory(megabytes=640)
     from witcap.api.captioner import Captioner
     from witcap.wiki.loader import ImageLoader
 
@@ -89,6 +91,7 @@ def load_describer(
     for name in generators:
         check_name(name)
     Checkpoint.find(embedder, "embedder")
+    prepare_memory(megabytes=640)
     from witcap.api.describer import Describer
     from witcap.wiki.loader import ImageLoader
 
@@ -103,6 +106,7 @@ def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str)
         from witcap.frozen.xlmr_pieces import load_ahead
 
         load_ahead()
+    prepare_memory(megabytes=320)
     from witcap.api.ranker import Ranker
     from witcap.wiki.loader import ImageLoader
 

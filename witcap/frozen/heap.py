@@ -2,9 +2,12 @@
 
 import ctypes
 import platform
+import sys
+import threading
 from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_BLOCK, _MOST_KEPT = 16 << 20, 700 << 20
 
 
 def keep_freed_memory() -> None:
@@ -12,8 +15,23 @@ def keep_freed_memory() -> None:
     third of a forward pass."""
     if glibc := _glibc():
         glibc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        glibc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+        glibc.mallopt(_M_TRIM_THRESHOLD, _MOST_KEPT)
         glibc.mallopt(_M_ARENA_MAX, 1)  # or each thread would keep as much
+
+
+def prepare_memory(megabytes: int) -> None:
+    """Fault in what the weights will take, on the core that is idle while torch is imported."""
+
+    def touch(glibc: ctypes.CDLL) -> None:
+        blocks = [glibc.malloc(_BLOCK) for _ in range((megabytes << 20) // _BLOCK)]
+        for block in filter(None, blocks):
+            ctypes.memset(block, 0, _BLOCK)
+        for block in blocks:
+            glibc.free(block)
+
+    if (glibc := _glibc()) and "torch" not in sys.modules:
+        keep_freed_memory()
+        threading.Thread(target=touch, args=[glibc], daemon=True).start()
 
 
 def give_back_holes() -> None:
@@ -24,4 +42,8 @@ def give_back_holes() -> None:
 
 @cache
 def _glibc() -> ctypes.CDLL | None:
-    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+    if platform.libc_ver()[0] != "glibc":
+        return None
+    glibc = ctypes.CDLL(None)
+    glibc.malloc.restype, glibc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    return glibc
