@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING
 
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
-from witcap.frozen.heap import prepare_memory
+from witcap.frozen.heap import keep_few_kernels, prepare_memory
 from witcap.generate.vlm.names import check_name, is_chat
 from witcap.index.manifest import Manifest, chosen_folder
 from witcap.store.checkpoint import Checkpoint
@@ -76,6 +76,7 @@ def load_captioner(
     Checkpoint.find(reranker, "reranker")
     if folder := chosen_folder(index):
         Manifest.read(folder).require_embedder(folder, embedder)
+    keep_few_kernels()
     prepare_memory(megabytes=640)
     from witcap.api.captioner import Captioner
     from witcap.wiki.loader import ImageLoader

@@ -1,6 +1,7 @@
-"""What glibc's allocator does with freed memory. Other systems are left as they are."""
+"""The process's memory: what glibc does with freed blocks, and how many kernels are kept."""
 
 import ctypes
+import os
 import platform
 import sys
 import threading
@@ -32,6 +33,13 @@ def prepare_memory(megabytes: int) -> None:
     if (glibc := _glibc()) and "torch" not in sys.modules:
         keep_freed_memory()
         threading.Thread(target=touch, args=[glibc], daemon=True).start()
+
+
+def keep_few_kernels() -> None:
+    """Before a model runs. oneDNN and torch each keep 1,024 compiled kernels, one for each shape.
+    Captioning meets ever new shapes, and would fill 300 MB with them for no gain in speed."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "384")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "192")
 
 
 def give_back_holes() -> None:
