@@ -37,8 +37,12 @@ def pace_for(device: str, chats: Sequence[str] = ()) -> Pace:
         return Pace()  # a server's answer may cost money, so it is journalled before the next
     if device != "cpu":
         return Pace(32)
-    # A row that is being captioned holds 30 MB.
-    return Pace(8, lanes=1 if chats else 2)
+    if chats:
+        return Pace(8)
+    from witcap.frozen.precision import has_bfloat16  # checks may never need torch
+
+    # A row that is being captioned holds 30 MB, or 50 MB in float32.
+    return Pace(8 if has_bfloat16() else 6, lanes=2)
 
 
 def image_of_row(row: object) -> ImageRef | None:
