@@ -116,7 +116,9 @@ def noted(monkeypatch):
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    """An empty cache of Hugging Face's, with no network behind it."""
+    """An empty cache of Hugging Face's, with no network behind it and no model in memory."""
+    monkeypatch.setattr(load, "_loaded", {})
+    monkeypatch.setattr(load, "_latest", [])
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
