@@ -15,6 +15,7 @@ INDEXES = ("flat", "sq8", "sq4", "pq")
 EMBEDDERS = ("heads", "vse", "clip-heads")
 GENERATORS = ("lstm", "t5", "baseline", "paper")
 
+_DOCUMENTED = ("caption", "alt", "check", "rank", "image_vectors", "text_vectors", "to_frame")
 _BATCH = "caption --batch val.db --output out.jsonl --index indexes/flat --reranker models/reranker"
 _CAPTION = "--index indexes/flat --reranker models/reranker --generator models/lstm"
 _RANK = "--reranker models/matcher"
@@ -40,6 +41,7 @@ QUESTIONS = {
 KEYS_ONLY = {
     "caption": f"caption red.png --title Kalo --json {_CAPTION}",
     "page": f"page article.html --offline --json {_CAPTION} --matcher models/matcher",
+    "check": "check red.png Kalo --description Kalo --without image --without entailment --json",
     "search": "search red red.png --embedder models/heads --json",
     "data info --failures": "data info --corpus downloads.db --failures --json",
     "eval captions": f"eval captions val.db --json --vectors vectors.txt {_CAPTION}",
@@ -48,6 +50,10 @@ KEYS_ONLY = {
 PAUSED_RUN = (
     "train embedder train.db --val val.db --backbone stand-in/siglip --output models/heads "
     "--batch-size 32 --learning-rate 0.02 --margin 0.2 --epochs"
+)
+PAUSED_RERANKER = (
+    "train reranker train.db --val val.db --embedder models/heads --preset match "
+    "--text-encoder stand-in/bert --output models/matcher --epochs"
 )
 
 
@@ -109,29 +115,17 @@ def routes():
 
 
 def python_names():
-    """Each public name, its fields and methods, and how each parameter may be passed."""
-
-    def parameters(name, function):
-        yield name
-        for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-            yield f"{name}({parameter.name}=)"
-            if parameter.kind != parameter.KEYWORD_ONLY:
-                yield f"{name}({place}: {parameter.name})"
-            if parameter.default is not parameter.empty:
-                yield f"{name}(without {parameter.name})"
-
+    """Each public name, with the fields of results and the methods that the docs show."""
     for name in witcap.__all__:
+        yield name
         value = getattr(witcap, name)
         if inspect.isclass(value) and issubclass(value, Exception):
             yield from (f"{name} is a {base.__name__}" for base in value.__mro__[1:-1])
-            continue
-        yield from parameters(name, value)
-        yield from (f"{name}.{f.name}" for f in (fields(value) if is_dataclass(value) else ()))
-        for member, found in inspect.getmembers(value) if inspect.isclass(value) else ():
-            if not member.startswith("_"):
-                yield f"{name}.{member}"
-                if inspect.isfunction(found):
-                    yield from parameters(f"{name}.{member}", found)
+        elif is_dataclass(value):
+            yield from (f"{name}.{f.name}" for f in fields(value) if not f.name.startswith("_"))
+        for member, method in inspect.getmembers(value, inspect.isfunction):
+            if member.removesuffix("_all") in _DOCUMENTED:
+                yield from (f"{name}.{member}({p}=)" for p in inspect.signature(method).parameters)
 
 
 INTERFACES = {"command line": command_line, "routes": routes, "python": python_names}

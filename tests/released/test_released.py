@@ -1,8 +1,9 @@
-"""What commit 38bdb6e stored still opens and answers, and what it offered is still there."""
+"""What the releases stored still opens and answers, and what the last one offered is still there."""
 
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import questions
@@ -11,20 +12,28 @@ from witcap import Sources
 from witcap.figure import Context
 from witcap.index.search import Index
 
-RELEASED = Path(__file__).with_name("format-1")
-ANSWERS = json.loads((RELEASED / "answers.json").read_text("utf-8"))
-INTERFACE = json.loads((RELEASED / "interface.json").read_text("utf-8"))
+HERE = Path(__file__).parent
+INTERFACE = json.loads((HERE / "format-2/interface.json").read_text("utf-8"))
+WRITTEN = [name for name in questions.QUESTIONS if name.startswith(("generator", "reranker"))]
 
 
-@pytest.fixture(autouse=True)
-def released(own_folders, hub, tmp_path):
-    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+def only(number):
+    return pytest.mark.parametrize("release", [number], indirect=True)
 
 
-@pytest.fixture
-def unvetted(monkeypatch):
-    """The recorded captions name towns that their files' names contradict, and would be dropped."""
-    monkeypatch.setattr("witcap.api.suggesting.Choice._allows", lambda *_: True)
+@pytest.fixture(autouse=True, params=[1, 2], ids="format {}".format)
+def release(request, own_folders, hub, tmp_path):
+    """The working folder becomes a copy of a release's."""
+    folder = HERE / f"format-{request.param}"
+    shutil.copytree(HERE / "format-1/hub", tmp_path / "hub")
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+
+    def changed_files():
+        stored = (path for path in folder.rglob("*") if path.is_file())
+        return [p for p in stored if p.read_bytes() != p.relative_to(folder).read_bytes()]
+
+    answers = json.loads((folder / "answers.json").read_text("utf-8"))
+    return SimpleNamespace(number=request.param, answers=answers, changed_files=changed_files)
 
 
 def assert_holds(answer, recorded):
@@ -47,48 +56,41 @@ def are_tied(one, other):
     return isinstance(one, dict) and "score" in one and abs(one["score"] - other["score"]) < 1e-3
 
 
-def changed_files():
-    stored = (path for path in RELEASED.rglob("*") if path.is_file())
-    return [p for p in stored if p.read_bytes() != p.relative_to(RELEASED).read_bytes()]
+@pytest.mark.parametrize("name", [name for name in questions.QUESTIONS if name not in WRITTEN])
+def test_a_stored_file_gives_its_recorded_answer_and_stays_as_it_is(witcap, release, name):
+    assert_holds(questions.ask(witcap, questions.QUESTIONS[name]), release.answers[name])
+    assert release.changed_files() == []
 
 
-@pytest.mark.parametrize("name", [name for name in ANSWERS if name != "reranker"])
-def test_a_stored_file_gives_its_recorded_answer_and_stays_as_it_is(witcap, unvetted, name):
-    assert_holds(questions.ask(witcap, questions.QUESTIONS[name]), ANSWERS[name])
-    assert changed_files() == []
-
-
-def test_the_reranker_gives_its_recorded_signals(witcap, unvetted):
-    """Rounding can change a random draw, and so the consensus and the shortlist's mean score."""
-    rows = questions.ask(witcap, questions.QUESTIONS["reranker"])
-    for row, recorded in zip(rows, ANSWERS["reranker"], strict=True):
-        best = recorded["captions"][0]
-        (found,) = (caption for caption in row["captions"] if caption["text"] == best["text"])
-        steady = {k: v for k, v in best["signals"].items() if k not in ("consensus", "image")}
-        assert_holds(found["signals"], steady)
-        assert found["score"] == pytest.approx(best["score"], rel=0.1, abs=0.5)
-
-
-@pytest.mark.parametrize("name", ["generator t5", "reranker"])
-def test_every_row_still_gets_captions_once_conflicts_are_dropped(witcap, name):
-    rows = questions.ask(witcap, questions.QUESTIONS[name])
-    assert len(rows) == len(ANSWERS[name]) and all(row["captions"] for row in rows)
+@pytest.mark.parametrize("name", WRITTEN)
+def test_a_model_scores_the_captions_that_it_wrote_as_it_did(witcap, release, name):
+    """Which captions are offered may change with the checker, and with a draw's rounding."""
+    rows, compared = questions.ask(witcap, questions.QUESTIONS[name]), 0
+    for row, recorded in zip(rows, release.answers[name], strict=True):
+        offered = {caption["text"]: caption["signals"] for caption in row["captions"]}
+        for caption in (c for c in recorded["captions"] if c["text"] in offered):
+            steady = caption["signals"].keys() - {"consensus", "image", "check"}
+            assert_holds(offered[caption["text"]], {k: caption["signals"][k] for k in steady})
+            compared += 1
+    assert compared >= (len(rows) if release.number == 2 else 1)
+    assert release.changed_files() == []
 
 
 @pytest.mark.parametrize("name", questions.INDEXES)
-def test_an_index_takes_more_captions(witcap, name):
+def test_an_index_takes_more_captions(witcap, release, name):
     index = ["--index", f"indexes/{name}"]
     Path("more.txt").write_text("A red red red house")
     assert witcap("index", "add", "more.txt", *index).status == 0
     count = witcap("index", "info", "--json", *index).json["captions"]
-    assert count == ANSWERS[f"manifest {name}"]["captions"] + 1
+    assert count == release.answers[f"manifest {name}"]["captions"] + 1
     found = witcap("index", "query", "red.png", "--top", count, "--json", *index).json
-    recorded = ANSWERS[f"index {name}"]["neighbours"]
+    recorded = release.answers[f"index {name}"]["neighbours"]
     assert {"A red red red house", *(n["text"] for n in recorded)} <= {
         neighbour["text"] for neighbour in found["neighbours"]
     }
 
 
+@only(1)
 def test_an_index_is_searched_by_words_once_it_has_been_added_to(witcap):
     folder, towers = Path("indexes", next(iter(questions.INDEXES))), Context("Towers")
     assert Index(folder).precedents(towers, 1) == []
@@ -106,6 +108,7 @@ def test_a_corpus_keeps_its_rows_and_pixels_and_knows_them_again(witcap):
     assert "Added 1 of 1" in witcap("data", "import", "downloads.db", "--corpus", "val.db").err
 
 
+@only(1)
 def test_a_corpus_gains_room_for_records_when_rows_are_added(witcap):
     before = list(Sources(["val.db"]).figures())
     Path("more.csv").write_text("image_url,caption_attribution_description\na.png,A red house\n")
@@ -116,27 +119,43 @@ def test_a_corpus_gains_room_for_records_when_rows_are_added(witcap):
 
 
 @pytest.mark.parametrize("name", ["lstm", "t5"])
-def test_a_generator_goes_on_training_from_its_weights(witcap, name):
+def test_a_generator_goes_on_training_from_its_weights(witcap, release, name):
     command = "train generator train.db --val val.db --image-encoder stand-in/siglip --epochs 1"
     more = ["--preset", name, "--start-from", f"models/{name}", "--output", "more"]
-    assert witcap(*command.split(), *more).status == 0 and changed_files() == []
+    assert witcap(*command.split(), *more).status == 0 and release.changed_files() == []
 
 
-def test_a_paused_run_resumes_with_its_own_settings_alone(witcap):
+def test_a_paused_run_resumes_with_its_own_settings_alone(witcap, release):
     command = [*questions.PAUSED_RUN.split(), 21]
     witcap(*command, "--margin", 0.3).assert_error("other data or settings")
     witcap(*command, "--learning-rate", 0.5).assert_error("other data or settings")
     witcap(*command, "--limit", 50).assert_error("other data or settings")
-    assert changed_files() == []
+    assert release.changed_files() == []
     result = witcap(*command)
     assert result.status == 0 and "Resuming after 20 epochs" in result.err
 
 
+@only(2)
+def test_a_paused_matcher_resumes(witcap):
+    result = witcap(*questions.PAUSED_RERANKER.split(), 41)
+    assert result.status == 0 and "Resuming after 40 epochs" in result.err
+
+
+@only(2)
+def test_a_corpus_keeps_its_records_and_an_index_its_keywords():
+    first, *_, last = Sources(["val.db"]).figures()
+    assert first.context.file_description == f"{first.caption}. A view."
+    assert (first.context.file_date, last.context.file_creator) == ("1914", "Åse Berg")
+    assert "tower" in Index(Path("indexes/flat")).precedents(Context("Towers"), 1)[0].text
+
+
+@only(2)
 @pytest.mark.parametrize("name", questions.INTERFACES)
 def test_the_released_interface_is_still_offered(name):
     assert set(INTERFACE[name]) - set(questions.INTERFACES[name]()) == set()
 
 
+@only(2)
 @pytest.mark.parametrize("name", questions.KEYS_ONLY)
 def test_the_released_json_keys_are_still_given(witcap, name):
     answer = questions.ask(witcap, questions.KEYS_ONLY[name])

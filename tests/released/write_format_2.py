@@ -1,7 +1,9 @@
-"""Write `format-1/`. It runs under commit 38bdb6e alone, whose files and answers these are:
+"""Write `format-2/`. It runs under commit 8a3a639 alone, whose files and answers these are:
 
-git worktree add ../released 38bdb6e
-PYTHONPATH=../released:../released/tests python tests/released/write_format_1.py
+git worktree add ../released 8a3a639
+PYTHONPATH=../released:../released/tests python tests/released/write_format_2.py
+
+The pretrained models are format 1's stand-ins. That folder's script is in commit 8a3a639.
 """
 
 import json
@@ -10,49 +12,13 @@ import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
-FOLDER = Path(__file__).with_name("format-1").absolute()
+FIRST, FOLDER = (Path(__file__).with_name(f"format-{n}").absolute() for n in (1, 2))
 os.environ |= {
-    "HF_HUB_CACHE": str(FOLDER / "hub"),
+    "HF_HUB_CACHE": str(FIRST / "hub"),
     "HF_HUB_OFFLINE": "1",
     "WITCAP_HOME": tempfile.mkdtemp(),
 }
-REVISION = "1" * 40
-SHOWN = "A red house\nThe old blue tower of Kalo\nA green bridge in दिल्ली\nA red がっこう house\n"
-
-
-def snapshot(name):
-    repository = FOLDER / f"hub/models--stand-in--{name}"
-    (repository / "refs").mkdir(parents=True)
-    (repository / "refs/main").write_text(REVISION)
-    (repository / "snapshots" / REVISION).mkdir(parents=True)
-    return repository / "snapshots" / REVISION
-
-
-def write_frozen_models():
-    import open_clip
-    import timm
-    import torch
-    import toy
-    from safetensors.torch import save_file
-    from timm.models._hub import save_for_hf
-
-    toy.save_siglip(snapshot("siglip"))
-    toy.save_bert(snapshot("bert"), width=16)
-    toy.save_t5(snapshot("t5"))
-    torch.manual_seed(0)
-    size = {"channels": [8, 8, 8, 16], "stem_width": 8, "zero_init_last": False}
-    model = timm.create_model("test_resnet", num_classes=2, **size)
-    save_for_hf(model, snapshot("resnet"), model_args=size, safe_serialization=True)
-    config = {
-        "embed_dim": 8,
-        "vision_cfg": {"image_size": 16, "layers": 1, "width": 8, "head_width": 4, "patch_size": 8},
-        "text_cfg": {"context_length": 16, "width": 3, "heads": 1, "layers": 1},
-    }
-    folder = snapshot("clip")
-    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
-    save_file(open_clip.CLIP(**config).half().state_dict(), folder / "open_clip_model.safetensors")
 
 
 def write_corpora():
@@ -63,17 +29,21 @@ def write_corpora():
     from witcap.figure import Figure, ImageRef
 
     def figures(count, seed):
+        """Every other one has a record."""
         rows = toy.write_figures(Path(tempfile.mkdtemp(), "rows.tsv"), count, seed)
-        for figure in Sources([rows]).figures():
+        for number, figure in enumerate(Sources([rows]).figures()):
             url = f"https://example.org/{figure.context.file_name}"
+            record = Context(file_description=f"{figure.caption}. A view.", file_date="1914")
             yield replace(
-                figure, image=ImageRef(url, url, Path(figure.image.location).read_bytes())
+                figure,
+                image=ImageRef(url, url, Path(figure.image.location).read_bytes()),
+                context=figure.context if number % 2 else figure.context.over(record),
             )
 
     def foreign(town, colour):
         url = f"https://example.org/{town}_tower.png"
-        text = f"{town} (かっこう, がっこう) is a town with a tower."
-        context = Context(town, "Sights", "", text, f"{town}_tower.png")
+        text = f"{town} (かっこう, がっこうのとう) is a town with a tower."
+        context = Context(town, "Sights", "", text, f"{town}_tower.png", file_creator="Åse Berg")
         return Figure(ImageRef(url, url, toy.image_bytes(colour)), f"A tower in {town}", context)
 
     parts = {
@@ -86,21 +56,14 @@ def write_corpora():
             corpus.add(rows)
     with Corpus.writing(Path("downloads.db")) as corpus, corpus.db.conn as db:
         db.execute("insert into downloads select location, 'failed', 'HTTP 404' from figures")
-    Path("red.png").write_bytes(toy.image_bytes("red"))
-    Path("captions.txt").write_text(SHOWN, "utf-8")
-    toy.save_word_vectors(Path("vectors.txt"))
-    with Path("vectors.txt").open("a", encoding="utf-8") as file:
-        file.writelines(f"{word}{' 0.5 -1' * 6}\n" for word in ("द", "ल", "かっこう"))
-    wiki = SimpleNamespace(host="example.org", url="https://example.org", upload=lambda *_: None)
-    Path("article.html").write_text(toy.article(wiki), "utf-8")
 
 
 def write_models(run):
     import toy
-    from questions import PAUSED_RUN
+    from questions import PAUSED_RERANKER, PAUSED_RUN
 
-    from witcap import presets
     from witcap.index import approximate
+    from witcap.train import presets
 
     def shrink(table, name, **sizes):
         table[name] = (replace(table[name][0], **sizes), table[name][1])
@@ -117,7 +80,6 @@ def write_models(run):
         "--image-encoder stand-in/siglip",
         "--image-encoder timm:hf-hub:stand-in/resnet",
     )
-    ranker = f"train reranker {rows} --embedder models/heads"
     for command in (
         f"{PAUSED_RUN} 20",
         f"{embedder} --preset vse {resnet} --vectors vectors.txt --output models/vse",
@@ -127,8 +89,8 @@ def write_models(run):
         f"{generator} {siglip} --preset t5 --text-encoder stand-in/t5 --index indexes/flat --output models/t5",
         f"{generator} {resnet} --preset baseline --output models/baseline",
         f"{generator} {siglip} --preset paper --text-encoder stand-in/bert --output models/paper",
-        f"{ranker} --generator models/lstm --generator models/t5 --index indexes/flat --epochs 5 --output models/reranker",
-        f"{ranker} --preset match --text-encoder stand-in/bert --epochs 40 --output models/matcher",
+        f"train reranker {rows} --embedder models/heads --generator models/lstm --generator models/t5 --index indexes/flat --epochs 5 --output models/reranker",
+        f"{PAUSED_RERANKER} 40",
     ):
         result = run("--debug", *command.split())
         assert result.status == 0, result.err
@@ -155,7 +117,10 @@ def main():
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
     os.chdir(FOLDER)
-    write_frozen_models()
+    for name in ("red.png", "vectors.txt", "article.html"):
+        shutil.copy(FIRST / name, name)
+    shown = (FIRST / "captions.txt").read_text("utf-8") + "がっこうのいえ\n"
+    Path("captions.txt").write_text(shown, "utf-8")
     write_corpora()
     write_models(run_witcap)
     answers = {name: ask(run_witcap, question) for name, question in QUESTIONS.items()}
@@ -163,8 +128,8 @@ def main():
     interface["json"] = {n: sorted(key_paths(ask(run_witcap, q))) for n, q in KEYS_ONLY.items()}
     for name, value in (("answers", answers), ("interface", interface)):
         Path(f"{name}.json").write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n")
-    for path in [*Path().rglob(".*lock"), *Path().rglob("resume.*"), Path("out.jsonl")]:
-        if path != Path("models/heads/resume.safetensors"):
+    for path in [*Path().rglob(".*lock"), *Path().rglob("*resume*"), Path("out.jsonl")]:
+        if path.parent.name not in ("heads", "matcher") or path.suffix != ".safetensors":
             path.unlink()
 
 
