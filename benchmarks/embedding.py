@@ -28,7 +28,7 @@ from witcap.frozen.load import find_backbone
 from witcap.frozen.read_ahead import readable_images
 from witcap.progress import batched
 from witcap.sources.read import Sources
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 BATCH = 32
 PLAIN = "transformers, float32"
@@ -44,7 +44,7 @@ def main(rows: str, count: int, folder: Path) -> None:
     ours = f"witcap, {backbone.precision}"
 
     def files(images: Sequence[Any]) -> list[Any]:
-        return list(readable_images(images, ImageLoader()))
+        return list(readable_images(images, Client().images))
 
     def pixels(images: Sequence[Any]) -> np.ndarray:
         """Every way gets witcap's decoding."""

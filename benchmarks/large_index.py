@@ -25,7 +25,7 @@ from witcap.index.build import build_index
 from witcap.index.search import Index
 from witcap.index.vectors import faiss
 from witcap.sources.read import Sources
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 EXACT_UP_TO = 1_000_000  # more would not fit in memory
 QUERIES, EXACT_QUERIES = 300, 20
@@ -56,9 +56,11 @@ def milliseconds(search: Callable[[object], object], queries: object) -> float:
 
 
 def main(caption_rows: str, image_rows: str, count: int, folder: Path) -> None:
-    embedder, loader = Embedder.find("heads", torch.device("cpu")), ImageLoader()
+    embedder, client = Embedder.find("heads", torch.device("cpu")), Client()
     real = Synthesiser(embedder.captions([f.caption for f in Sources([caption_rows]).figures()]))
-    images = [loader.load(figure.image) for figure in Sources([image_rows]).figures()][:QUERIES]
+    images = [client.images.load(figure.image) for figure in Sources([image_rows]).figures()][
+        :QUERIES
+    ]
     queries = embedder.images(images)
     with (folder / "captions.txt").open("w") as file:
         file.writelines(f"Caption {number}\n" for number in range(count))

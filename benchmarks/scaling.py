@@ -24,7 +24,7 @@ SIDE = 16_000
 
 
 def parse(count: int, _: Path) -> Callable[[], object]:
-    from witcap.wiki.parsoid import parse_article
+    from witcap.wiki.read.parsoid import parse_article
 
     html = f"<section data-mw-section-id='0'>{''.join(map(FIGURE.format, range(count)))}</section>"
     return lambda: parse_article(html, "article")

@@ -22,7 +22,7 @@ from witcap.frozen.catalogue import ENTAILMENT
 from witcap.generate.vlm.chat import Answer
 from witcap.progress import notes
 from witcap.train import presets
-from witcap.wiki import fetch, pace
+from witcap.wiki.client import fetch, pace
 
 ROOT = Path(__file__).parent.parent
 # Exact comparisons then hold on any machine. test_precision.py covers the faster types.

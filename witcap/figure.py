@@ -38,6 +38,10 @@ def text_of(value: object) -> str:
     raise WitcapError(f"a {type(value).__name__} stands where text should; give text")
 
 
+def is_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://", "//"))
+
+
 def listed(items: Any) -> Any:
     """A string or path that is given for a list is one item, not its letters."""
     return [items] if isinstance(items, str | PurePath) else items

@@ -20,7 +20,7 @@ from witcap.frozen.siglip import SiglipBackbone
 from witcap.generate.load import load_generator
 from witcap.generate.t5.model import AdaptedT5
 from witcap.sources.read import Sources
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 CPU = torch.device("cpu")
 
@@ -60,9 +60,9 @@ def test_the_published_decoder_shares_its_steps(witcap, tiny):
     rows = [tiny.train, "--val", tiny.val, "--image-encoder", tiny.siglip, "--limit", 8]
     result = witcap("train", "generator", *rows, "--preset", "baseline", "--epochs", 1, "--output", "b")  # fmt: skip
     assert result.status == 0, result.err
-    generator, loader = load_generator("./b", CPU), ImageLoader()
+    generator, client = load_generator("./b", CPU), Client()
     generator.settings = replace(generator.settings, max_words=3)
-    images = [None, loader.load(ImageRef("a", str(tiny.image)))]
+    images = [None, client.images.load(ImageRef("a", str(tiny.image)))]
 
     def totals(image):
         judged = generator.propose(Context(), image, 2).judge(["a red house", "tower"])
@@ -84,31 +84,31 @@ def test_padding_changes_no_entailment(tmp_path):
 
 
 def test_later_images_are_fetched_while_a_row_works_and_each_only_once(wiki):
-    loader, asked = ImageLoader(), threading.Event()
+    client, asked = Client(), threading.Event()
     for colour in ("red", "blue"):
         wiki.route(f"/{colour}.png", toy.image_bytes(colour))
     names = ["red", "gone", "red", "gone", "blue"]
     figures = [Figure(image=ImageRef(name, f"{wiki.url}/{name}.png")) for name in names]
-    get = loader.fetcher.get
-    loader.fetcher.get = lambda url: (get(url), "blue" in url and asked.set())[0]
+    get = client.fetcher.get
+    client.fetcher.get = lambda url: (get(url), "blue" in url and asked.set())[0]
 
     def work(figure):
         assert asked.wait(20)
         try:
-            return loader.load(figure.image).data
+            return client.images.load(figure.image).data
         except ImageError:
             return None
 
     red, blue = toy.image_bytes("red"), toy.image_bytes("blue")
-    assert list(in_batches(work, figures, Pace(2), loader)) == [red, None, red, None, blue]
+    assert list(in_batches(work, figures, Pace(2), client.images)) == [red, None, red, None, blue]
     assert [len(times) for times in wiki.requests.values()] == [1, 1, 1]
-    assert not loader._held
+    assert not client.images._held
 
 
 def test_images_in_memory_under_one_name_stay_apart(monkeypatch):
     images, checker = [toy.image_bytes(colour) for colour in ("red", "blue")], Checker()
     monkeypatch.setattr(
-        checker, "check_figure", lambda f, without: checker.loader.load(f.image).data
+        checker, "check_figure", lambda f, without: checker.client.images.load(f.image).data
     )
     assert list(checker.check_all(images, "A house", progress=False)) == images
 

@@ -17,7 +17,7 @@ from PIL import Image
 from wiki_server import Reply
 
 from witcap.store.files import sole_writer
-from witcap.wiki import fetch
+from witcap.wiki.client import fetch
 
 GOOD = toy.image_bytes("blue")
 

@@ -9,7 +9,7 @@ import toy
 from witcap.figure import ImageRef
 from witcap.frozen.cache import feature_cache
 from witcap.store import caches
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 PINNING = "from witcap.store import caches\nwith caches.pinned(): print(flush=True); input()"
 
@@ -89,14 +89,14 @@ def test_training_reads_back_more_features_than_the_limit_holds(witcap, stand_in
 
 
 def test_the_least_recently_used_images_go_but_never_a_corpuss(wiki, monkeypatch):
-    data, loader = toy.image_bytes(), ImageLoader()
+    data, client = toy.image_bytes(), Client()
     monkeypatch.setenv("WITCAP_CACHE_GB", str(3.5 * len(data) / 1e9))
     urls = {name: f"{wiki.url}/{name}.png" for name in "kabcd"}
     for name in urls:
         wiki.route(f"/{name}.png", data)
-    loader.keep(urls["k"])
+    client.keep(urls["k"])
     for name in "abcad" + "kacdb":
-        loader.load(ImageRef(name, urls[name]))
+        client.images.load(ImageRef(name, urls[name]))
         for path, status in caches.FETCHED.files():  # a clock may be too coarse to order them
             os.utime(path, (0, status.st_mtime - 10))
     assert [len(wiki.requests[f"/{name}.png"]) for name in "kabcd"] == [1, 1, 2, 1, 1]
@@ -107,6 +107,6 @@ def test_old_pages_go(wiki, monkeypatch):
     monkeypatch.setenv("WITCAP_CACHE_GB", "0.000003")
     for number in range(9):
         wiki.route(f"/{number}", b"x" * 1000)
-        ImageLoader().page(f"{wiki.url}/{number}", "a page")
+        Client().page(f"{wiki.url}/{number}", "a page")
     assert 1000 <= caches.ARTICLES.size() <= 3000
-    assert ImageLoader(offline=True).page(f"{wiki.url}/8", "a page")
+    assert Client(offline=True).page(f"{wiki.url}/8", "a page")

@@ -13,11 +13,11 @@ from witcap.corpus.set_aside import is_set_aside
 from witcap.figure import Context, Figure, ImageRef
 from witcap.sources.read import Sources
 from witcap.sources.wit_files import FILES
-from witcap.wiki.loader import cache_path
+from witcap.wiki.client.cached import cache_path
 
 IMPATIENT = """
 from witcap.commands.main import main
-from witcap.wiki import fetch
+from witcap.wiki.client import fetch
 fetch.STALL_SECONDS, fetch.BACKOFF_SECONDS = 0.5, 0.02
 main()
 """

@@ -8,9 +8,9 @@ from witcap import Checker, Ranker
 from witcap.api.reviewer import Reviewer
 from witcap.api.swaps import Swaps
 from witcap.figure import Context, Figure, ImageRef
-from witcap.wiki.links import figure_for
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.reading import read_article
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.links import figure_for
+from witcap.wiki.read.reading import read_article
 
 
 def find(article, name):
@@ -18,7 +18,7 @@ def find(article, name):
 
 
 def test_finds_figures_gallery_items_and_infobox_images(article_url):
-    article = read_article(article_url, ImageLoader())
+    article = read_article(article_url, Client())
     assert [(f.context.file_name, f.context.section_title, f.caption) for f in article.figures] == [
         ("Kalo_house.png", "", "A red house in Kalo"),
         ("Kalo_tower.png", "Towers", "The old blue tower of Kalo"),
@@ -30,7 +30,7 @@ def test_finds_figures_gallery_items_and_infobox_images(article_url):
 
 
 def test_a_figures_own_caption_never_gets_into_its_context(article_url):
-    article = read_article(article_url, ImageLoader())
+    article = read_article(article_url, Client())
     context = find(article, "Kalo_tower.png").context
     assert context == Context(
         "Kalo", "Towers", "Kalo is a town.", "Kalo is a town with a tower.", "Kalo_tower.png"
@@ -40,9 +40,9 @@ def test_a_figures_own_caption_never_gets_into_its_context(article_url):
 
 def test_a_media_link_supplies_the_context_that_isnt_given(article_url):
     link = f"{article_url}#/media/File:Kalo_tower.png"
-    own = find(read_article(article_url, ImageLoader()), "Kalo_tower.png").context
-    assert figure_for(link, Context(), ImageLoader()).context == own
-    given = figure_for(link, Context(section_text="Mine"), ImageLoader()).context
+    own = find(read_article(article_url, Client()), "Kalo_tower.png").context
+    assert figure_for(link, Context(), Client()).context == own
+    given = figure_for(link, Context(section_text="Mine"), Client()).context
     assert given == Context("Kalo", section_text="Mine", file_name="Kalo_tower.png")
 
 
@@ -133,7 +133,7 @@ def test_the_real_united_states_page(page, shared):
             expected.append(heading)
         else:
             heading = " ".join(element.text_content().split())
-    article = read_article(path, ImageLoader())
+    article = read_article(path, Client())
     assert [figure.context.section_title for figure in article.figures] == expected
     assert all(
         f.context.section_text and (not f.caption or f.caption not in f.context.text)

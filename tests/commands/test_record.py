@@ -12,9 +12,9 @@ from wiki_server import API, Reply
 
 from witcap import Context, Sources
 from witcap.wiki.addresses import wiki_file
-from witcap.wiki.file_page import file_records
-from witcap.wiki.links import figure_for
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.file_page import file_records
+from witcap.wiki.read.links import figure_for
 
 DESCRIBED = "A blue tower in Vienna"
 
@@ -87,15 +87,15 @@ def test_a_links_record_is_fetched_as_a_reader_sees_it(wiki):
         file_creator="Ann Example",
     )
     for link in (url, f"{wiki.url}/wiki/File:Kalo_mill.png"):
-        assert figure_for(link, Context(), ImageLoader()).context == expected
-    assert figure_for(url, Context(), ImageLoader(offline=True)).context == expected
-    assert figure_for(url, Context(file_date="1900"), ImageLoader()).context.file_date == "1900"
+        assert figure_for(link, Context(), Client()).context == expected
+    assert figure_for(url, Context(), Client(offline=True)).context == expected
+    assert figure_for(url, Context(file_date="1900"), Client()).context.file_date == "1900"
 
 
 def test_a_real_reply_gives_its_record(wiki, shared):
     wiki.route(API, (shared / "formats/commons-extmetadata.json").read_bytes())
     name = "Mark_Selby_at_Snooker_German_Masters_(DerHexer)_2015-02-04_02.jpg"
-    record = file_records(wiki.url, [name], ImageLoader())[name]
+    record = file_records(wiki.url, [name], Client())[name]
     assert record.file_description.endswith("Snooker German Masters in 2015. Mark Selby.")
     assert (record.file_date, record.file_creator) == ("2015-02-04 15:19", "DerHexer")
 

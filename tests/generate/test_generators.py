@@ -15,7 +15,7 @@ from witcap.generate.vocabulary import END, START, UNKNOWN
 from witcap.images.file import ImageFile
 from witcap.sources.read import Sources
 from witcap.train import presets
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 CPU = torch.device("cpu")
 
@@ -95,7 +95,9 @@ def test_scaled_down_they_learn_a_small_set_by_heart(
     assert result.status == 0, result.err
     generator = load_generator("model", CPU)
     for figure in figures:
-        best = generator.propose(figure.context, ImageLoader().load(figure.image), 5).candidates[0]
+        best = generator.propose(figure.context, Client().images.load(figure.image), 5).candidates[
+            0
+        ]
         title = f"{figure.context.page_title} [SEP] " if preset == "paper" else ""
         assert best.text.lower() == (title + figure.caption).lower()
 

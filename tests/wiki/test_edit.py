@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from witcap.index.starter import starter_dump
-from witcap.wiki import plain
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.edit import diff, edited
-from witcap.wiki.markup import Reader
-from witcap.wiki.rewording import reworded
-from witcap.wiki.targets import Change
+from witcap.wiki.edit.changes import diff, edited
+from witcap.wiki.edit.rewording import reworded
+from witcap.wiki.edit.targets import Change
+from witcap.wiki.read import plain
+from witcap.wiki.read.markup import Reader
 
 ENGLISH = Dialect.of("en")
 

@@ -7,10 +7,10 @@ from wiki_server import API, Reply
 
 from witcap.errors import FetchError, ImageError
 from witcap.figure import ImageRef
-from witcap.wiki import api, fetch
 from witcap.wiki.addresses import is_wikimedia, wiki_file, wiki_name
-from witcap.wiki.fetch import Fetcher
-from witcap.wiki.loader import ImageLoader, cache_path
+from witcap.wiki.client import api, fetch
+from witcap.wiki.client.cached import Client, cache_path
+from witcap.wiki.client.fetch import Fetcher
 
 PIXELS = image_bytes()
 UPLOADS = "https://upload.wikimedia.org/wikipedia/commons"
@@ -18,7 +18,7 @@ THUMBS = "https://thumb.wikimedia.org/wikipedia/commons/thumb"
 
 
 def load(url, **options):
-    return ImageLoader(**options).load(ImageRef(url, url)).data
+    return Client(**options).images.load(ImageRef(url, url)).data
 
 
 @pytest.mark.parametrize(
@@ -148,8 +148,8 @@ def test_a_narrower_thumbnail_spares_the_original(wiki):
 def test_an_unattended_job_stands_back_while_the_wiki_lags(wiki):
     lagging = Reply(b'{"error": {"code": "maxlag"}}', headers={"Retry-After": "1"})
     wiki.route(API, lagging, b'{"query": {"pages": []}}')
-    loader = ImageLoader(fetcher=Fetcher(is_unattended=True))
-    assert api.query(wiki.url, loader, titles="Kalo") == {"pages": []}
+    client = Client(fetcher=Fetcher(is_unattended=True))
+    assert api.query(wiki.url, client, titles="Kalo") == {"pages": []}
     first, second = wiki.requests[API]
     assert second - first >= 1
 
@@ -157,8 +157,8 @@ def test_an_unattended_job_stands_back_while_the_wiki_lags(wiki):
 def test_an_apis_refusal_isnt_cached(wiki):
     wiki.route(API, b'{"error": {"code": "ratelimited"}}', b'{"query": {}}')
     with pytest.raises(FetchError, match="ratelimited"):
-        api.query(wiki.url, ImageLoader())
-    assert api.query(wiki.url, ImageLoader()) == {}
+        api.query(wiki.url, Client())
+    assert api.query(wiki.url, Client()) == {}
 
 
 @pytest.mark.parametrize("as_date", [False, True])

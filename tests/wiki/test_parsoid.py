@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from witcap import WitcapError
-from witcap.wiki.parsoid import parse_article
+from witcap.wiki.read.parsoid import parse_article
 
 
 def image(name):

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from witcap.api.editing import Editable
 from witcap.api.sheet import Chosen
 from witcap.text.words import one_line
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.reading import read_article
-from witcap.wiki.targets import Change
+from witcap.wiki.client.cached import Client
+from witcap.wiki.edit.targets import Change
+from witcap.wiki.read.reading import read_article
 
 # In each, the edit may change only what stands between « and ».
 FIGURES = {
@@ -59,7 +59,7 @@ def page_of(figures):
 def figures_of(wiki, text):
     """As Parsoid renders them, in the page's order."""
     wiki.edit(title := next(TITLES), text)
-    article = read_article(wiki.link(title), ImageLoader())
+    article = read_article(wiki.link(title), Client())
     return article, {
         (f.context.file_name, f.use): f for f in article.figures + article.in_templates
     }
@@ -76,9 +76,9 @@ def classic_text(wiki, text):
 def test_any_caption_on_any_figure_is_what_the_wiki_shows_and_nothing_else_changes(
     real_wikis, language
 ):
-    wiki, loader, figures = real_wikis(language), ImageLoader(), FIGURES[language]
+    wiki, client, figures = real_wikis(language), Client(), FIGURES[language]
     article, before = figures_of(wiki, page_of(figures))
-    page = Editable.read(article.url, loader)
+    page = Editable.read(article.url, client)
     assert page.text == page_of(figures)
     names = [re.findall(r"\w+\.png", figure.replace("red.", "Red.")) for figure in figures]
     keys = [
@@ -90,7 +90,7 @@ def test_any_caption_on_any_figure_is_what_the_wiki_shows_and_nothing_else_chang
     def holds(number, caption, alt):
         old = before[key := keys[number]]
         change = Change(key[0], caption, alt or "", old.use, old.caption, old.alt_text)
-        result = page.edited([Chosen(change, revision=article.revision)], loader)
+        result = page.edited([Chosen(change, revision=article.revision)], client)
         assert result.errors == []
 
         opening, closing = figures[number].split("«")[0], figures[number].split("»")[1]

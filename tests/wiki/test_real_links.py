@@ -8,22 +8,22 @@ import toy
 
 from witcap import WitcapError
 from witcap.figure import Context
-from witcap.wiki import api
-from witcap.wiki.links import figure_for
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.pages import Home
-from witcap.wiki.reading import read_article
-from witcap.wiki.site import Site
-from witcap.wiki.work_list import WorkList
+from witcap.wiki.client import api
+from witcap.wiki.client.cached import Client
+from witcap.wiki.client.pages import Home
+from witcap.wiki.client.site import Site
+from witcap.wiki.client.work_list import WorkList
+from witcap.wiki.read.links import figure_for
+from witcap.wiki.read.reading import read_article
 
 
 @pytest.mark.parametrize("language", ["en", "de"])
 def test_a_revisions_link_gives_that_revision(real_wikis, language):
-    wiki, loader = real_wikis(language), ImageLoader()
+    wiki, client = real_wikis(language), Client()
     old = wiki.edit("AC/DC & co", "[[File:Red.png|thumb|Old]]")
     new = wiki.edit("AC/DC & co", "[[File:Red.png|thumb|New]]")
     wiki.edit("ACDC", "#REDIRECT [[AC/DC & co]]")
-    (page,) = api.query(wiki.url, loader, titles="AC/DC & co")["pages"]
+    (page,) = api.query(wiki.url, client, titles="AC/DC & co")["pages"]
     own = {"en": "Special:PermaLink", "de": "Spezial:Permanenter_Link"}[language]
     captions = {
         f"/w/index.php?title=AC/DC_%26_co&oldid={old}": "Old",
@@ -36,7 +36,7 @@ def test_a_revisions_link_gives_that_revision(real_wikis, language):
         "/wiki/ACDC#History": "New",
     }
     for path, caption in captions.items():
-        article = read_article(wiki.url + path, loader)
+        article = read_article(wiki.url + path, client)
         assert (article.figures[0].caption, article.url) == (caption, wiki.link("AC/DC & co"))
         assert article.revision == str(old if caption == "Old" else new)
         assert caption == "New" or "may be old" in article.notes[0]
@@ -49,9 +49,9 @@ def test_a_media_link_gives_its_use_its_record_and_its_other_captions(real_wiki)
         "Weirs", "[[File:Weir.png|thumb|One]]\n== Later ==\nText.[[File:weir.png|thumb]]"
     )
     real_wiki.edit("Rivers", "[[File:Weir.png|thumb|The weir in flood]]")
-    loader = ImageLoader()
+    client = Client()
     figure = figure_for(
-        f"{real_wiki.link('Weirs')}#/media/File:Weir.png/2", Context(), loader, (), True
+        f"{real_wiki.link('Weirs')}#/media/File:Weir.png/2", Context(), client, (), True
     )
     context = figure.context
     assert (context.section_title, context.file_date, context.file_creator) == (
@@ -61,10 +61,10 @@ def test_a_media_link_gives_its_use_its_record_and_its_other_captions(real_wiki)
     )
     assert "A weir" in context.file_description and figure.notes == ()
     assert [(e.text, e.page_title) for e in figure.existing] == [("The weir in flood", "Rivers")]
-    for image in (figure.image, read_article(real_wiki.link("Rivers"), loader).figures[0].image):
-        assert loader.load(image).picture().width <= 300
-    by_path = figure_for(real_wiki.link("Special:FilePath/Red.png"), Context(), loader)
-    assert by_path.context.file_date == "1914-06-01" and loader.load(by_path.image).picture()
+    for image in (figure.image, read_article(real_wiki.link("Rivers"), client).figures[0].image):
+        assert client.images.load(image).picture().width <= 300
+    by_path = figure_for(real_wiki.link("Special:FilePath/Red.png"), Context(), client)
+    assert by_path.context.file_date == "1914-06-01" and client.images.load(by_path.image).picture()
 
 
 def test_a_category_is_walked_to_a_depth_in_any_language(real_wikis):
@@ -73,12 +73,12 @@ def test_a_category_is_walked_to_a_depth_in_any_language(real_wikis):
              "Mühle": "Mühlen", "Kategorie:Bauten": "Mühlen"}  # fmt: skip
     for title, category in pages.items():
         wiki.edit(title, f"[[Kategorie:{category}]]")
-    shallow = WorkList(ImageLoader(), Home(address=wiki.url))
+    shallow = WorkList(Client(), Home(address=wiki.url))
     assert shallow.articles(["Kategorie:Bauten", "Turm"]) == [wiki.link("Turm"), wiki.link("Wehr")]
     assert len(shallow.notes) == 2 and "subcategories" in "".join(shallow.notes)
-    deep = WorkList(ImageLoader(), Home(), depth=5)
+    deep = WorkList(Client(), Home(), depth=5)
     assert deep.articles([wiki.link("Category:Bauten")])[2:] == [wiki.link("Mühle")]
-    assert len(list(api.replies(wiki.url, ImageLoader(), list="categorymembers", cmtitle="Category:Bauten", cmlimit="1"))) == 4  # fmt: skip
+    assert len(list(api.replies(wiki.url, Client(), list="categorymembers", cmtitle="Category:Bauten", cmlimit="1"))) == 4  # fmt: skip
 
 
 def test_reads_german_wikipedias_saved_facts(shared):
@@ -105,7 +105,7 @@ LISTED = ["https://en.wikipedia.org/wiki/Kalo,_%22old%22", "https://en.wikipedia
 @pytest.mark.parametrize("name", LISTS)
 def test_reads_a_list_as_each_tool_writes_it(name):
     Path(name).write_text(LISTS[name], "utf-8-sig", newline="")
-    work = WorkList(ImageLoader(offline=True), Home())
+    work = WorkList(Client(offline=True), Home())
     assert work.articles(work.listed(name)) == LISTED
 
 
@@ -113,7 +113,7 @@ def test_a_petscan_link_is_asked_for_its_list(wiki):
     wiki.route(
         "/?psid=7&format=json&doit=1", LISTS["pagepile.json"].replace("enwiki", "dewiki").encode()
     )
-    work = WorkList(ImageLoader(), Home())
+    work = WorkList(Client(), Home())
     assert work.listed(f"{wiki.url}/?psid=7") == [url.replace("//en", "//de") for url in LISTED]
     for text, cause in (
         ("<html>", "web page"),

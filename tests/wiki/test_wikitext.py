@@ -2,7 +2,7 @@ import mwparserfromhell
 from hypothesis import given
 from hypothesis import strategies as st
 
-from witcap.wiki.wikitext import escape, image_link
+from witcap.wiki.edit.wikitext import escape, image_link
 
 
 def test_wikitext_hides_captions_that_look_like_options():

@@ -4,21 +4,21 @@ from dataclasses import replace
 from functools import cache
 
 from witcap.errors import WitcapError
-from witcap.figure import Context, ExistingCaption, Figure
-from witcap.wiki.addresses import is_url, origin
-from witcap.wiki.article import Article
-from witcap.wiki.file_page import TITLES_AT_ONCE, file_records
-from witcap.wiki.links import other_captions
-from witcap.wiki.loader import ImageLoader
+from witcap.figure import Context, ExistingCaption, Figure, is_url
+from witcap.wiki.addresses import origin
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.article import Article
+from witcap.wiki.read.file_page import TITLES_AT_ONCE, file_records
+from witcap.wiki.read.links import other_captions
 
 
 class ArticleFigures:
     """Once the wiki has failed to answer, it isn't asked again, and `notes` says so."""
 
-    def __init__(self, article: Article, loader: ImageLoader, templates: bool = False) -> None:
+    def __init__(self, article: Article, client: Client, templates: bool = False) -> None:
         self.plain = article.figures + (article.in_templates if templates else [])
         self.notes: list[str] = []
-        self._loader, self._has_failed = loader, False
+        self._client, self._has_failed = client, False
         self._wiki = origin(article.url) if is_url(article.url) else ""
         self._records = cache(self._fetch_records)
 
@@ -33,7 +33,7 @@ class ArticleFigures:
         if not self._wiki or self.notes:
             return ()
         try:
-            return other_captions(figure, self._wiki, figure.context.file_name, self._loader)
+            return other_captions(figure, self._wiki, figure.context.file_name, self._client)
         except WitcapError as error:
             self.notes.append(f"Going on without the files' other captions. {error}")
             return ()
@@ -43,7 +43,7 @@ class ArticleFigures:
             return {}
         figures = self.plain[batch * TITLES_AT_ONCE : (batch + 1) * TITLES_AT_ONCE]
         try:
-            return file_records(self._wiki, [f.context.file_name for f in figures], self._loader)
+            return file_records(self._wiki, [f.context.file_name for f in figures], self._client)
         except WitcapError as error:
             self.notes.append(f"Going on without the files' descriptions. {error}")
             self._has_failed = True

@@ -20,8 +20,8 @@ from witcap.progress import notes
 from witcap.store.journal import Journal
 from witcap.text.language import is_english
 from witcap.version import code_digest
-from witcap.wiki.links import with_embedded_record
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.links import with_embedded_record
 
 Work = Callable[[Figure, list[str]], Suggestions]  # of a figure and its references
 
@@ -45,7 +45,7 @@ def caption_rows(
 
     run = captioner_key(captioner, count, without)
     job = _Job(
-        run, work, captioner.loader, captioner.pace, "image" not in without, references or {}
+        run, work, captioner.client, captioner.pace, "image" not in without, references or {}
     )
     yield from job.results(rows, journal)
 
@@ -78,7 +78,7 @@ def alt_rows(
     def work(figure: Figure, known: list[str]) -> Suggestions:
         return describer.alt_figure(figure, count=count, without=without)
 
-    yield from _Job(run, work, describer.loader, describer.pace, True, {}).results(rows, journal)
+    yield from _Job(run, work, describer.client, describer.pace, True, {}).results(rows, journal)
 
 
 def _run_key(models: list[str], index: Index | None, count: int, without: Collection[str]) -> str:
@@ -94,7 +94,7 @@ def _run_key(models: list[str], index: Index | None, count: int, without: Collec
 class _Job:
     run: str
     work: Work
-    loader: ImageLoader
+    client: Client
     pace: Pace
     reads_pixels: bool
     references: Mapping[Figure, Collection[str]]
@@ -118,12 +118,14 @@ class _Job:
             return result
 
         with closing(Journal(journal)) as results:
-            yield from in_batches(one, rows, self.pace, self.loader if self.reads_pixels else None)
+            yield from in_batches(
+                one, rows, self.pace, self.client.images if self.reads_pixels else None
+            )
 
     def _once(self, results: Journal, row: Figure) -> Suggestions:
         known = sorted(self.references.get(row, ()))
-        figure = with_embedded_record(row, self.loader)
-        pixels = self.loader.load(figure.image).digest if self.reads_pixels else ""
+        figure = with_embedded_record(row, self.client)
+        pixels = self.client.images.load(figure.image).digest if self.reads_pixels else ""
         if found := results.get(key := (self.run, figure, pixels, known)):
             return _restored(json.loads(found))
         result = self.work(figure, known)

@@ -26,7 +26,7 @@ from witcap.index.starter import find_index
 from witcap.rank.reranker import Reranker
 from witcap.store.checkpoint import SHIPPED_GENERATORS, Checkpoint
 from witcap.text.language import ENGLISH, figure_language
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,9 @@ class Captioner:
         *,
         embedder: str | Path | None = None,
         device: str = "auto",
-        loader: ImageLoader | None = None,
+        client: Client | None = None,
     ) -> None:
-        self.loader = loader or ImageLoader()
+        self.client = client or Client()
         sources = [n if is_chat(n) else Checkpoint.find(n, "generator") for n in listed(generators)]
         ranker, where = Checkpoint.find(reranker, "reranker"), find_device(device)
         self.generators: list[BaseGenerator | ChatGenerator] = [
@@ -93,7 +93,7 @@ class Captioner:
         without: Collection[str] = (),
     ) -> Suggestions:
         """Captions for a path, a URL, bytes, a PIL image or an array, best first."""
-        figure = figure_of(image, context, self.loader, listed(without), with_uses=True)
+        figure = figure_of(image, context, self.client, listed(without), with_uses=True)
         return self.caption_figure(figure, count=count, without=without)
 
     def caption_all(
@@ -107,7 +107,7 @@ class Captioner:
         progress: bool = True,
     ) -> display.Results[Suggestions]:
         """The same for a list of images, a DataFrame or `Sources`."""
-        batch = Batch(rows, contexts, columns, self.loader, listed(without))
+        batch = Batch(rows, contexts, columns, self.client, listed(without))
         return batch.run(
             lambda figure: self.caption_figure(figure, count=count, without=without),
             "Captioning",
@@ -134,7 +134,7 @@ class Captioner:
         references = listed(references)
         figure.context.check_size(name)
         context, language = figure.context.without(without), figure_language(figure)
-        image = None if "image" in without else self.loader.load(figure.image)
+        image = None if "image" in without else self.client.images.load(figure.image)
         found, existing = Retrieved(), []
         if "retrieval" not in without:
             found = Retrieved.of(self.index, figure, context, image, references)

@@ -22,8 +22,8 @@ from witcap.frozen.catalogue import ENTAILMENT
 from witcap.images.file import ImageFile
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.text.language import ENGLISH, figure_language
-from witcap.wiki.links import with_embedded_record
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.links import with_embedded_record
 
 if TYPE_CHECKING:
     from witcap.embed.embedder import Embedder
@@ -69,9 +69,9 @@ class Checker:
         entailment: str | Path = ENTAILMENT,
         *,
         device: str = "auto",
-        loader: ImageLoader | None = None,
+        client: Client | None = None,
     ) -> None:
-        self.loader = loader or ImageLoader()
+        self.client = client or Client()
         self._given = (
             Checkpoint.find(embedder, "embedder") if isinstance(embedder, str | Path) else embedder
         )
@@ -88,7 +88,7 @@ class Checker:
         without: Collection[str] = (),
     ) -> Check:
         """`caption` for an image, as `Captioner` takes it. A conflict raises nothing."""
-        figure = figure_of(image, context, self.loader, listed(without))
+        figure = figure_of(image, context, self.client, listed(without))
         caption, alt_text = caption_of(caption, "the caption"), text_of(alt_text)
         figure = replace(figure, caption=caption, alt_text=caption_of(alt_text, "the alt text"))
         return self.check_figure(figure, without=without)
@@ -104,7 +104,7 @@ class Checker:
         progress: bool = True,
     ) -> display.Results[Check]:
         """The same for lists of images and captions, or a DataFrame's or `Sources`' own."""
-        batch = Batch(rows, contexts, columns, self.loader, listed(without), captions)
+        batch = Batch(rows, contexts, columns, self.client, listed(without), captions)
         return batch.run(
             lambda f: self.check_figure(f, without=without), "Checking", progress, _PACE
         )
@@ -120,7 +120,11 @@ class Checker:
         figure.context.check_size(name)
         context = figure.context.without(set(without) - {"entailment"})
         evidence = Evidence(context, figure_language(figure))
-        image = self.loader.load(figure.image) if figure.image and "image" not in without else None
+        image = (
+            self.client.images.load(figure.image)
+            if figure.image and "image" not in without
+            else None
+        )
         opinions: list[Opinion] = []
         said = list(figure.notes)
         if evidence.language != ENGLISH:
@@ -184,11 +188,11 @@ def check_rows(
         if isinstance(row, BadRow):
             return row
         try:
-            return checker.check_figure(with_embedded_record(row, checker.loader), without=without)
+            return checker.check_figure(with_embedded_record(row, checker.client), without=without)
         except WitcapError as error:
             return BadRow(row.image_name, str(error))
 
-    return in_batches(one, rows, _PACE, None if "image" in without else checker.loader)
+    return in_batches(one, rows, _PACE, None if "image" in without else checker.client.images)
 
 
 def _require_caption(caption: str, name: str) -> None:

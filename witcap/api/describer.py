@@ -34,7 +34,7 @@ from witcap.rank.alt import rank_alts
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.text.language import ENGLISH, figure_language
 from witcap.text.words import content_words
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 _IN_ENGLISH = (
     "The article isn't English ({}), and this model wrote nothing usable in its language. A larger "
@@ -53,9 +53,9 @@ class Describer:
         *,
         index: str | Path | None = None,
         device: str = "auto",
-        loader: ImageLoader | None = None,
+        client: Client | None = None,
     ) -> None:
-        self.loader = loader or ImageLoader()
+        self.client = client or Client()
         where = find_device(device)
         self.generators = [load_chat(name, where) for name in listed(generators)]
         if not self.generators:
@@ -73,7 +73,7 @@ class Describer:
         """With the captioner's own chat models if it has any, and its embedder and index."""
         embedder = captioner.reranker.embedder
         names = [chat.name for chat in captioner.chats] or [SMALL]
-        describer = cls(names, embedder, device=embedder.device.type, loader=captioner.loader)
+        describer = cls(names, embedder, device=embedder.device.type, client=captioner.client)
         describer._open_index = lambda: captioner.index
         return describer
 
@@ -91,7 +91,7 @@ class Describer:
         without: Collection[str] = (),
     ) -> Suggestions:
         """Alt texts for an image, as `Captioner` takes it, best first. None repeats `caption`."""
-        figure = figure_of(image, context, self.loader, listed(without))
+        figure = figure_of(image, context, self.client, listed(without))
         figure = replace(figure, caption=caption_of(text_of(caption), "the caption"))
         return self.alt_figure(figure, count=count, without=without)
 
@@ -106,7 +106,7 @@ class Describer:
         progress: bool = True,
     ) -> Results[Suggestions]:
         """The same for a list of images, a DataFrame or `Sources`."""
-        batch = Batch(rows, contexts, columns, self.loader, listed(without))
+        batch = Batch(rows, contexts, columns, self.client, listed(without))
         self.load()
         return batch.run(
             lambda figure: self.alt_figure(figure, count=count, without=without),
@@ -127,7 +127,7 @@ class Describer:
             )
         name = figure.image_name or "the row"
         figure.context.check_size(name)
-        context, image = figure.context.without(without), self.loader.load(figure.image)
+        context, image = figure.context.without(without), self.client.images.load(figure.image)
         neighbours = self._neighbours(figure, image) if self.retrieves(without) else []
         backbone, nearby = self.embedder.backbone, [n.text for n in neighbours]
         own, notes = figure_language(figure), list(figure.notes)

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 from witcap.api.previews import preview
 from witcap.check.claims import Claim, pieces, short_quote
 from witcap.figure import BadRow, ExistingCaption, ImageRef
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 _RESULTS_SHOWN = 20
 _UNDERLINES = {"unverified": "dotted #b8860b", "conflict": "wavy #d33"}
@@ -39,7 +39,7 @@ class Shown:
         raise NotImplementedError
 
     def _repr_html_(self) -> str:
-        address = preview(getattr(self, "_picture", None), ImageLoader(offline=True))
+        address = preview(getattr(self, "_picture", None), Client(offline=True).images)
         name = escape(self.image)
         picture = f'<img src="{address}" alt="{name}" style="max-width:40%">' if address else name
         style = "display:flex;gap:1em;align-items:flex-start;margin:.5em 0"
@@ -62,6 +62,8 @@ class Results(list[R | BadRow]):
         """A pandas DataFrame: the one that was given, with the results' columns after its own."""
         import pandas
 
+        from witcap.sources.annotated import added_columns
+
         own = self._given
         if own is None:
             own = pandas.DataFrame({"image": [result.image for result in self]})
@@ -79,19 +81,6 @@ class Results(list[R | BadRow]):
 
 def cells_of(result: Shown | BadRow) -> dict[str, Any]:
     return {"error": result.error} if isinstance(result, BadRow) else result.cells() | {"error": ""}
-
-
-def added_columns(
-    own: Iterable[object], results: Sequence[dict[str, Any]]
-) -> tuple[list[str], list[list[Any]]]:
-    """Headers and rows. A header that the table has already gets `witcap_` before it."""
-    keys = list(dict.fromkeys(k for cells in sorted(results, key=len, reverse=True) for k in cells))
-    taken, headers = {str(header).strip().lower() for header in own}, []
-    for header in keys:
-        while header in taken:
-            header = f"witcap_{header}"
-        headers.append(header)
-    return headers, [[cells.get(key) for key in keys] for cells in results]
 
 
 def evidence(claims: Iterable[Claim]) -> str:

@@ -6,16 +6,17 @@ from pathlib import Path
 
 from witcap.api.sheet import Chosen
 from witcap.errors import FetchError, WitcapError
+from witcap.figure import is_url
 from witcap.text.words import gist
 from witcap.wiki import policy
-from witcap.wiki.addresses import file_title, is_url, origin, page_url
+from witcap.wiki.addresses import file_title, origin, page_url
+from witcap.wiki.client.cached import Client
+from witcap.wiki.client.pages import Home, PageLink
+from witcap.wiki.client.revisions import Revision, digest, is_digest
+from witcap.wiki.client.site import Site
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.edit import Edited, edited
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.pages import Home, PageLink
-from witcap.wiki.reading import read_article, saved_title, saved_wikitext
-from witcap.wiki.revisions import Revision, digest, is_digest
-from witcap.wiki.site import Site
+from witcap.wiki.edit.changes import Edited, edited
+from witcap.wiki.read.reading import read_article, saved_title, saved_wikitext
 
 _CHANGED = "The page has changed since it was reviewed. This edit is of its newest text."
 
@@ -31,22 +32,22 @@ class Editable:
     revision: Revision | None = None  # None for a saved file
 
     @classmethod
-    def read(cls, source: str, loader: ImageLoader, home: Home | None = None) -> "Editable":
+    def read(cls, source: str, client: Client, home: Home | None = None) -> "Editable":
         """Saved HTML stands for the page that it came from."""
         home = home or Home()
         if not is_url(source) and (text := saved_wikitext(Path(source))) is not None:
             title = saved_title(Path(source))
-            return cls(title, page_url(home.wiki, title), text, home.dialect(loader))
-        url = source if is_url(source) else read_article(source, loader).url
-        if not is_url(url) or not (link := PageLink.of(url, loader)):
+            return cls(title, page_url(home.wiki, title), text, home.dialect(client))
+        url = source if is_url(source) else read_article(source, client).url
+        if not is_url(url) or not (link := PageLink.of(url, client)):
             raise WitcapError(f"{source}: this names no wiki's page; give its link or its wikitext")
         title = (
-            Revision.numbered(link.wiki, link.revision, loader).title
+            Revision.numbered(link.wiki, link.revision, client).title
             if link.revision
             else link.title
         )
-        dialect = Site.of(link.wiki, loader).dialect
-        newest = Revision.newest(link.wiki, title, loader)
+        dialect = Site.of(link.wiki, client).dialect
+        newest = Revision.newest(link.wiki, title, client)
         return cls(newest.title, page_url(link.wiki, newest.title), newest.text, dialect, newest)
 
     def own_rows(self, rows: Sequence[Chosen]) -> list[Chosen]:
@@ -60,9 +61,9 @@ class Editable:
         is_alone = not self.revision and len({row.article for row in rows}) == 1
         return list(rows) if is_alone else list(filter(is_own, rows))
 
-    def edited(self, rows: Sequence[Chosen], loader: ImageLoader) -> Edited:
+    def edited(self, rows: Sequence[Chosen], client: Client) -> Edited:
         revisions = {row.revision for row in rows}
-        reviewed = {revision: self._text_of(revision, loader) for revision in revisions}
+        reviewed = {revision: self._text_of(revision, client) for revision in revisions}
         changes = [replace(row.change, reviewed=reviewed[row.revision]) for row in rows]
         result = edited(self.text, changes, self.dialect)
         notes = [_CHANGED] * any(self._is_now(revision) is False for revision in revisions)
@@ -81,13 +82,13 @@ class Editable:
             return int(revision) == self.revision.number
         return None
 
-    def _text_of(self, revision: str, loader: ImageLoader) -> str | None:
+    def _text_of(self, revision: str, client: Client) -> str | None:
         if self._is_now(revision):
             return self.text
         if not (revision.isdecimal() and self.revision):
             return None
         try:
-            return Revision.numbered(self.revision.wiki, int(revision), loader).text
+            return Revision.numbered(self.revision.wiki, int(revision), client).text
         except FetchError as error:
             if error.passing:
                 raise

@@ -20,8 +20,8 @@ from witcap.sources.read import Sources
 from witcap.sources.records import wit_figure
 from witcap.store.reading import is_text
 from witcap.text.words import mended
-from witcap.wiki.links import figure_for, with_embedded_record
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.links import figure_for, with_embedded_record
 
 # A path, a URL, bytes, an open file, a PIL image, an array, or `datasets`' {"bytes", "path"}.
 AnyImage: TypeAlias = Any
@@ -77,12 +77,12 @@ def context_of(context: AnyContext) -> Context:
 def figure_of(
     image: AnyImage,
     context: AnyContext,
-    loader: ImageLoader,
+    client: Client,
     without: Collection[str],
     with_uses: bool = False,
 ) -> Figure:
     given, ref = context_of(context), image_of(image)
-    figure = figure_for(ref, given, loader, without, with_uses)
+    figure = figure_for(ref, given, client, without, with_uses)
     if ref and ref.name == _IN_MEMORY:  # which is no file's name
         return replace(figure, context=replace(figure.context, file_name=given.file_name))
     return figure
@@ -117,7 +117,7 @@ class Batch:
     rows: Any
     contexts: Any
     columns: Mapping[str, str] | None
-    loader: ImageLoader
+    client: Client
     without: Collection[str]
     captions: Any = None
 
@@ -143,7 +143,7 @@ class Batch:
                 return BadRow(row.image_name, str(error))
 
         rows = map(self._row, items, contexts, captions)
-        done = in_batches(one, rows, pace, None if "image" in self.without else self.loader)
+        done = in_batches(one, rows, pace, None if "image" in self.without else self.client.images)
         results.extend(tqdm(done, description, len(items), disable=not progress))
         if failed := [result.error for result in results if isinstance(result, BadRow)]:
             notes.warning("%d of %d rows failed. The first: %s", len(failed), len(items), failed[0])
@@ -192,14 +192,14 @@ class Batch:
     def _figure(self, item: Any, context: AnyContext) -> Figure:
         if isinstance(item, Figure):
             item = replace(item, context=context_of(context).over(item.context))
-            return with_embedded_record(item, self.loader)
+            return with_embedded_record(item, self.client)
         if not isinstance(item, _Fields):
-            return figure_of(item, context, self.loader, self.without)
+            return figure_of(item, context, self.client, self.without)
         own = wit_figure(item, None)
         given = context_of(context).over(own.context)
         image = item.get("image_url")
         is_blank = isinstance(image, str) and not image.strip()
-        figure = figure_of(None if is_blank else image, given, self.loader, self.without)
+        figure = figure_of(None if is_blank else image, given, self.client, self.without)
         return replace(
             figure,
             caption=own.caption,

@@ -51,7 +51,7 @@ class CaptionPool:
         ours, theirs = tee(rows)
         uses_image = "image" not in without
         wanted = (row.image if uses_image and isinstance(row, Figure) else None for row in theirs)
-        loaded = zip(ours, readable_images(wanted, self.ranker.loader), strict=True)
+        loaded = zip(ours, readable_images(wanted, self.ranker.client.images), strict=True)
         for batch in batched(loaded, _ROWS_AT_ONCE):
             files = [file for _, file in batch if isinstance(file, ImageFile)]
             embedded = self.ranker.embedder.images(files)

@@ -4,8 +4,8 @@ import base64
 
 from witcap.errors import ImageError
 from witcap.figure import ImageRef
+from witcap.images.loader import ImageLoader
 from witcap.images.small import jpeg
-from witcap.wiki.loader import ImageLoader
 
 
 def preview(image: ImageRef | None, loader: ImageLoader, side: int = 320) -> str | None:

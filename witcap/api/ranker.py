@@ -19,7 +19,7 @@ from witcap.progress import batched, track
 from witcap.rank.matcher import Matcher
 from witcap.sources.caption_list import CaptionLine
 from witcap.text.language import is_english, looks_english
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 # When even the best candidate is less likely than this to be the image's own, none fits.
 NO_FIT_BELOW = 0.1
@@ -68,9 +68,9 @@ class Ranker:
         reranker: str | Path = "matcher",
         *,
         device: str = "auto",
-        loader: ImageLoader | None = None,
+        client: Client | None = None,
     ) -> None:
-        self.loader = loader or ImageLoader()
+        self.client = client or Client()
         self.matcher = Matcher.load(reranker, embedder, find_device(device))
         self.embedder = self.matcher.embedder
         self.pace = pace_for(self.embedder.device.type)
@@ -84,7 +84,7 @@ class Ranker:
         without: Collection[str] = (),
     ) -> Ranking:
         """Every caption, best first."""
-        figure = figure_of(image, context, self.loader, listed(without))
+        figure = figure_of(image, context, self.client, listed(without))
         return self.rank_figure(figure, captions, without=without)
 
     def rank_all(
@@ -105,13 +105,13 @@ class Ranker:
             whole = self.rank_figure(figure, lines, without=without)
             return replace(whole, ranking=whole.ranking[:top]).showing(figure.image)
 
-        batch = Batch(rows, contexts, columns, self.loader, listed(without))
+        batch = Batch(rows, contexts, columns, self.client, listed(without))
         return batch.run(best, "Ranking", progress, self.pace)
 
     def image_vectors(self, images: Any) -> np.ndarray:
         """(images, width), of unit length. Their products with `text_vectors` are cosines."""
         batches = batched(track(as_list(images), "Embedding images"), 32)
-        files = ([self.loader.load(image_of(image)) for image in batch] for batch in batches)
+        files = ([self.client.images.load(image_of(image)) for image in batch] for batch in batches)
         vectors = [self.embedder.images([]), *map(self.embedder.images, files)]
         return self._directions(np.concatenate(vectors))
 
@@ -136,7 +136,7 @@ class Ranker:
         texts = [line.plain for line in lines]
         image_scores = np.zeros(len(lines), np.float32)
         if "image" not in without:
-            (vector,) = self.embedder.images([self.loader.load(figure.image)])
+            (vector,) = self.embedder.images([self.client.images.load(figure.image)])
             image_scores = self.caption_vectors(texts) @ vector
         scores = self.matcher.scores(image_scores, self.context_of(figure, without), texts)
         return self.ranking(figure, lines, scores, len(set(texts)), without)

@@ -13,12 +13,12 @@ from witcap.api.batch import captioner_key
 from witcap.api.reviewer import Reviewer
 from witcap.api.reviews import ArticleReview, BadArticle, Review
 from witcap.errors import WitcapError
+from witcap.figure import is_url
 from witcap.progress import notes, track
 from witcap.store.files import fingerprint
 from witcap.store.journal import Journal
 from witcap.version import code_digest
-from witcap.wiki.addresses import is_url
-from witcap.wiki.article import Article
+from witcap.wiki.read.article import Article
 
 # After this long, an article that was reviewed may well have changed.
 _KEPT_SECONDS = 2 * 24 * 3600

@@ -22,7 +22,7 @@ from witcap.figure import Figure, ImageRef
 from witcap.progress import track
 from witcap.text.language import ENGLISH, figure_language
 from witcap.wiki import policy
-from witcap.wiki.article import Article
+from witcap.wiki.read.article import Article
 
 DOUBTFUL_BELOW = 0.5
 _ALTS = 3
@@ -42,7 +42,7 @@ class Reviewer:
 
     def review(self, article: Article, part: slice = slice(None)) -> ArticleReview:
         """`part` keeps to some figures."""
-        figures = ArticleFigures(article, self.ranker.loader, self.templates)
+        figures = ArticleFigures(article, self.ranker.client, self.templates)
         swaps = Swaps(figures.plain, self.ranker, figures.described, self.turn)
         numbers, faults = range(len(figures.plain))[part], ServerFaults()
         notes = list(article.notes)
@@ -71,7 +71,7 @@ class Reviewer:
             one,
             numbers,
             self._pace,
-            self.ranker.loader,
+            self.ranker.client.images,
             lambda n: _named_image(figures.plain[n]),
         )
         reviews = list(track(done, "Figures", len(numbers)))
@@ -99,7 +99,7 @@ class Reviewer:
         """The review of the article's figure `number`, counted from 0, less its suggestions."""
         review = FigureReview.of(figure, number + 1)
         try:
-            self.ranker.loader.load(_named_image(figure)).picture()
+            self.ranker.client.images.load(_named_image(figure)).picture()
         except WitcapError as error:
             review = replace(review, error=str(error))
         try:

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from witcap.batching import Baton, abreast
-from witcap.figure import Figure, ImageRef
+from witcap.figure import Figure, ImageRef, is_url
 from witcap.frozen.heap import give_back_holes
-from witcap.wiki.addresses import is_url
-from witcap.wiki.loader import ImageLoader
+from witcap.images.loader import ImageLoader
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -13,7 +13,7 @@ from witcap.sources.choices import Choices
 from witcap.sources.tables import find_table
 from witcap.store.table_writing import looks_like_a_formula
 from witcap.wiki.dialect import folded
-from witcap.wiki.targets import Change
+from witcap.wiki.edit.targets import Change
 
 if TYPE_CHECKING:
     from witcap.api.reviews import ArticleReview, FigureReview, Review

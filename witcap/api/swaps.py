@@ -62,7 +62,7 @@ class Swaps:
             return {}
         try:
             figure, texts = self._with_record(number), [own.caption, *captions.values()]
-            self._ranker.loader.load(figure.image)
+            self._ranker.client.images.load(figure.image)
             with self._turn:
                 ranking = self._ranker.rank_figure(figure, texts).ranking
         except WitcapError:  # that figure's own review reports it

@@ -9,7 +9,7 @@ import click
 from witcap.commands import loading, options, results, terminal, verdicts
 from witcap.errors import UsageError
 from witcap.figure import ALT_INPUTS, Context
-from witcap.wiki.wikitext import image_link
+from witcap.wiki.edit.wikitext import image_link
 
 
 @click.command(epilog='Example: witcap alt photo.jpg --caption "Eileen Collins in 1999" --wikitext')

@@ -23,19 +23,19 @@ def apply(name: str, sheet: Path, as_diff: bool, language: str, wiki: str) -> No
     from witcap.api.editing import Editable
     from witcap.api.sheet import chosen_rows
     from witcap.sources.read import Failures
-    from witcap.wiki.edit import diff
-    from witcap.wiki.loader import ImageLoader
-    from witcap.wiki.pages import Home
+    from witcap.wiki.client.cached import Client
+    from witcap.wiki.client.pages import Home
+    from witcap.wiki.edit.changes import diff
 
-    home, loader, rows = Home(language, wiki), ImageLoader(), chosen_rows(sheet)
-    page = Editable.read(home.located(name), loader, home)
+    home, client, rows = Home(language, wiki), Client(), chosen_rows(sheet)
+    page = Editable.read(home.located(name), client, home)
     own = page.own_rows(rows)
     others = list(dict.fromkeys(row.article for row in rows if row not in own))
     if others and not own:
         raise WitcapError(
             f"{sheet}: it chooses nothing for {page.title}; name one of {', '.join(others[:10])}"
         )
-    result = page.edited(own, loader)
+    result = page.edited(own, client)
     text = diff(page.text, result.text, page.title) if as_diff else result.text
     if sys.stdout.isatty():
         for line in text.splitlines():

@@ -10,7 +10,7 @@ from witcap.commands import loading, options, results, terminal
 from witcap.commands.verdicts import MARK_NOTE, note_a_ban, note_unverified, show_captions
 from witcap.errors import UsageError
 from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption
-from witcap.wiki.wikitext import image_link
+from witcap.wiki.edit.wikitext import image_link
 
 if TYPE_CHECKING:
     from witcap.index.search import Neighbour

@@ -92,11 +92,11 @@ def checks(
     from witcap.api.checker import check_rows
     from witcap.evaluate.checks import report_on
     from witcap.evaluate.faults import with_faults
-    from witcap.wiki.links import with_embedded_record
+    from witcap.wiki.read.links import with_embedded_record
 
     sources = loading.checked_rows(rows, models["offline"], table, language, limit)
     checker = loading.load_checker(**models)
-    figures = [with_embedded_record(f, checker.loader) for f in sources.figures() if f.caption]
+    figures = [with_embedded_record(f, checker.client) for f in sources.figures() if f.caption]
     if not figures:
         raise WitcapError(f"{rows}: there are no captions to check; check the file")
     if not any(figure.fault for figure in figures):

@@ -54,7 +54,7 @@ def alt(
         judged = {scores.MODEL: [[one.text for one in row] for row in suggested]}
         board = scores.Board(CaptionScorer(cases), judged, baselines(cases))
         if page:
-            page.write(board.gallery(rows, suggested, describer.loader))
+            page.write(board.gallery(rows, suggested, describer.client))
         if output and scores_file:
             results.write_records(scores_file, output, board.by_row())
     board.show(as_json, without)

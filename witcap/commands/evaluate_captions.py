@@ -66,16 +66,16 @@ def captions(
     """Score suggestions for ROWS, beside the trivial baselines, with 95% intervals."""
     _check_call(predictions, more, output)
     from witcap.evaluate.captions import CaptionScorer, baselines, cases_of
-    from witcap.wiki.links import with_embedded_record
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
+    from witcap.wiki.read.links import with_embedded_record
 
     files = [*predictions, *more]
     sources = loading.checked_rows(rows, models["offline"], table, language, limit)
-    loader = ImageLoader(offline=True)
+    client = Client(offline=True)
     plain = cases_of([figure for figure in sources.figures(not files) if figure.caption])
     if len(plain) < 2:
         raise WitcapError(f"{rows}: CIDEr needs two captioned images or more; give more rows")
-    cases = [replace(case, figure=with_embedded_record(case.figure, loader)) for case in plain]
+    cases = [replace(case, figure=with_embedded_record(case.figure, client)) for case in plain]
     with ExitStack() as stack:
         page, scores_file = (
             stack.enter_context(loading.output_file(path, rows, *files)) if path else None
@@ -92,7 +92,7 @@ def captions(
             judged = {scores.MODEL: [[caption.text for caption in row] for row in suggested]}
         board = scores.Board(CaptionScorer(cases, word_vectors), judged, baselines(cases))
         if page and captioner:
-            page.write(board.gallery(rows, suggested, captioner.loader))
+            page.write(board.gallery(rows, suggested, captioner.client))
         if output and scores_file:
             results.write_records(scores_file, output, board.by_row())
     board.show(as_json, without)

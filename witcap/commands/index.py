@@ -161,14 +161,14 @@ def query(
 ) -> None:
     """Print the indexed captions nearest to IMAGE."""
     from witcap.index.starter import find_index
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
 
     figure = loading.checked_figure(image, Context(), offline)
     folder = find_index(index, device)
     Manifest.read(folder)
     from witcap.index.search import Index
 
-    neighbours = Index(folder, device, embedder).neighbours(ImageLoader().load(figure.image), top)
+    neighbours = Index(folder, device, embedder).neighbours(Client().images.load(figure.image), top)
     if as_json:
         terminal.show_json({"image": image, "neighbours": [asdict(n) for n in neighbours]})
     else:

@@ -31,14 +31,14 @@ def checked_figure(
     with_uses: bool = False,
 ) -> Figure:
     """The figure that IMAGE names, holding its bytes, which are known to decode."""
-    from witcap.wiki.links import figure_for
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
+    from witcap.wiki.read.links import figure_for
 
-    loader = ImageLoader(offline)
-    figure = figure_for(image, given, loader, without, with_uses)
+    client = Client(offline)
+    figure = figure_for(image, given, client, without, with_uses)
     if "image" in without or not figure.image:
         return figure
-    file = loader.load(figure.image)
+    file = client.images.load(figure.image)
     file.picture()
     return replace(figure, image=replace(figure.image, data=file.data))
 
@@ -79,10 +79,10 @@ def load_captioner(
     keep_few_kernels()
     prepare_memory(megabytes=640)
     from witcap.api.captioner import Captioner
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
 
     return Captioner(
-        index, generators, reranker, embedder=embedder, device=device, loader=ImageLoader(offline)
+        index, generators, reranker, embedder=embedder, device=device, client=Client(offline)
     )
 
 
@@ -94,9 +94,9 @@ def load_describer(
     Checkpoint.find(embedder, "embedder")
     prepare_memory(megabytes=640)
     from witcap.api.describer import Describer
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
 
-    return Describer(generators, embedder, index=index, device=device, loader=ImageLoader(offline))
+    return Describer(generators, embedder, index=index, device=device, client=Client(offline))
 
 
 def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str) -> "Ranker":
@@ -109,16 +109,16 @@ def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str)
         load_ahead()
     prepare_memory(megabytes=320)
     from witcap.api.ranker import Ranker
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
 
-    return Ranker(embedder, reranker, device=device, loader=ImageLoader(offline))
+    return Ranker(embedder, reranker, device=device, client=Client(offline))
 
 
 def load_checker(embedder: str, entailment: str, offline: bool, device: str) -> "Checker":
     from witcap.api.checker import Checker
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
 
-    return Checker(embedder, entailment, device=device, loader=ImageLoader(offline))
+    return Checker(embedder, entailment, device=device, client=Client(offline))
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from witcap.store.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
     from witcap.api.reviews import Review
-    from witcap.wiki.work_list import WorkList
+    from witcap.wiki.client.work_list import WorkList
 
 
 @click.command(epilog="Example: witcap page Category:Lighthouses_in_Norway --output review.xlsx")
@@ -66,11 +66,11 @@ def page(
 
     An ARTICLE is a link, a title, Category:NAME, or a saved .html or .wiki file.
     """
-    from witcap.wiki.fetch import Fetcher
-    from witcap.wiki.loader import ImageLoader
-    from witcap.wiki.pages import Home
-    from witcap.wiki.reading import read_article
-    from witcap.wiki.work_list import WorkList
+    from witcap.wiki.client.cached import Client
+    from witcap.wiki.client.fetch import Fetcher
+    from witcap.wiki.client.pages import Home
+    from witcap.wiki.client.work_list import WorkList
+    from witcap.wiki.read.reading import read_article
 
     if not names and not listing:
         raise UsageError("give an ARTICLE, Category:NAME or --list FILE")
@@ -81,9 +81,9 @@ def page(
     if output:
         page_output.check(output)
     home, target = Home(language, wiki), html or output
-    loader = ImageLoader(models["offline"], Fetcher(is_unattended=bool(output)))
-    sources = _sources(WorkList(loader, home, depth), names, listing)
-    read = lru_cache(1)(lambda source: read_article(source, loader, home))
+    client = Client(models["offline"], Fetcher(is_unattended=bool(output)))
+    sources = _sources(WorkList(client, home, depth), names, listing)
+    read = lru_cache(1)(lambda source: read_article(source, client, home))
     if len(sources) == 1:  # its fault is then the command's, and needs no model to find
         read(sources[0])
     inputs = (*sources, listing or "")
@@ -95,10 +95,10 @@ def page(
         from witcap.api.review_batch import review_all
         from witcap.api.reviewer import Reviewer
 
-        ranker.loader = loader  # one budget of connections
+        ranker.client = client  # one budget of connections
         if captioner:
-            captioner.loader = loader
-        checker = Checker(ranker.embedder, entailment, device=models["device"], loader=loader)
+            captioner.client = client
+        checker = Checker(ranker.embedder, entailment, device=models["device"], client=client)
         describer = Describer.beside(captioner) if captioner and suggest_alt else None
         reviewer = Reviewer(ranker, checker, captioner, describer, count, templates)
         settings = Checkpoint.find(matcher, "matcher").digest(), entailment, home
@@ -106,7 +106,7 @@ def page(
         results = review_all(sources, read, reviewer, resumed, settings)
         reviews = _told(results, len(sources) > 1, as_json, is_shown=not target)
         if file and target:
-            page_output.write(file, target, reviews, loader, is_html=bool(html))
+            page_output.write(file, target, reviews, client, is_html=bool(html))
     _finish(reviews, target)
 
 

@@ -11,7 +11,7 @@ from witcap.store.table_writing import write_table
 
 if TYPE_CHECKING:
     from witcap.api.reviews import ArticleReview, FigureReview, Review
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
 
 _REPORTS = (".html", ".htm")
 
@@ -27,13 +27,13 @@ def check(path: Path) -> None:
 
 
 def write(
-    file: IO[str], path: Path, reviews: Sequence["Review"], loader: "ImageLoader", is_html: bool
+    file: IO[str], path: Path, reviews: Sequence["Review"], client: "Client", is_html: bool
 ) -> None:
     from witcap.api.sheet import sheet_rows
     from witcap.web.reports import article_report
 
     if is_html or path.suffix.lower() in _REPORTS:
-        file.write(article_report(reviews, loader))
+        file.write(article_report(reviews, client.images))
     elif results.is_table(path):
         check(path)
         write_table(file.buffer, path, sheet_rows(reviews))  # type: ignore[attr-defined]

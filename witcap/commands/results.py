@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from witcap.commands import loading, terminal
-from witcap.errors import UsageError, WitcapError
+from witcap.errors import UsageError
 from witcap.figure import BadRow, Figure
 from witcap.progress import track
+from witcap.sources import annotated
 from witcap.store import table_writing
 from witcap.store.journal import beside
 
 if TYPE_CHECKING:
     from witcap.sources.read import Sources
-    from witcap.sources.tables import Table
 
 # Any other name, or none, gets JSON Lines.
 _NOT_WRITTEN = (
@@ -54,7 +54,7 @@ class Output:
         self._cells: list[dict[str, Any]] = []
         self._table = sources.table() if sources and is_table(path) else None
         if self._table:  # before the work, not after it
-            table_writing.check_fits(path, (line.cells for line in self._table.lines()))
+            annotated.check_fits(self._table, path)
 
     def write(self, result: Any) -> None:
         """The next row's result."""
@@ -76,10 +76,18 @@ class Output:
     def close(self) -> None:
         if self._is_array:
             self._file.write("\n]\n" if self._count else "[]\n")
+        elif self._table:
+            annotated.write_annotated(self._file.buffer, self._path, self._table, self._cells)  # type: ignore[attr-defined]
         elif self._sources and is_table(self._path):
-            own = _own_rows(self._table) if self._table else _plain_rows(self._sources)
-            rows = _joined(*own, self._cells, str(self._sources))
-            table_writing.write_table(self._file.buffer, self._path, rows)  # type: ignore[attr-defined]
+            own = ["image", "page_title", "caption"]
+            headers, added = annotated.added_columns(own, self._cells)
+            rows = [
+                [row.image_name, row.context.page_title, row.caption, *more]
+                if isinstance(row, Figure)
+                else [row.image, None, None, *more]
+                for row, more in zip(self._sources.rows(with_pixels=False), added, strict=True)
+            ]
+            table_writing.write_table(self._file.buffer, self._path, [own + headers, *rows])  # type: ignore[attr-defined]
 
 
 @contextmanager
@@ -108,36 +116,3 @@ def resumable_batch(
     if not sources.failures.count:  # otherwise it stays, so that a rerun tries only those rows
         journal.unlink()
     terminal.finish(f"Wrote {total} rows to {path}.", sources.failures)
-
-
-def _own_rows(table: "Table") -> tuple[list[list[Any]], int, list[int]]:
-    """Every row, then the header's place among them, then each record's."""
-    lines = list(table.lines())
-    places = {line.number: place for place, line in enumerate(lines)}
-    records = [places[record.line] for record in table.records()]
-    return [list(line.cells) for line in lines], places[table.header_line], records
-
-
-def _plain_rows(sources: "Sources") -> tuple[list[list[Any]], int, list[int]]:
-    """The same for a source that isn't a table."""
-    rows = [
-        [row.image_name, row.context.page_title, row.caption]
-        if isinstance(row, Figure)
-        else [row.image]
-        for row in sources.rows(with_pixels=False)
-    ]
-    return [["image", "page_title", "caption"], *rows], 0, list(range(1, len(rows) + 1))
-
-
-def _joined(
-    rows: list[list[Any]], header: int, records: list[int], cells: list[dict[str, Any]], name: str
-) -> list[list[Any]]:
-    from witcap.api.display import added_columns
-
-    if len(records) != len(cells):
-        raise WitcapError(f"{name}: it changed while it was being read; run the command again")
-    headers, added = added_columns(rows[header], cells)
-    width = max(len(rows[place]) for place in (header, *records))
-    for place, more in zip((header, *records), (headers, *added), strict=True):
-        rows[place] += [None] * (width - len(rows[place])) + list(more)
-    return rows

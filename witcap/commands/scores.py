@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from witcap.api.captioner import Caption, Suggestions
     from witcap.evaluate.captions import CaptionScorer
     from witcap.sources.read import Failures
-    from witcap.wiki.loader import ImageLoader
+    from witcap.wiki.client.cached import Client
 
 MODEL = "witcap"
 Systems = dict[str, list[list[str]]]  # for each, every row's texts
@@ -38,10 +38,10 @@ class Board:
         self._scores = {name: scorer.score(texts) for name, texts in self._systems.items()}
         self._strongest = max(trivial, key=lambda name: self._scores[name]["cider"].value)
 
-    def gallery(self, rows: str, suggested: list[list["Caption"]], loader: "ImageLoader") -> str:
+    def gallery(self, rows: str, suggested: list[list["Caption"]], client: "Client") -> str:
         from witcap.web.reports import gallery
 
-        return gallery(Path(rows).name, self._scorer, suggested, self._scores, loader)
+        return gallery(Path(rows).name, self._scorer, suggested, self._scores, client.images)
 
     def by_row(self) -> list[dict[str, Any]]:
         records = []

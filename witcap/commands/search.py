@@ -48,10 +48,10 @@ def search(
         from witcap.embed.embedder import Embedder
         from witcap.embed.image_search import score_images
         from witcap.frozen.devices import find_device
-        from witcap.wiki.loader import ImageLoader
+        from witcap.wiki.client.cached import Client
 
         model = Embedder.load(checkpoint, find_device(device))
-        for result in score_images(text, images, model, ImageLoader(offline)):
+        for result in score_images(text, images, model, Client(offline).images):
             if isinstance(result, BadRow):
                 failures.add(result.error)
             else:
@@ -73,9 +73,9 @@ def search(
 
 
 def _images_in(places: tuple[str, ...]) -> list[ImageRef]:
+    from witcap.figure import is_url
     from witcap.sources.choices import Choices
     from witcap.sources.listing import IMAGE_SUFFIXES, by_kind, list_folder
-    from witcap.wiki.addresses import is_url
 
     names: list[str] = []
     for place in places:

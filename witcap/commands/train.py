@@ -227,7 +227,6 @@ def _prepare(
     **overrides: Any,
 ) -> tuple["TrainingData", Schedule]:
     from witcap.sources.read import Sources
-    from witcap.wiki.loader import ImageLoader
 
     training = Sources(sources, language, "train", limit, overrides["seed"], offline)
     validation = replace(training, names=val, split="val", limit=None)
@@ -239,8 +238,7 @@ def _prepare(
     # A checkpoint may be shared, so it doesn't record the user's folders.
     typed = click.get_current_context().obj or []
     command = shlex.join(["witcap", *(Path(a).name if Path(a).is_absolute() else a for a in typed)])
-    loader = ImageLoader(offline)
-    data = TrainingData(training, validation, tests, all_articles, command, loader, per_article)
+    data = TrainingData(training, validation, tests, all_articles, command, per_article)
     return data, _changed(schedule, **overrides)
 
 

@@ -11,8 +11,8 @@ from witcap.progress import progress
 from witcap.sources.read import Failures
 from witcap.store.caches import IMAGES
 from witcap.store.files import sole_writer
-from witcap.wiki.fetch import CONNECTIONS
-from witcap.wiki.loader import ImageLoader, cache_path
+from witcap.wiki.client.cached import Client, cache_path
+from witcap.wiki.client.fetch import CONNECTIONS
 
 PENDING, DONE, RETRY, FAILED = "pending", "done", "retry", "failed"
 _PAGE = 500
@@ -31,7 +31,7 @@ def download_images(
         for leftover in folder.glob("*/.*.part"):  # from a run that was killed
             leftover.unlink(missing_ok=True)
         _plan(corpus, retry_failed)
-        loader = ImageLoader()
+        client = Client()
         # More workers than connections, so that one that is decoding or backing off holds none up.
         workers = 2 * CONNECTIONS
         pool = ThreadPoolExecutor(workers)
@@ -55,7 +55,7 @@ def download_images(
                         cache_path, running.values()
                     ):
                         record_finished()
-                    running[pool.submit(loader.keep, url)] = url
+                    running[pool.submit(client.keep, url)] = url
                 while running:
                     record_finished()
         finally:

@@ -7,8 +7,8 @@ from witcap.embed.embedder import Embedder
 from witcap.figure import BadRow, ImageRef
 from witcap.frozen.read_ahead import readable_images
 from witcap.images.file import ImageFile
+from witcap.images.loader import ImageLoader
 from witcap.progress import batched, track
-from witcap.wiki.loader import ImageLoader
 
 
 @dataclass(frozen=True)

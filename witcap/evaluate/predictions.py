@@ -9,14 +9,14 @@ from typing import Any
 from unicodedata import normalize
 
 from witcap.errors import WitcapError
-from witcap.figure import BadRow, Figure, Row, text_of
+from witcap.figure import BadRow, Figure, Row, is_url, text_of
 from witcap.progress import notes
 from witcap.sources import tables
 from witcap.sources.choices import Choices
 from witcap.sources.columns import FIELDS, key_of
 from witcap.store.reading import inner_suffix, parse_json, read_json, read_lines
 from witcap.text.words import mended, one_line
-from witcap.wiki.addresses import file_name, is_url
+from witcap.wiki.addresses import file_name
 
 # A file that has both means the real caption by `caption`.
 _CAPTION_KEYS = (

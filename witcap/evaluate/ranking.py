@@ -40,7 +40,9 @@ def evaluate_ranking(
     embedder, matcher = ranker.embedder, ranker.matcher
     listed = [figure for figure in figures if figure.caption and figure.image]
     files = track(
-        readable_images((f.image for f in listed), ranker.loader), "Embedding images", len(listed)
+        readable_images((f.image for f in listed), ranker.client.images),
+        "Embedding images",
+        len(listed),
     )
     first: dict[str, Figure] = {}
     vectors: dict[str, np.ndarray] = {}

@@ -10,7 +10,7 @@ from witcap.errors import ImageError
 from witcap.figure import ImageRef
 from witcap.frozen.cache import feature_cache
 from witcap.images.file import ImageFile
-from witcap.wiki.loader import ImageLoader
+from witcap.images.loader import ImageLoader
 
 _READ_AHEAD = 32
 

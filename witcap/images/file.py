@@ -1,14 +1,11 @@
-"""An image's bytes, and reading them from disk."""
+"""An image's bytes."""
 
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from PIL import Image
 
-from witcap.errors import ImageError
-from witcap.figure import ImageRef
 from witcap.images.decode import decode
 
 
@@ -28,11 +25,3 @@ class ImageFile:
         if self._picture is None:
             self._picture = decode(self.data, self.name)
         return self._picture
-
-
-def read_image(image: ImageRef) -> ImageFile:
-    try:
-        return ImageFile(image.name, Path(image.location).read_bytes())
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise ImageError(f"{image.name}: {cause}; give an image file's path or URL") from error

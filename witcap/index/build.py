@@ -18,6 +18,7 @@ from witcap.errors import ImageError, WitcapError
 from witcap.figure import Figure
 from witcap.frozen.devices import find_device
 from witcap.frozen.read_ahead import readable_images
+from witcap.images.loader import ImageLoader
 from witcap.images.small import jpeg
 from witcap.index import approximate, keywords, uses, vectors
 from witcap.index import manifest as files
@@ -30,7 +31,7 @@ from witcap.sources.read import Sources
 from witcap.store import caches
 from witcap.store.checkpoint import EMBEDDER, SHIPPED_EMBEDDER, Checkpoint
 from witcap.store.files import flush_to_disk, own_folder
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 _PREVIEW_SIDE = 200
 _SCHEMA = """
@@ -137,7 +138,7 @@ def _fill(
         db.executescript(f"pragma journal_mode = off; pragma synchronous = off; {_SCHEMA}")
         db.executescript(uses.SCHEMA)
         keywords.prepare(db)
-        loader = ImageLoader(sources.offline) if with_images else None
+        loader = Client(sources.offline).images if with_images else None
         offered = 0
         with (
             _on_cluster(ray, figures, embedder, loader, device) as prepared,

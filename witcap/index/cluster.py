@@ -34,8 +34,8 @@ from witcap.frozen.features import (
 from witcap.frozen.load import find_backbone
 from witcap.frozen.read_ahead import readable_images
 from witcap.images.file import ImageFile
+from witcap.images.loader import ImageLoader
 from witcap.progress import batched, progress
-from witcap.wiki.loader import ImageLoader
 
 # Rows that the driver holds at once, and items that a worker takes at once.
 _CAPTION_ROWS, _IMAGE_ROWS = 200_000, 10_000

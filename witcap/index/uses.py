@@ -3,11 +3,11 @@
 import sqlite3
 from collections.abc import Iterable
 
-from witcap.figure import ExistingCaption, Figure
+from witcap.figure import ExistingCaption, Figure, is_url
 from witcap.images.file import ImageFile
 from witcap.images.likeness import are_alike, miniature
 from witcap.text.file_names import file_phrase
-from witcap.wiki.addresses import article_url, is_url
+from witcap.wiki.addresses import article_url
 
 SCHEMA = """
 create table if not exists uses (

@@ -10,7 +10,7 @@ from witcap.figure import BadRow, Row
 from witcap.sources.choices import Choices, tally
 from witcap.store.reading import open_bytes
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.markup import Reader
+from witcap.wiki.read.markup import Reader
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _FILE_NAMESPACE = "6"

@@ -10,12 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from witcap.errors import WitcapError
-from witcap.figure import BadRow, Figure, Row
+from witcap.figure import BadRow, Figure, Row, is_url
 from witcap.progress import track
 from witcap.sources.choices import Choices
 from witcap.sources.records import captioned, image_ref
 from witcap.store.reading import read_lines
-from witcap.wiki.addresses import is_url
 
 PIXEL_LINE = re.compile(r"(https?://\S+)?\t[A-Za-z0-9+/]{32}")
 

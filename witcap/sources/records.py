@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from witcap.figure import Context, Figure, ImageRef, text_of
+from witcap.figure import Context, Figure, ImageRef, is_url, text_of
 from witcap.sources.listing import IMAGE_SUFFIXES
 from witcap.text.language import language_code
 from witcap.text.words import mended, one_line
-from witcap.wiki.addresses import file_name, is_url
+from witcap.wiki.addresses import file_name
 
 CAPTION = "caption_reference_description"
 TITLE_AND_CAPTION = "caption_title_and_reference_description"

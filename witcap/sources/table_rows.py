@@ -7,13 +7,12 @@ from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
 from witcap.errors import WitcapError
-from witcap.figure import BadRow, ImageRef, Row, text_of
+from witcap.figure import BadRow, ImageRef, Row, is_url, text_of
 from witcap.sources.choices import Choices
 from witcap.sources.listing import IMAGE_SUFFIXES, is_file, list_folder
 from witcap.sources.records import DESCRIPTION, image_ref, wit_figure
 from witcap.sources.tables import Table
-from witcap.wiki.addresses import is_url
-from witcap.wiki.record_markup import record_text
+from witcap.wiki.read.record_markup import record_text
 
 
 def read_table(table: Table, folder: Path, choices: Choices) -> Iterator[Row]:

@@ -7,7 +7,7 @@ from witcap.errors import FetchError, UsageError, WitcapError
 from witcap.progress import progress
 from witcap.store.caches import WIT
 from witcap.store.files import sole_writer
-from witcap.wiki.fetch import Fetcher
+from witcap.wiki.client.fetch import Fetcher
 
 BASE_URL = "https://storage.googleapis.com/gresearch/wit"
 FILES = {

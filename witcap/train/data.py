@@ -4,23 +4,24 @@ import hashlib
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import tee
 from pathlib import Path
 from typing import Any
 
 from witcap.corpus.set_aside import is_set_aside
 from witcap.errors import ImageError, WitcapError
-from witcap.figure import Figure, ImageRef
+from witcap.figure import Figure, ImageRef, is_url
 from witcap.frozen.encoder import ImageEncoder
 from witcap.frozen.features import image_features
 from witcap.frozen.read_ahead import readable_images
 from witcap.images.crop import Crop
 from witcap.images.file import ImageFile
+from witcap.images.loader import ImageLoader
 from witcap.progress import batched, notes, track
 from witcap.sources.read import ALL_LANGUAGES, Sources
-from witcap.wiki.addresses import is_url
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 _NO_RECORD = ", file_description='', file_date='', file_creator=''"
 
@@ -32,8 +33,11 @@ class TrainingData:
     exclude: Sources | None = None  # test sets: rows that share an article or a file are dropped
     all_articles: bool = False  # train on the tenth that is set aside for rankers too
     command: str = ""
-    loader: ImageLoader = field(default_factory=ImageLoader)
     per_article: int | None = None  # rows at most
+
+    @cached_property
+    def loader(self) -> ImageLoader:
+        return Client(self.train.offline).images
 
     def training_figures(self, set_aside: bool = False) -> Iterable[Figure]:
         """Rows with a caption: those set aside for rankers, or all the others."""
@@ -110,7 +114,7 @@ def cache_images(
             image_features(encoder, [f for _, f in batch if isinstance(f, ImageFile)], crop)
         for figure, file in batch:
             if isinstance(file, ImageError) and figure.image:
-                if data.loader.offline and is_url(figure.image.location) and not figure.image.data:
+                if data.train.offline and is_url(figure.image.location) and not figure.image.data:
                     missing += 1  # what --offline asks for, so no failure
                 else:
                     data.train.failures.add(file)

@@ -15,16 +15,16 @@ from witcap.api.reviews import FigureReview
 from witcap.api.sheet import Chosen
 from witcap.check.claims import pieces
 from witcap.errors import ImageError, UsageError, WitcapError
-from witcap.figure import Figure, ImageRef
+from witcap.figure import Figure, ImageRef, is_url
 from witcap.web import requests, responses
 from witcap.web.access import Access
 from witcap.wiki import addresses
-from witcap.wiki.article import Article
-from witcap.wiki.edit import diff
-from witcap.wiki.pages import Home
-from witcap.wiki.reading import read_article
-from witcap.wiki.targets import Change
-from witcap.wiki.work_list import WorkList
+from witcap.wiki.client.pages import Home
+from witcap.wiki.client.work_list import WorkList
+from witcap.wiki.edit.changes import diff
+from witcap.wiki.edit.targets import Change
+from witcap.wiki.read.article import Article
+from witcap.wiki.read.reading import read_article
 
 _KEPT_ARTICLES = 16
 _LIST_LINK = re.compile(r"[?&]psid=|pagepile", re.I)
@@ -33,18 +33,18 @@ _LIST_LINK = re.compile(r"[?&]psid=|pagepile", re.I)
 class Articles:
     def __init__(self, reviewer: Reviewer, describer: Callable[[], Describer], access: Access):
         self._reviewer, self._describer, self._access = reviewer, describer, access
-        self._loader = reviewer.ranker.loader
+        self._client = reviewer.ranker.client
         self._kept: dict[tuple[str, str], Article] = {}  # by address and revision
         self._keeping = threading.Lock()
 
     def listed(self, request: requests.ArticlesRequest) -> responses.ArticlesResponse:
         home = Home(request.language)
-        work, links = WorkList(self._loader, home, request.depth), []
+        work, links = WorkList(self._client, home, request.depth), []
         for line in filter(None, map(str.strip, request.articles)):
-            is_a_list = addresses.is_url(line) and _LIST_LINK.search(line)
+            is_a_list = is_url(line) and _LIST_LINK.search(line)
             for name in work.listed(self._access.checked(line)) if is_a_list else [line]:
                 # What isn't a link is a title here, and never a path.
-                link = name if addresses.is_url(name) else addresses.page_url(home.wiki, name)
+                link = name if is_url(name) else addresses.page_url(home.wiki, name)
                 links.append(self._access.checked(link))
         if not (found := work.articles(links)):
             raise UsageError(" ".join(["There are no articles there.", *work.notes]))
@@ -65,12 +65,12 @@ class Articles:
         return responses.PageResponse(**fields)
 
     def check(self, request: requests.FigureCheckRequest) -> responses.CheckResponse:
-        figures = ArticleFigures(self._read(request), self._loader, templates=True)
+        figures = ArticleFigures(self._read(request), self._client, templates=True)
         _figure_at(figures.plain, request.position)
         figure = figures.described(request.position - 1)
         figure = replace(figure, caption=request.caption, alt_text=request.alt)
         try:
-            self._loader.load(figure.image)
+            self._client.images.load(figure.image)
         except ImageError:  # which its review has told of
             figure = replace(figure, image=None)
         with self._reviewer.turn:
@@ -85,8 +85,8 @@ class Articles:
             name, seen = figure.context.file_name, (figure.caption, figure.alt_text)
             change = Change(name, choice.caption, choice.alt, figure.use, *seen)
             rows.append(Chosen(change, revision=article.revision))
-        page = Editable.read(article.url, self._loader)
-        result = page.edited(rows, self._loader)
+        page = Editable.read(article.url, self._client)
+        result = page.edited(rows, self._client)
         if not result.made or not page.revision:
             raise WitcapError(" ".join(result.errors or result.notes) or "Nothing would change.")
         form = page.revision.show_changes(result.text, _summary(result.made, request.choices))
@@ -100,9 +100,9 @@ class Articles:
             return kept
         if request.revision:
             pinned = f"{addresses.origin(url)}/w/index.php?oldid={request.revision}"
-            article = replace(read_article(pinned, self._loader), notes=())
+            article = replace(read_article(pinned, self._client), notes=())
         else:
-            article = read_article(url, self._loader)
+            article = read_article(url, self._client)
         with self._keeping:
             if article.revision:
                 self._kept[article.url, article.revision] = article
@@ -118,7 +118,7 @@ class Articles:
             "marks": list(pieces(figure.caption, figure.claims)),
         }
         if not figure.error:
-            fields["preview"] = preview(ImageRef(figure.image, figure.image), self._loader)
+            fields["preview"] = preview(ImageRef(figure.image, figure.image), self._client.images)
         return responses.FigureWithPreview(**fields)
 
 

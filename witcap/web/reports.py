@@ -10,7 +10,7 @@ from witcap.api.previews import preview
 from witcap.api.reviews import ArticleReview, BadArticle, Review, tally, worst_first
 from witcap.check.claims import pieces
 from witcap.figure import ImageRef
-from witcap.wiki.loader import ImageLoader
+from witcap.images.loader import ImageLoader
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Caption

@@ -11,7 +11,7 @@ from witcap.embed.image_search import FoundImage
 from witcap.figure import Context, ExistingCaption
 from witcap.index.search import Neighbour
 from witcap.text.names import split_at
-from witcap.wiki.wikitext import image_link
+from witcap.wiki.edit.wikitext import image_link
 
 Marks = list[tuple[str, Status]]  # a caption, split where its claims' status changes
 

@@ -24,9 +24,9 @@ from witcap.web import requests, responses
 from witcap.web.access import Access
 from witcap.web.articles import Articles
 from witcap.wiki import addresses, policy
-from witcap.wiki.fetch import Fetcher
-from witcap.wiki.links import figure_for
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
+from witcap.wiki.client.fetch import Fetcher
+from witcap.wiki.read.links import figure_for
 
 _AboutAFigure = (
     requests.CaptionRequest | requests.AltRequest | requests.CheckRequest | requests.RankRequest
@@ -50,9 +50,9 @@ class Service:
     ) -> None:
         """`hosts` may be fetched from as well as Wikimedia's."""
         self._access = Access(hosts)
-        self._loader = ImageLoader(offline, Fetcher(self._access.allows), reads_paths=False)
+        self._client = Client(offline, Fetcher(self._access.allows), reads_paths=False)
         self._checker = checker or Checker(ranker.embedder)
-        captioner.loader = ranker.loader = self._checker.loader = self._loader
+        captioner.client = ranker.client = self._checker.client = self._client
         self._captioner, self._ranker = captioner, ranker
         self._models = threading.Lock()
         reviewer = Reviewer(ranker, self._checker, captioner, turn=self._models)
@@ -135,7 +135,7 @@ class Service:
             found = index.images(request.text, request.top)
             images = [ImageRef(hit.image, hit.image, index.preview(hit.image)) for hit in found]
         # These paths come from the index, never from a request.
-        cached = ImageLoader(offline=True)
+        cached = Client(offline=True).images
         ranking = [
             responses.FoundImageWithPreview(**vars(hit), preview=preview(image, cached))
             for hit, image in zip(found, images, strict=True)
@@ -148,12 +148,12 @@ class Service:
         return responses.PreviewResponse(self._preview(image), name)
 
     def _preview(self, image: ImageRef | None) -> str | None:
-        return preview(image, self._loader, _PREVIEW_SIDE)
+        return preview(image, self._client.images, _PREVIEW_SIDE)
 
     def _figure(self, request: _AboutAFigure, with_uses: bool = False) -> Figure:
         """The image is fetched and checked here, so that a slow host doesn't hold the models."""
         image, given = self._image(request), request.given_context()
-        figure = figure_for(image, given, self._loader, request.without, with_uses)
+        figure = figure_for(image, given, self._client, request.without, with_uses)
         return replace(figure, image=self._loaded(image))
 
     def _image(self, request: requests.ImageRequest) -> ImageRef:
@@ -162,6 +162,6 @@ class Service:
         return ImageRef(request.image or "image", "", request.image_base64)
 
     def _loaded(self, image: ImageRef) -> ImageRef:
-        file = self._loader.load(image)
+        file = self._client.images.load(image)
         file.picture()
         return replace(image, data=file.data)

@@ -1,1 +1,1 @@
-"""Everything that knows MediaWiki: links, polite fetching, HTML and wikitext."""
+"""Everything that knows MediaWiki."""

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
+from witcap.figure import is_url
+
 # Wikimedia serves only certain widths. The first leaves a landscape over 224 pixels tall.
 THUMBNAIL_WIDTHS = (500, 330, 250)
 # MediaWiki writes `thumbnail.<ext>` in place of a longer name.
@@ -47,10 +49,6 @@ class WikiFile:
     wiki: str  # the origin of the wiki that has its record
     article_url: str = ""  # set for a `#/media/File:` link
     use: int = 1  # which of the file's uses in that article
-
-
-def is_url(location: str) -> bool:
-    return location.lower().startswith(("http://", "https://", "//"))
 
 
 def is_wikimedia(host: str) -> bool:

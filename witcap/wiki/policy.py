@@ -3,7 +3,8 @@
 import os
 from urllib.parse import urlsplit
 
-from witcap.wiki.addresses import is_url, origin
+from witcap.figure import is_url
+from witcap.wiki.addresses import origin
 
 _FORBIDDING = {"en.wikipedia.org": "English Wikipedia", "es.wikipedia.org": "Spanish Wikipedia"}
 _ADVICE = "Use the checks and people's captions, and write your own."

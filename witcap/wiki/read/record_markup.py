@@ -8,8 +8,8 @@ from witcap.errors import WitcapError
 from witcap.figure import Context
 from witcap.text.language import is_language_code, plain_code
 from witcap.text.language_labels import labelled
-from witcap.wiki import plain
 from witcap.wiki.dialect import Dialect, folded
+from witcap.wiki.read import plain
 
 _BOXES = ("information", "artwork", "photograph", "art photo", "map", "book")
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from witcap.errors import WitcapError
 from witcap.text.words import one_line
-from witcap.wiki import wikitext
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.places import Slot
-from witcap.wiki.rewording import reworded
-from witcap.wiki.targets import Change, Figures, Target
+from witcap.wiki.edit import wikitext
+from witcap.wiki.edit.rewording import reworded
+from witcap.wiki.edit.targets import Change, Figures, Target
+from witcap.wiki.read.places import Slot
 
 MAX_CHARACTERS = 2000
 _ALT, _CAPTION = "alt text", "caption"

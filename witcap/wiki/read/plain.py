@@ -11,8 +11,8 @@ from mwparserfromhell.wikicode import Wikicode
 from witcap.errors import WitcapError
 from witcap.text import scripts
 from witcap.text.words import one_line
-from witcap.wiki import templates
 from witcap.wiki.dialect import Dialect, namespace_of
+from witcap.wiki.read import templates
 
 MAX_NESTING = 30  # of links, templates and tables
 LITERAL_TAGS = "nowiki|math|chem|pre"

@@ -15,9 +15,9 @@ from witcap.figure import Context, Figure, ImageRef
 from witcap.text import scripts
 from witcap.text.words import one_line
 from witcap.wiki.addresses import file_name, origin, page_title, page_url
-from witcap.wiki.article import Article, Uses
-from witcap.wiki.layouts import Element, Layouts, is_media, names_of, text_of
-from witcap.wiki.prose import Prose
+from witcap.wiki.read.article import Article, Uses
+from witcap.wiki.read.layouts import Element, Layouts, is_media, names_of, text_of
+from witcap.wiki.read.prose import Prose
 
 _NOT_PROSE = {"figure", "table", "gallery", "thumb", "navbox", "references", "hatnote"}
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")

@@ -10,15 +10,15 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from witcap.errors import FetchError, WitcapError
-from witcap.figure import text_of
+from witcap.figure import is_url, text_of
 from witcap.store import sheets
 from witcap.store.delimited import Splitter
 from witcap.store.reading import inner_suffix, lines_in, parse_json, read_lines
 from witcap.wiki import addresses
-from witcap.wiki.categories import is_category, members
+from witcap.wiki.client.cached import Client
+from witcap.wiki.client.categories import is_category, members
+from witcap.wiki.client.pages import Home, PageLink
 from witcap.wiki.dialect import folded
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.pages import Home, PageLink
 
 _HEADERS = ("page url", "url", "link", "title", "page title", "article", "page")
 _LINES_BEFORE_HEADER = 10
@@ -26,8 +26,8 @@ _LISTED = re.compile(r"[*#:\s]*\[\[:?([^\]|]+)")  # as in a wiki's own list
 
 
 class WorkList:
-    def __init__(self, loader: ImageLoader, home: Home, depth: int = 0) -> None:
-        self._loader, self._home, self._depth = loader, home, depth
+    def __init__(self, client: Client, home: Home, depth: int = 0) -> None:
+        self._client, self._home, self._depth = client, home, depth
         self._left_out: Counter[str] = Counter()
 
     @property
@@ -39,15 +39,15 @@ class WorkList:
         found = []
         for source in map(self._home.located, names):
             if category := self._category(source):
-                found += members(category, self._depth, self._loader, self._left_out)
+                found += members(category, self._depth, self._client, self._left_out)
             else:
                 found.append(source)
         return list(dict.fromkeys(found))
 
     def listed(self, name: str) -> list[str]:
         """The names in a file, or at a PetScan or PagePile address."""
-        if addresses.is_url(name):
-            lines = list(lines_in(io.BytesIO(self._loader.page(_as_data(name), name)), name))
+        if is_url(name):
+            lines = list(lines_in(io.BytesIO(self._client.page(_as_data(name), name)), name))
         elif inner_suffix(Path(name)) in sheets.SUFFIXES:
             book = sheets.Workbook(Path(name))
             rows = [list(map(text_of, row)) for row in book.rows(book.names[0])]
@@ -75,8 +75,8 @@ class WorkList:
     def _category(self, source: str) -> PageLink | None:
         # Whatever is wrong with a link is told when its article is read.
         with suppress(FetchError):
-            link = PageLink.of(source, self._loader) if addresses.is_url(source) else None
-            return link if link and is_category(link, self._loader) else None
+            link = PageLink.of(source, self._client) if is_url(source) else None
+            return link if link and is_category(link, self._client) else None
         return None
 
     def _in_table(self, rows: Sequence[Sequence[str]], least: int = 1) -> list[str] | None:

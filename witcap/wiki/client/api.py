@@ -7,26 +7,26 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from witcap.errors import FetchError
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 Json = dict[str, Any]
 
 
-def query(wiki: str, loader: ImageLoader, fresh: bool = False, **asked: str) -> Json:
+def query(wiki: str, client: Client, fresh: bool = False, **asked: str) -> Json:
     """The first reply's `query`. `wiki` is an origin, and `fresh` passes over the cache."""
-    return next(replies(wiki, loader, fresh, **asked))
+    return next(replies(wiki, client, fresh, **asked))
 
 
-def replies(wiki: str, loader: ImageLoader, fresh: bool = False, **asked: str) -> Iterator[Json]:
+def replies(wiki: str, client: Client, fresh: bool = False, **asked: str) -> Iterator[Json]:
     """Each part of a long answer."""
     asked |= {"action": "query", "format": "json", "formatversion": "2"}
     name, place = urlsplit(wiki).netloc, None
     while place != {}:
         url = f"{wiki}/w/api.php?{urlencode(asked | (place or {}))}"
         with reading(wiki):
-            reply = json.loads(loader.page(url, name, fresh))
+            reply = json.loads(client.page(url, name, fresh))
             if "error" in reply:
-                loader.forget(url)
+                client.forget(url)
                 cause = reply["error"].get("info") or reply["error"]["code"]
                 raise FetchError(f"{name}: the wiki says “{cause}”; try again later", True)
             place = {} if reply.get("continue") == place else dict(reply.get("continue", {}))

@@ -7,11 +7,13 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from witcap.errors import FetchError, UsageError
+from witcap.figure import is_url
 from witcap.store.reading import inner_suffix, is_text
-from witcap.wiki import addresses, api
+from witcap.wiki import addresses
+from witcap.wiki.client import api
+from witcap.wiki.client.cached import Client
+from witcap.wiki.client.site import Site
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.site import Site
 
 WIKITEXT_SUFFIXES = (".wiki", ".wikitext", ".mediawiki")
 # A name that ends so is a file even if there is none, and isn't sent to a wiki as a title.
@@ -42,19 +44,19 @@ class Home:
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z-]+", self.language):
             raise UsageError(f"--language {self.language}: give a Wikipedia's code, such as de")
-        if self.address and not addresses.is_url(self.address):
+        if self.address and not is_url(self.address):
             raise UsageError(f"--wiki {self.address}: give its address, from https://")
 
     @property
     def wiki(self) -> str:
         return _origin(self.address) if self.address else addresses.wikipedia(self.language)
 
-    def dialect(self, loader: ImageLoader) -> Dialect:
-        return Site.of(self.wiki, loader).dialect if self.address else Dialect.of(self.language)
+    def dialect(self, client: Client) -> Dialect:
+        return Site.of(self.wiki, client).dialect if self.address else Dialect.of(self.language)
 
     def located(self, name: str) -> str:
         """A title becomes a link. Links and paths stay as they are."""
-        if addresses.is_url(name) or _is_a_path(name):
+        if is_url(name) or _is_a_path(name):
             return name
         if not is_text(name):
             raise UsageError(f"{name}: this isn't UTF-8 text; set the terminal to UTF-8")
@@ -70,7 +72,7 @@ class PageLink:
     revision: int | None = None
 
     @classmethod
-    def of(cls, url: str, loader: ImageLoader) -> "PageLink | None":
+    def of(cls, url: str, client: Client) -> "PageLink | None":
         """None for an address that isn't of a wiki's page."""
         wiki, title = _origin(url), addresses.page_title(url).replace("_", " ")
         fields = parse_qs(urlsplit(url).query)
@@ -78,14 +80,14 @@ class PageLink:
             key: int(own[0]) for key, own in fields.items() if re.fullmatch("[0-9]+", own[0])
         }
         if _MAY_BE_PERMANENT.fullmatch(title) and not _PERMANENT.fullmatch(title):
-            title = Site.of(wiki, loader).in_english(title)
+            title = Site.of(wiki, client).in_english(title)
         if permanent := _PERMANENT.fullmatch(title):
             return cls(wiki, "", int(permanent[1]))
         if revision := numbers.get("diff") or numbers.get("oldid"):
             return cls(wiki, title, revision)
         if "curid" in numbers:
             with api.reading(wiki):
-                (page,) = api.query(wiki, loader, pageids=str(numbers["curid"]))["pages"]
+                (page,) = api.query(wiki, client, pageids=str(numbers["curid"]))["pages"]
             if "title" not in page:
                 raise FetchError(f"{url}: there is no such page; check the address")
             return cls(wiki, page["title"])

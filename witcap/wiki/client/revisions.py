@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from witcap.errors import FetchError
-from witcap.wiki import api
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client import api
+from witcap.wiki.client.cached import Client
 
 _DIGEST = "sha1:"
 
@@ -30,12 +30,12 @@ class Revision:
     text: str
 
     @classmethod
-    def newest(cls, wiki: str, title: str, loader: ImageLoader) -> "Revision":
-        return _revision(wiki, title, loader, True, titles=title, redirects="1")
+    def newest(cls, wiki: str, title: str, client: Client) -> "Revision":
+        return _revision(wiki, title, client, True, titles=title, redirects="1")
 
     @classmethod
-    def numbered(cls, wiki: str, number: int, loader: ImageLoader) -> "Revision":
-        return _revision(wiki, f"revision {number}", loader, False, revids=str(number))
+    def numbered(cls, wiki: str, number: int, client: Client) -> "Revision":
+        return _revision(wiki, f"revision {number}", client, False, revids=str(number))
 
     def show_changes(self, text: str, summary: str) -> Form:
         """It has no token, so it can't save. Naming this revision keeps later edits safe."""
@@ -62,10 +62,10 @@ def is_digest(revision: str) -> bool:
     return revision.startswith(_DIGEST)
 
 
-def _revision(wiki: str, name: str, loader: ImageLoader, fresh: bool, **asked: str) -> Revision:
+def _revision(wiki: str, name: str, client: Client, fresh: bool, **asked: str) -> Revision:
     asked |= {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main"}
     with api.reading(wiki):
-        page = api.query(wiki, loader, fresh, **asked).get("pages", [{}])[0]
+        page = api.query(wiki, client, fresh, **asked).get("pages", [{}])[0]
         found = page.get("revisions", [{}])[0]
         if "content" not in (slot := found.get("slots", {}).get("main", {})):
             raise FetchError(f"{name}: the wiki has no such page to edit; check the title")

@@ -3,33 +3,31 @@
 from collections import Counter
 
 from witcap.errors import FetchError
-from witcap.wiki import api
 from witcap.wiki.addresses import page_url
+from witcap.wiki.client import api
+from witcap.wiki.client.cached import Client
+from witcap.wiki.client.pages import PageLink
+from witcap.wiki.client.site import CATEGORY, Site
 from witcap.wiki.dialect import namespace_of
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.pages import PageLink
-from witcap.wiki.site import CATEGORY, Site
 
 ARTICLE, TALK = 0, 1
 MAX_ARTICLES = 20_000
 
 
-def is_category(link: PageLink, loader: ImageLoader) -> bool:
+def is_category(link: PageLink, client: Client) -> bool:
     """A namespace has no space after its colon, so `Star Trek: Voyager` costs no request."""
     if not (namespace := namespace_of(link.title)) or namespace == "category":
         return bool(namespace)
-    return ": " not in link.title and namespace in Site.of(link.wiki, loader).dialect.categories
+    return ": " not in link.title and namespace in Site.of(link.wiki, client).dialect.categories
 
 
-def members(
-    category: PageLink, depth: int, loader: ImageLoader, left_out: Counter[str]
-) -> list[str]:
+def members(category: PageLink, depth: int, client: Client, left_out: Counter[str]) -> list[str]:
     """Links, down to `depth` levels of subcategories. A talk page stands for its article."""
     titles: dict[str, None] = {}
     waiting, seen = [(category.title, 0)], {category.title}
     for name, level in waiting:
         parts = api.replies(
-            category.wiki, loader, list="categorymembers", cmtitle=name, cmlimit="500"
+            category.wiki, client, list="categorymembers", cmtitle=name, cmlimit="500"
         )
         with api.reading(category.wiki):
             for namespace, title in (

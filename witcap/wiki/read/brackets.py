@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from witcap.wiki import plain
+from witcap.wiki.read import plain
 
 LINK, TEMPLATE, LINE = "[[", "{{", ""
 _TABLE = "{|"

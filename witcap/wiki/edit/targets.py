@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from witcap.errors import WitcapError
 from witcap.text.words import one_line, words
-from witcap.wiki import plain
 from witcap.wiki.addresses import file_title
-from witcap.wiki.brackets import Page
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.pieces import aligned
-from witcap.wiki.places import Place, Slot, find_places
+from witcap.wiki.edit.pieces import aligned
+from witcap.wiki.read import plain
+from witcap.wiki.read.brackets import Page
+from witcap.wiki.read.places import Place, Slot, find_places
 
 _MOST = 0.6  # of two captions' words
 

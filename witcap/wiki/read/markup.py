@@ -8,12 +8,12 @@ from functools import cache
 from urllib.parse import quote
 
 from witcap.figure import Context, Figure, ImageRef
-from witcap.wiki import plain
 from witcap.wiki.addresses import article_url, file_title
-from witcap.wiki.brackets import Page, Span
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.places import Place, find_places
-from witcap.wiki.prose import Prose
+from witcap.wiki.read import plain
+from witcap.wiki.read.brackets import Page, Span
+from witcap.wiki.read.places import Place, find_places
+from witcap.wiki.read.prose import Prose
 
 
 class Reader:

@@ -8,11 +8,11 @@ from witcap.figure import Context
 from witcap.progress import batched
 from witcap.text.language import ENGLISH, plain_code
 from witcap.text.language_labels import labelled
-from witcap.wiki import api
 from witcap.wiki.addresses import page_url
-from witcap.wiki.api import Json
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.record_markup import page_record
+from witcap.wiki.client import api
+from witcap.wiki.client.api import Json
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.record_markup import page_record
 
 # The API's documentation asks for few titles with `extmetadata`.
 TITLES_AT_ONCE = 10
@@ -21,13 +21,13 @@ _KEYS = "ImageDescription|ObjectName|DateTimeOriginal|Artist"
 _HIDDEN = "//style | //script | //*[contains(translate(@style, ' ', ''), 'display:none')]"
 
 
-def file_records(wiki: str, names: Sequence[str], loader: ImageLoader) -> dict[str, Context]:
+def file_records(wiki: str, names: Sequence[str], client: Client) -> dict[str, Context]:
     """By name, for the files that the wiki at the origin `wiki` knows."""
     records = {}
     for batch in batched(dict.fromkeys(names), TITLES_AT_ONCE):
         with api.reading(wiki):
             pages = _pages(
-                wiki, batch, loader, prop="imageinfo|revisions", iiprop="extmetadata",
+                wiki, batch, client, prop="imageinfo|revisions", iiprop="extmetadata",
                 iiextmetadatafilter=_KEYS, iiextmetadatamultilang="1",
                 rvprop="content", rvslots="main",
             )  # fmt: skip
@@ -37,20 +37,20 @@ def file_records(wiki: str, names: Sequence[str], loader: ImageLoader) -> dict[s
     return records
 
 
-def file_uses(wiki: str, name: str, loader: ImageLoader) -> list[str]:
+def file_uses(wiki: str, name: str, client: Client) -> list[str]:
     """The addresses of articles that show a file: on every wiki if this is Commons."""
     with api.reading(wiki):
         page = _pages(
-            wiki, [name], loader, prop="fileusage|globalusage",
+            wiki, [name], client, prop="fileusage|globalusage",
             funamespace="0", fulimit="50", gunamespace="0", gulimit="max",
         ).get(name, {})  # fmt: skip
         elsewhere = (str(use["url"]) for use in page.get("globalusage", []))
         return [*elsewhere, *(page_url(wiki, use["title"]) for use in page.get("fileusage", []))]
 
 
-def _pages(wiki: str, names: list[str], loader: ImageLoader, **asked: str) -> dict[str, Json]:
+def _pages(wiki: str, names: list[str], client: Client, **asked: str) -> dict[str, Json]:
     titles = {name: f"File:{name}" for name in names}
-    found = api.query(wiki, loader, False, titles="|".join(titles.values()), redirects="1", **asked)
+    found = api.query(wiki, client, False, titles="|".join(titles.values()), redirects="1", **asked)
     for kind in ("normalized", "redirects"):
         changes = {change["from"]: change["to"] for change in found.get(kind, [])}
         titles = {name: changes.get(title, title) for name, title in titles.items()}

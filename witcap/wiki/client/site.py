@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from witcap.wiki import api
+from witcap.wiki.client import api
+from witcap.wiki.client.cached import Client
 from witcap.wiki.dialect import Dialect, folded
-from witcap.wiki.loader import ImageLoader
 
 FILE, CATEGORY, SPECIAL = 6, 14, -1
 
@@ -16,9 +16,9 @@ class Site:
     special_pages: Mapping[str, str]  # the English name of each `special:name`, folded
 
     @classmethod
-    def of(cls, wiki: str, loader: ImageLoader) -> "Site":
+    def of(cls, wiki: str, client: Client) -> "Site":
         parts = "general|namespaces|namespacealiases|magicwords|specialpagealiases"
-        facts = api.query(wiki, loader, meta="siteinfo", siprop=parts)
+        facts = api.query(wiki, client, meta="siteinfo", siprop=parts)
         with api.reading(wiki):
             return cls.read(facts, facts["general"]["lang"])
 

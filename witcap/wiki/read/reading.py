@@ -6,33 +6,33 @@ from pathlib import Path
 from urllib.parse import quote
 
 from witcap.errors import WitcapError
-from witcap.figure import ImageRef
+from witcap.figure import ImageRef, is_url
 from witcap.store.reading import as_text, inner_suffix, open_text
 from witcap.wiki import addresses
-from witcap.wiki.article import Article, Uses
-from witcap.wiki.loader import ImageLoader
-from witcap.wiki.markup import Reader
-from witcap.wiki.pages import WIKITEXT_SUFFIXES, Home, PageLink
-from witcap.wiki.parsoid import Redirect, parse_article
-from witcap.wiki.revisions import digest
+from witcap.wiki.client.cached import Client
+from witcap.wiki.client.pages import WIKITEXT_SUFFIXES, Home, PageLink
+from witcap.wiki.client.revisions import digest
+from witcap.wiki.read.article import Article, Uses
+from witcap.wiki.read.markup import Reader
+from witcap.wiki.read.parsoid import Redirect, parse_article
 
 MAX_WIKITEXT_CHARACTERS = 5_000_000  # a wiki takes 2 MB
 
 
-def read_article(source: str | Path, loader: ImageLoader, home: Home | None = None) -> Article:
+def read_article(source: str | Path, client: Client, home: Home | None = None) -> Article:
     name = str(source)
-    if not addresses.is_url(name):
+    if not is_url(name):
         if (wikitext := saved_wikitext(Path(name))) is not None:
-            return _from_wikitext(Path(name), wikitext, home or Home(), loader)
+            return _from_wikitext(Path(name), wikitext, home or Home(), client)
         with open_text(Path(name)) as file:
             return parse_article(file.read(), name)
     url = name.partition("#")[0]
-    if not (link := PageLink.of(url, loader)):
-        return parse_article(_fetched(url, name, loader), name, url)
+    if not (link := PageLink.of(url, client)):
+        return parse_article(_fetched(url, name, client), name, url)
     try:
-        article = _from_wiki(link, name, loader)
+        article = _from_wiki(link, name, client)
     except Redirect as redirect:  # which only newer wikis follow themselves
-        return _from_wiki(PageLink(link.wiki, redirect.target), name, loader)
+        return _from_wiki(PageLink(link.wiki, redirect.target), name, client)
     if link.revision:
         note = f"This is revision {link.revision}, which may be old. Edits go into the newest."
         return replace(article, notes=(note,))
@@ -56,20 +56,20 @@ def saved_title(path: Path) -> str:
     return path.name[: path.name.lower().rfind(inner_suffix(path))].replace("_", " ")
 
 
-def _from_wiki(link: PageLink, name: str, loader: ImageLoader) -> Article:
+def _from_wiki(link: PageLink, name: str, client: Client) -> Article:
     title = quote(link.title.replace(" ", "_"), safe="")
     route = f"revision/{link.revision}" if link.revision else f"page/{title}"
-    html = _fetched(f"{link.wiki}/w/rest.php/v1/{route}/html", name, loader)
+    html = _fetched(f"{link.wiki}/w/rest.php/v1/{route}/html", name, client)
     return parse_article(html, name, addresses.page_url(link.wiki, link.title))
 
 
-def _fetched(url: str, name: str, loader: ImageLoader) -> str:
-    with as_text(io.BytesIO(loader.page(url, name)), name) as file:
+def _fetched(url: str, name: str, client: Client) -> str:
+    with as_text(io.BytesIO(client.page(url, name)), name) as file:
         return file.read()
 
 
-def _from_wikitext(path: Path, wikitext: str, home: Home, loader: ImageLoader) -> Article:
-    reader, title, uses = Reader(home.dialect(loader)), saved_title(path), Uses()
+def _from_wikitext(path: Path, wikitext: str, home: Home, client: Client) -> Article:
+    reader, title, uses = Reader(home.dialect(client)), saved_title(path), Uses()
     url, figures, passed_over = addresses.page_url(home.wiki, title), [], 0
     try:
         found = list(reader.figures(title, wikitext))

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import count
 from urllib.parse import unquote
 
-from witcap.wiki import parameters
 from witcap.wiki.addresses import EXTENSION
-from witcap.wiki.brackets import LINE, LINK, TEMPLATE, Group, Page, Part, Span
 from witcap.wiki.dialect import Dialect, folded, namespace_of
+from witcap.wiki.read import parameters
+from witcap.wiki.read.brackets import LINE, LINK, TEMPLATE, Group, Page, Part, Span
 
 _FILE_NAME = re.compile(rf"[^\[\]{{}}<>|\n/]+{EXTENSION}")
 _SOUND = re.compile(r"\.(?:ogg|oga|opus|mp3|wav|flac|midi?)$", re.I)

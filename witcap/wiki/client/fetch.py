@@ -14,8 +14,8 @@ import tenacity
 
 from witcap.errors import FetchError
 from witcap.version import __version__
-from witcap.wiki import pace
 from witcap.wiki.addresses import is_wikimedia
+from witcap.wiki.client import pace
 
 CONNECTIONS = 2
 BYTES_PER_SECOND = 25_000_000 / 8

@@ -8,8 +8,8 @@ from typing import Literal
 import mwparserfromhell
 from mwparserfromhell.nodes import Comment, HTMLEntity, Node, Tag, Template, Text
 
-from witcap.wiki import plain, templates
 from witcap.wiki.dialect import Dialect
+from witcap.wiki.read import plain, templates
 
 # Chinese, Japanese and Thai put no space between words, so each of their letters counts as one.
 WORDS = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]+|\s+|.", re.S)

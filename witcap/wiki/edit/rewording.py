@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.pieces import WORDS, Piece, aligned, pieces_of
-from witcap.wiki.wikitext import entities, escape, literal, opens_a_block
+from witcap.wiki.edit.pieces import WORDS, Piece, aligned, pieces_of
+from witcap.wiki.edit.wikitext import entities, escape, literal, opens_a_block
 
 
 @dataclass(frozen=True)

@@ -1,79 +1,41 @@
-"""From an image's path or URL, or a page's URL, to its bytes, through the download cache."""
+"""Pages and images from the web, through the download cache."""
 
 import hashlib
 import math
 import time
-from collections.abc import Iterator
-from concurrent.futures import Executor, Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from witcap.errors import FetchError, ImageError
+from witcap.errors import FetchError
 from witcap.figure import ImageRef
-from witcap.images.file import ImageFile, read_image
+from witcap.images.file import ImageFile
+from witcap.images.loader import ImageLoader
 from witcap.store.caches import ARTICLES, FETCHED, IMAGES
 from witcap.store.files import replacing
-from witcap.wiki.addresses import is_url, wiki_file
+from witcap.wiki.addresses import wiki_file
 
 if TYPE_CHECKING:
-    from witcap.wiki.fetch import Fetcher
+    from witcap.wiki.client.fetch import Fetcher
 
 # An editor who has just changed a page expects to see the change.
 _FRESH_SECONDS = 60
 
 
-class ImageLoader:
+class Client:
     def __init__(
         self, offline: bool = False, fetcher: "Fetcher | None" = None, reads_paths: bool = True
     ) -> None:
-        """The server turns `reads_paths` off: a fetched page could name a file on this computer."""
-        self._reads_paths = reads_paths
+        self.images = ImageLoader(self._download, reads_paths)
         self.offline = offline
         self._given_fetcher = fetcher
-        self._held: dict[tuple[str, bytes | None], list[Future[ImageFile]]] = {}
 
     @cached_property
     def fetcher(self) -> "Fetcher":
-        from witcap.wiki.fetch import Fetcher
+        from witcap.wiki.client.fetch import Fetcher
 
         return self._given_fetcher or Fetcher()
-
-    def load(self, image: ImageRef | None) -> ImageFile:
-        if image is None:
-            raise ImageError("the row has no image; add one, or use --without image")
-        if held := self._held.get((image.location, image.data)):
-            return held[0].result()
-        return self._read(image)
-
-    @contextmanager
-    def holding(self, image: ImageRef, pool: Executor) -> Iterator[None]:
-        """Fetch and decode it on `pool`. Within the block, `load` gives that outcome."""
-
-        def decoded() -> ImageFile:
-            file = self._read(image)
-            with suppress(ImageError):  # it is raised again if the pixels are needed
-                file.picture()
-            return file
-
-        held = self._held.setdefault(key := (image.location, image.data), [])
-        held.append(held[0] if held else pool.submit(decoded))
-        try:
-            yield
-        finally:
-            held.pop()
-            if not held:
-                del self._held[key]
-
-    def _read(self, image: ImageRef) -> ImageFile:
-        if image.data is not None:
-            return ImageFile(image.name, image.data)
-        if is_url(image.location):
-            return self._download(image)
-        if not self._reads_paths:
-            raise ImageError(f"{image.name}: this isn't a web address; upload the file")
-        return read_image(image)
 
     def page(self, url: str, name: str, fresh: bool = False) -> bytes:
         """Unlike an image, a page changes, so only `offline` takes an old copy."""
@@ -109,7 +71,7 @@ class ImageLoader:
         return file
 
     def keep(self, url: str) -> None:
-        """Download an image for a corpus. Unlike one that `load` fetches, it is never dropped."""
+        """Download an image for a corpus. Unlike one that `images` loads, it is never dropped."""
         if not (kept := cache_path(url)).exists():
             try:
                 data = _recent_path(url).read_bytes()

@@ -7,12 +7,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from witcap.errors import ImageError, WitcapError
-from witcap.figure import Context, ExistingCaption, Figure, ImageRef, article_key
+from witcap.figure import Context, ExistingCaption, Figure, ImageRef, article_key, is_url
 from witcap.progress import notes
 from witcap.text.language import figure_language
 from witcap.wiki import addresses
 from witcap.wiki.addresses import WikiFile
-from witcap.wiki.loader import ImageLoader
+from witcap.wiki.client.cached import Client
 
 # The API gives no captions, so each other use of a file costs a whole article.
 _USES_READ = 4
@@ -21,7 +21,7 @@ _USES_READ = 4
 def figure_for(
     image: str | Path | ImageRef | None,
     given: Context,
-    loader: ImageLoader,
+    client: Client,
     without: Collection[str] = (),
     with_uses: bool = False,
 ) -> Figure:
@@ -35,10 +35,10 @@ def figure_for(
         return Figure(context=given)
     ref = image if isinstance(image, ImageRef) else ImageRef(str(image), str(image))
     figure = Figure(ref, context=given.over(Context(file_name=addresses.file_name(ref.name))))
-    is_link = ref.data is None and addresses.is_url(ref.location)
+    is_link = ref.data is None and is_url(ref.location)
     link = addresses.wiki_file(ref.location) if is_link else None
     if not link:
-        return with_embedded_record(figure, loader)
+        return with_embedded_record(figure, client)
     figure = replace(figure, page_url=link.article_url)
     steps = (
         (_in_its_article, "the article's text", bool(link.article_url)),
@@ -47,7 +47,7 @@ def figure_for(
     )
     for step, what, is_wanted in steps:
         try:
-            figure = step(figure, link, loader) if is_wanted else figure
+            figure = step(figure, link, client) if is_wanted else figure
         except WitcapError as error:
             notes.warning("%s", note := f"Going on without {what}. {error}")
             figure = replace(figure, notes=(*figure.notes, note))
@@ -56,28 +56,28 @@ def figure_for(
     return replace(figure, context=context)
 
 
-def with_embedded_record(figure: Figure, loader: ImageLoader) -> Figure:
+def with_embedded_record(figure: Figure, client: Client) -> Figure:
     """For a local or uploaded file. One that can't be read is reported when its pixels are."""
-    if figure.image and not addresses.is_url(figure.image.location):
+    if figure.image and not is_url(figure.image.location):
         from witcap.images.metadata import embedded_record
 
         with suppress(ImageError):
-            record = embedded_record(loader.load(figure.image).data)
+            record = embedded_record(client.images.load(figure.image).data)
             return replace(figure, context=figure.context.over(record))
     return figure
 
 
 def other_captions(
-    figure: Figure, wiki: str, name: str, loader: ImageLoader
+    figure: Figure, wiki: str, name: str, client: Client
 ) -> tuple[ExistingCaption, ...]:
     """Pages in the article's language come first. Only Wikimedia and `wiki` are asked."""
-    from witcap.wiki.file_page import file_uses
-    from witcap.wiki.reading import read_article
+    from witcap.wiki.read.file_page import file_uses
+    from witcap.wiki.read.reading import read_article
 
     own = {figure.article, article_key(addresses.page_title(figure.page_url))}
     pages = [
         url
-        for url in dict.fromkeys(file_uses(wiki, name, loader))
+        for url in dict.fromkeys(file_uses(wiki, name, client))
         if (url.startswith(f"{wiki}/") or addresses.is_wikimedia(urlsplit(url).hostname or ""))
         and article_key(addresses.page_title(url)) not in own
     ]
@@ -85,7 +85,7 @@ def other_captions(
     found, errors = [], []
     for url in pages[:_USES_READ]:
         try:
-            article = read_article(url, loader)
+            article = read_article(url, client)
         except WitcapError as error:
             errors.append(error)
             continue
@@ -96,24 +96,24 @@ def other_captions(
     return tuple(found)
 
 
-def _in_its_article(figure: Figure, link: WikiFile, loader: ImageLoader) -> Figure:
-    from witcap.wiki.reading import read_article
+def _in_its_article(figure: Figure, link: WikiFile, client: Client) -> Figure:
+    from witcap.wiki.read.reading import read_article
 
     if figure.context.text:
         return figure
-    article = read_article(link.article_url, loader)
+    article = read_article(link.article_url, client)
     lead, uses = Context(article.title, page_description=article.lead), article.uses(link.name)
     placed = uses[min(link.use, len(uses)) - 1].context if uses else lead
     context = figure.context.over(placed)
     return replace(figure, context=context, page_url=article.url, language=article.language)
 
 
-def _with_record(figure: Figure, link: WikiFile, loader: ImageLoader) -> Figure:
-    from witcap.wiki.file_page import file_records
+def _with_record(figure: Figure, link: WikiFile, client: Client) -> Figure:
+    from witcap.wiki.read.file_page import file_records
 
-    record = file_records(link.wiki, [link.name], loader).get(link.name, Context())
+    record = file_records(link.wiki, [link.name], client).get(link.name, Context())
     return replace(figure, context=figure.context.over(record))
 
 
-def _with_other_uses(figure: Figure, link: WikiFile, loader: ImageLoader) -> Figure:
-    return replace(figure, existing=other_captions(figure, link.wiki, link.name, loader))
+def _with_other_uses(figure: Figure, link: WikiFile, client: Client) -> Figure:
+    return replace(figure, existing=other_captions(figure, link.wiki, link.name, client))

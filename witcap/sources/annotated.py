@@ -1,0 +1,42 @@
+"""A table that was read, written again with more columns."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from witcap.errors import WitcapError
+from witcap.sources.tables import Table
+from witcap.store import table_writing
+
+
+def check_fits(table: Table, path: Path) -> None:
+    """Before any work is done."""
+    table_writing.check_fits(path, (line.cells for line in table.lines()))
+
+
+def write_annotated(
+    file: IO[bytes], path: Path, table: Table, results: Sequence[dict[str, Any]]
+) -> None:
+    """In the format that `path` ends in. `results` has the new cells of each record."""
+    rows = {line.number: list(line.cells) for line in table.lines()}
+    numbers = [table.header_line, *(record.line for record in table.records())]
+    if len(numbers) != len(results) + 1:
+        raise WitcapError(f"{table.name}: it changed while it was read; run the command again")
+    headers, added = added_columns(rows[table.header_line], results)
+    width = max(len(rows[number]) for number in numbers)
+    for number, more in zip(numbers, (headers, *added), strict=True):
+        rows[number] += [None] * (width - len(rows[number])) + list(more)
+    table_writing.write_table(file, path, list(rows.values()))
+
+
+def added_columns(
+    own: Iterable[object], results: Sequence[dict[str, Any]]
+) -> tuple[list[str], list[list[Any]]]:
+    """Headers and rows. A header that the table has already gets `witcap_` before it."""
+    keys = list(dict.fromkeys(k for cells in sorted(results, key=len, reverse=True) for k in cells))
+    taken, headers = {str(header).strip().lower() for header in own}, []
+    for header in keys:
+        while header in taken:
+            header = f"witcap_{header}"
+        headers.append(header)
+    return headers, [[cells.get(key) for key in keys] for cells in results]

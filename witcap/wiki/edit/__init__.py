@@ -1,0 +1,1 @@
+"""Changing captions and alt text in wikitext."""

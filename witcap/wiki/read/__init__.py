@@ -1,0 +1,1 @@
+"""Reading what a wiki holds: Parsoid HTML, wikitext and file pages."""
