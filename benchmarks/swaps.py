@@ -11,10 +11,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from witcap import Checker, Ranker, Sources
-from witcap.api.reviewer import DOUBTFUL_BELOW, Reviewer
-from witcap.api.reviews import FigureReview
-from witcap.api.swaps import Swaps
 from witcap.figure import Figure
+from witcap.review.reviewer import DOUBTFUL_BELOW, Reviewer
+from witcap.review.reviews import FigureReview
+from witcap.review.swaps import Swaps
 
 
 def main(rows: str) -> None:

@@ -25,7 +25,7 @@ from witcap.train import presets
 from witcap.wiki.client import fetch, pace
 
 ROOT = Path(__file__).parent.parent
-# Exact comparisons then hold on any machine. test_precision.py covers the faster types.
+# Exact comparisons then hold on any machine.
 os.environ["WITCAP_PRECISION"] = "float32"
 
 hypothesis.settings.register_profile(
@@ -104,6 +104,12 @@ def no_default_entailment(request, monkeypatch):
             "find_entailment",
             lambda name, device: stand_in if name == ENTAILMENT else real(name, device),
         )
+
+
+@pytest.fixture
+def users_precision(monkeypatch):
+    """For end-to-end tests of the shipped models."""
+    monkeypatch.delenv("WITCAP_PRECISION")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import pytest
+import toy
 from questions import commands
 
 import witcap
@@ -74,3 +75,32 @@ def test_torch_and_torchvision_work_together():
 
     boxes = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2]])
     assert torchvision.ops.nms(boxes, torch.tensor([0.1, 0.9]), 0.5).tolist() == [1]
+
+
+HOST = """
+import csv, gc, logging, sys
+import torch, transformers
+from PIL import Image
+from witcap.frozen import heap
+
+def settings():
+    return (Image.MAX_IMAGE_PIXELS, [*Image.OPEN], csv.field_size_limit(), gc.get_threshold(),
+            sys.getswitchinterval(), torch.get_num_threads(), [*logging.root.handlers],
+            transformers.utils.logging.is_progress_bar_enabled())
+
+heap.keep_freed_memory = lambda: print("malloc was tuned")
+Image.init()
+before, (matcher, rows, embedder, entailment, image) = settings(), sys.argv[1:]
+import witcap
+witcap.Ranker(reranker=matcher).rank_all(rows, ["A tower"])
+checker = witcap.Checker(embedder, entailment)
+checker.check(image, "A mill by a weir", witcap.Context(file_description="The weir and mill"))
+print(settings() == before, "_entailment" in vars(checker))
+"""
+
+
+def test_the_library_leaves_its_hosts_process_as_it_is(tiny, tmp_path, monkeypatch):
+    monkeypatch.delenv("HF_HUB_DISABLE_PROGRESS_BARS", raising=False)
+    entailment = toy.save_classifier(tmp_path / "model", ["no", "entailment"])
+    command = [sys.executable, "-c", HOST, tiny.matcher, tiny.val, tiny.embedder, entailment]
+    assert subprocess.check_output([*command, tiny.image], text=True) == "True True\n"

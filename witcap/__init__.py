@@ -7,19 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from witcap.errors import ImageError, WitcapError
-from witcap.figure import BadRow, Context
+from witcap.figure import BadRow, Context, Neighbour
 from witcap.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from witcap.api.captioner import Caption, Captioner, Suggestions
-    from witcap.api.checker import Check, Checker
-    from witcap.api.describer import Describer
-    from witcap.api.display import Results
-    from witcap.api.ranker import Ranked, Ranker, Ranking
+    from witcap.api.captioner import Captioner, Describer
+    from witcap.api.checker import Checker
+    from witcap.api.display import Check, Ranking, Results, Suggestions
+    from witcap.api.ranker import Ranker
+    from witcap.caption.suggestions import Caption
     from witcap.check.claims import Claim
     from witcap.evaluate.public import compare_captions, score_captions, score_ranking
     from witcap.index.build import build_index
-    from witcap.index.search import Neighbour
+    from witcap.rank.ranking import Ranked
     from witcap.sources.read import Sources
 
 __all__ = [
@@ -47,15 +47,15 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.captioner": ("Caption", "Captioner", "Suggestions"),
-    "api.checker": ("Check", "Checker"),
-    "api.describer": ("Describer",),
-    "api.display": ("Results",),
-    "evaluate.public": ("compare_captions", "score_captions", "score_ranking"),
+    "api.captioner": ("Captioner", "Describer"),
+    "api.checker": ("Checker",),
+    "api.display": ("Check", "Ranking", "Results", "Suggestions"),
+    "api.ranker": ("Ranker",),
+    "caption.suggestions": ("Caption",),
     "check.claims": ("Claim",),
+    "evaluate.public": ("compare_captions", "score_captions", "score_ranking"),
     "index.build": ("build_index",),
-    "index.search": ("Neighbour",),
-    "api.ranker": ("Ranked", "Ranker", "Ranking"),
+    "rank.ranking": ("Ranked",),
     "sources.read": ("Sources",),
 }
 

@@ -4,9 +4,19 @@
 class WitcapError(Exception):
     """Bad input or a fault that the user can mend. Commands print it and exit 1."""
 
+    ends_batch = False  # otherwise it is one row's, and the others go on
+
 
 class UsageError(WitcapError):
     """A wrong call, such as options that contradict each other. Commands exit 2."""
+
+    ends_batch = True
+
+
+class ModelError(WitcapError):
+    """A pretrained model that can't be had."""
+
+    ends_batch = True
 
 
 class ImageError(WitcapError):

@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
@@ -40,6 +40,11 @@ def text_of(value: object) -> str:
 
 def is_url(location: str) -> bool:
     return location.lower().startswith(("http://", "https://", "//"))
+
+
+def check_withheld(withheld: Collection[str], choices: Sequence[str]) -> None:
+    if unknown := set(withheld) - set(choices):
+        raise UsageError(f"can't withhold {min(unknown)!r}; choose from {', '.join(choices)}")
 
 
 def listed(items: Any) -> Any:
@@ -80,10 +85,7 @@ class Context:
 
     def without(self, withheld: Collection[str]) -> "Context":
         """Blank the parts that `--without` names."""
-        withheld = listed(withheld)
-        if unknown := set(withheld) - set(CAPTION_INPUTS):
-            choices = ", ".join(CAPTION_INPUTS)
-            raise UsageError(f"can't withhold {min(unknown)!r}; choose from {choices}")
+        check_withheld(withheld := listed(withheld), CAPTION_INPUTS)
         parts = [part for part in _FIELDS if part in withheld or "context" in withheld]
         return replace(self, **{name: "" for part in parts for name in _FIELDS[part]})
 
@@ -116,6 +118,26 @@ class ExistingCaption:
     page_url: str
     language: str
 
+    @property
+    def with_page(self) -> str:
+        return f"{self.text} ({self.page_title})"
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    text: str
+    score: float
+    page_title: str
+    page_url: str
+
+
+@dataclass(frozen=True)
+class FoundImage:
+    image: str
+    score: float
+    caption: str = ""  # known for an index's images
+    page_url: str = ""
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -137,6 +159,11 @@ class Figure:
     @property
     def image_name(self) -> str:
         return self.image.name if self.image else ""
+
+    def given(self, without: Collection[str]) -> Context:
+        """The context that a model gets."""
+        self.context.check_size(self.image_name or "the row")
+        return self.context.without(without)
 
     @property
     def article(self) -> str:

@@ -80,7 +80,7 @@ def test_a_bad_caption_is_named(ranker, tiny, bad):
 
 def test_a_string_for_a_list_is_one_item(ranker, captioner):
     assert [line.text for line in ranker.rank(BLUE, "A tower").ranking] == ["A tower"]
-    assert len(ranker.text_vectors("A tower")) == len(ranker.caption_vectors("A tower")) == 1
+    assert len(ranker.text_vectors("A tower")) == 1
     assert captioner.caption(BLUE, without="retrieval").neighbours == []
 
 

@@ -269,7 +269,7 @@ def test_fewer_captions_than_asked_for_give_no_repeats(run):
 
 def newer(index):
     manifest = index / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"format_version": 2', '"format_version": 3'))
+    manifest.write_text(manifest.read_text().replace('"format_version": 3', '"format_version": 4'))
 
 
 def cut(index):
@@ -292,7 +292,7 @@ def test_a_bad_index_is_refused_with_the_command_that_mends_it(
     run, tiny, no_models, command, damage
 ):
     damage(shutil.copytree(tiny.index, Path("index")))
-    run(command).assert_error("witcap index build --index index")
+    run(command).assert_error("witcap index build SOURCE --index")
     assert not Path("out.jsonl").exists()
 
 
@@ -300,7 +300,7 @@ def test_a_bad_index_is_refused_with_the_command_that_mends_it(
 def test_an_index_that_contradicts_the_embedder_is_refused(run, tiny, command):
     shutil.copytree(tiny.index, "index")
     run(f"{command} --embedder heads").assert_error(
-        "witcap index build --index index --embedder heads"
+        "witcap index build SOURCE --index NEW_FOLDER --embedder heads"
     )
 
 
@@ -309,7 +309,7 @@ def test_a_bad_checkpoint_is_refused(run, tiny, damage):
     folder = shutil.copytree(tiny.embedder if damage == "kind" else tiny.generator, Path("model"))
     config = folder / "config.json"
     if damage == "newer":
-        config.write_text(config.read_text().replace('"format_version": 2', '"format_version": 3'))
+        config.write_text(config.read_text().replace('"format_version": 3', '"format_version": 4'))
     (folder / "model.safetensors").write_bytes(b"cut")
     run("caption a.png --generator model").assert_error("model", damage)
     run("caption a.png --generator gpt").assert_error("gpt", "lstm")

@@ -8,7 +8,7 @@ import torch
 import toy
 
 from witcap import Captioner, Context
-from witcap.api import batch
+from witcap.batch import jobs, journal, runner
 from witcap.images.file import ImageFile
 from witcap.rank import signals
 from witcap.rank.choice import choose
@@ -146,7 +146,7 @@ def test_a_conflict_is_never_suggested_and_what_is_supported_comes_first(caption
 def test_the_files_name_is_suggested_when_all_else_conflicts(caption, monkeypatch):
     proposal = toy.proposal("A tower in Kalo in 1982")
     monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
-    monkeypatch.setattr("witcap.api.pool.description_cuts", lambda _: [])
+    monkeypatch.setattr("witcap.caption.candidates.description_cuts", lambda _: [])
     found = caption("--date", "1914", "--json").json["captions"]
     assert "file-name" in [suggestion["generator"] for suggestion in found]
     assert not any("1982" in suggestion["text"] for suggestion in found)
@@ -312,7 +312,7 @@ def test_a_batchs_journal_is_reused_only_for_the_same_computation(tiny, monkeypa
 
     def run(generator):
         captioner = Captioner(tiny.index, [generator], tiny.reranker)
-        list(batch.caption_rows(figures, captioner, Path("journal")))
+        list(runner.run(jobs.captioning(captioner), figures, Path("journal")))
 
     run(tiny.generator)
     again, real = [], Captioner.caption_figure
@@ -322,6 +322,6 @@ def test_a_batchs_journal_is_reused_only_for_the_same_computation(tiny, monkeypa
     if change == "precision":
         monkeypatch.setenv("WITCAP_PRECISION", "bfloat16")
     if change == "code":
-        monkeypatch.setattr(batch, "code_digest", lambda: "another checkout")
+        monkeypatch.setattr(journal, "code_digest", lambda: "another checkout")
     run(shutil.copytree(tiny.generator, "renamed") if change == "name" else tiny.generator)
     assert again == ([] if change == "nothing" else figures)

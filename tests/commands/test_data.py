@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
+import toy
 from toy import image_bytes, write_wit
 from wiki_server import Reply
 
@@ -133,3 +134,19 @@ def test_two_thousand_images_survive_a_bad_server_and_two_kills(witcap, wiki, tm
     assert all(bad[failure["url"]] in failure["error"] for failure in failures)
     assert wiki.most_connections == 2
     assert sum(map(len, wiki.requests.values())) < 2280  # nothing stored was fetched again
+
+
+@pytest.mark.parametrize("name", ["val", "test", "train", "./val", "box#val"])
+def test_a_folder_with_a_splits_name_is_read_alone(witcap, name):
+    for folder in (name, "box", "diary"):
+        Path(folder).mkdir()
+        Path(folder, "a.png").write_bytes(toy.image_bytes())
+        Path(folder, "a.txt").write_text(f"From {folder}")
+    assert witcap("data", "import", name, "--corpus", "c.db").status == 0
+    assert [figure.caption for figure in Sources(["c.db"]).figures()] == [f"From {name}"]
+
+
+@pytest.mark.parametrize(("name", "status"), [("", 2), ("#val", 1), ("val", 1)])
+def test_a_missing_name_never_stands_for_the_working_folder(witcap, name, status):
+    Path("private.png").write_bytes(toy.image_bytes())
+    witcap("data", "import", name, "--corpus", "c.db").assert_error(status=status)

@@ -12,6 +12,8 @@ from chat_server import ChatServer, completion
 from PIL import Image
 from wiki_server import Reply
 
+from witcap import Captioner, Describer, WitcapError
+
 KEY = "sk-0123456789abcdef"
 FRENCH = "La vieille tour se trouve au bord de la rivière."
 
@@ -206,6 +208,23 @@ def test_a_batch_stops_for_a_dead_server_and_resumes(ask, chat, monkeypatch, com
     chat.says("A blue tower")
     assert ask(*batch).status == 0 and len(chat.requests) == 10
     assert len(Path("out.jsonl").read_text().splitlines()) == 7
+
+
+@pytest.mark.parametrize("call", ["caption_all", "alt_all"])
+def test_a_python_batch_stops_for_a_dead_server_too(tiny, chat, call):
+    chat.says(Reply(status=503))
+    model = Captioner(tiny.index, ["api:big"], tiny.reranker)
+    with pytest.raises(WitcapError, match="503"):
+        getattr(model if call == "caption_all" else Describer.beside(model), call)([tiny.image] * 9)
+    assert len(chat.requests) == 3
+
+
+def test_so_does_a_list_of_articles(witcap, tiny, chat, wiki, article_url):
+    chat.says(Reply(status=503))
+    wiki.route("/w/rest.php/v1/page/Vesu/html", toy.article(wiki).encode())
+    options = ["--generator", "api:big", "--matcher", tiny.matcher, *tiny.caption_options[2:]]
+    witcap("page", article_url, f"{wiki.url}/wiki/Vesu", *options).assert_error("503")
+    assert len(chat.requests) == 3
 
 
 @pytest.mark.parametrize(

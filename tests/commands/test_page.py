@@ -5,9 +5,9 @@ import pytest
 import toy
 
 from witcap import Checker, Ranker
-from witcap.api.reviewer import Reviewer
-from witcap.api.swaps import Swaps
 from witcap.figure import Context, Figure, ImageRef
+from witcap.review.reviewer import Reviewer
+from witcap.review.swaps import Swaps
 from witcap.wiki.client.cached import Client
 from witcap.wiki.read.links import figure_for
 from witcap.wiki.read.reading import read_article

@@ -10,11 +10,11 @@ import pytest
 import torch
 import toy
 
-from witcap.api.matching import one_to_one
-from witcap.api.ranker import Ranked, Ranking
 from witcap.embed.embedder import Embedder
 from witcap.figure import BadRow
 from witcap.images.file import ImageFile
+from witcap.rank.pool import one_to_one
+from witcap.rank.ranking import Ranked, Ranking
 from witcap.sources.read import Sources
 
 LINES = [
@@ -172,6 +172,9 @@ def test_match_reads_kaggles_files_and_writes_its_submission(witcap, tiny):
     assert header == ["id", "caption_title_and_reference_description"]
     assert [guess[0] for guess in guesses] == ["10", "10", "11", "11"]
     assert (guesses[0][1], guesses[2][1]) == (pool[1], pool[0])
+    witcap("match", "test.tsv", "test_caption_list.csv", "--pixels", "elsewhere", "--offline",
+           "--output", "submission.csv", *tiny.rank_options)  # fmt: skip
+    assert f"10,{pool[2]}" in Path("submission.csv").read_text().splitlines()
 
 
 def test_search_ranks_files_and_embeds_only_changed_ones(witcap, tiny, monkeypatch):

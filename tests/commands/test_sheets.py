@@ -89,9 +89,9 @@ def test_a_cell_that_excel_cant_hold_is_refused_before_the_work(witcap):
     result.assert_error("row 2", "32,767")
 
 
-def test_match_keeps_kaggles_csv_exact_and_writes_other_tables_safely(witcap, tiny):
+def test_match_writes_no_formula_for_rows_that_arent_kaggles(witcap, tiny):
     Path("pool.txt").write_text("=A blue tower\n")
-    result = witcap("match", "in.xlsx", "pool.txt", "--output", "k.csv", *tiny.rank_options)
-    assert cells("k.csv")[1] == ["0", "=A blue tower"] and "formulas" in result.err
+    witcap("match", "in.xlsx", "pool.txt", "--output", "k.csv", *tiny.rank_options)
+    assert cells("k.csv")[1] == ["0", "'=A blue tower"]
     witcap("match", "in.xlsx", "pool.txt", "--output", "m.tsv", *tiny.rank_options)
     assert [row[6] for row in cells("m.tsv")[1:3]] == ["match_1", "'=A blue tower"]

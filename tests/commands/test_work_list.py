@@ -94,7 +94,7 @@ def test_a_filled_sheet_becomes_new_wikitext_and_a_changed_figure_is_left(page, 
     )
     result = witcap("apply", link, "out.csv")
     assert (result.status, result.out) == (0, expected.rstrip()) and "has changed" not in result.err
-    changes = witcap("apply", "Applied", "out.csv", "--wiki", real_wiki.url, "--diff").out
+    changes = witcap("apply", "Applied", "out.csv", "--diff").out
     assert [line[0] for line in changes.splitlines()[3:]] == [*" -+ -+ "]
 
     real_wiki.edit("Applied", newer := "New lead.\n" + TOWN.replace("[[tower]]", "[[keep|tower]]"))
@@ -116,7 +116,7 @@ def test_saved_wikitext_goes_through_a_workbook(page, witcap):
     assert cells["caption"].value == "Der Turm 1982"
     cells["chosen_caption"].value = "Der Turm 1914"
     book.save("out.xlsx")
-    apply = ["apply", "Kalo.wiki", "out.xlsx", "--language", "de"]
+    apply = ["apply", "Kalo.wiki", "out.xlsx"]  # the sheet says that the wiki is German
     assert witcap(*apply).out == SAVED.replace("1982", "1914")
 
     Path("Kalo.wiki").write_bytes(SAVED.replace("1982", "1950").encode())
@@ -134,6 +134,32 @@ def test_choosing_a_suggestion_for_english_wikipedia_is_warned_of(witcap):
     assert result.out == "[[File:A.jpg|thumb|A red tower.]]"
     assert "English Wikipedia forbids" in result.err
     assert "forbids" not in witcap("apply", "Kalo.wiki", "own.csv", "--language", "fi").err
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "File:Old weir.jpg",
+        "datei: Old_weir.jpg",
+        "Image:Old weir.jpg",
+        "[[:Bild:Old weir.jpg|mini]]",
+        "https://commons.wikimedia.org/wiki/File:Old_weir.jpg",
+    ],
+)
+def test_a_sheet_may_name_a_file_as_a_wiki_does(witcap, name):
+    text = "[[Datei:Old weir.jpg|mini|{}]] [[Datei:Ulm: Old weir.jpg|mini|{}]]"
+    Path("Ulm.wiki").write_text(text.format("Alt", "Alt"))
+    link = "https://de.wikipedia.org/wiki/Ulm"
+    rows = f"file_name,chosen_caption,page_url\n{name},Neu,{link}\nUlm: Old weir.jpg,Auch,{link}\n"
+    Path("own.csv").write_text(rows)
+    assert witcap("apply", "Ulm.wiki", "own.csv").out == text.format("Neu", "Auch")
+
+
+def test_a_sheet_for_two_wikis_needs_to_be_told_which(witcap):
+    Path("Ulm.wiki").write_text("[[Datei:A.jpg|mini]]")
+    rows = "".join(f"A.jpg,Ulm,https://{code}.wikipedia.org/wiki/Ulm\n" for code in ("de", "fi"))
+    Path("own.csv").write_text(f"file_name,chosen_caption,page_url\n{rows}")
+    witcap("apply", "Ulm.wiki", "own.csv").assert_error("fi.wikipedia", "--language", status=2)
 
 
 def test_a_sheet_with_decomposed_accents_finds_its_figure(witcap):

@@ -15,6 +15,7 @@ def resident():
 """
 PREPARING = """
 start = resident()
+heap.keep_freed_memory()
 heap.prepare_memory(160)
 for thread in set(threading.enumerate()) - {threading.current_thread()}:
     thread.join()

@@ -1,8 +1,10 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,7 +17,10 @@ from witcap.images.decode import decode
 
 def saved(image, image_format, **options):
     encoded = io.BytesIO()
-    image.save(encoded, image_format, **options)
+    if image_format == "HEIF":  # whose plugin isn't registered
+        pillow_heif.from_pillow(image).save(encoded, **options)
+    else:
+        image.save(encoded, image_format, **options)
     return encoded.getvalue()
 
 
@@ -96,12 +101,15 @@ def test_decodes_a_large_jpeg_at_reduced_size():
     assert decode(image_bytes("red", "JPEG", (4800, 4200)), "large").size == (600, 525)
 
 
-def test_refuses_too_many_pixels_from_the_header_alone():
+def test_refuses_too_many_pixels_from_the_header_alone(witcap, monkeypatch):
     data = bytearray(image_bytes())
     data[16:24] = struct.pack(">II", 30_000, 20_000)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    with pytest.raises(ImageError, match="500 megapixels"):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10**8)
+    with pytest.raises(ImageError, match="MAX_IMAGE_PIXELS"):  # a program's own guard holds
         decode(bytes(data), "huge.png")
+    Path("huge.png").write_bytes(data)
+    witcap("check", "huge.png", "A wall").assert_error("500 megapixels")
 
 
 @given(st.sampled_from(["PNG", "JPEG", "GIF", "WEBP"]), st.integers(0, 60))

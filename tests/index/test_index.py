@@ -177,3 +177,36 @@ def test_on_a_cpu_faiss_is_never_asked_about_gpus(witcap, tiny, indexed, monkeyp
     assert built.status == 0 and len(indexed("--device", "cpu")) == 50
     options = ["--output", "out", "--device", "cpu", *tiny.rank_options]
     assert witcap("match", tiny.val, tiny.val, *options).status == 0
+
+
+@pytest.mark.parametrize("fault", ["none", "newer", "damaged"])
+@pytest.mark.parametrize("has_data", [False, True])
+def test_with_no_source_it_replaces_no_index_of_other_captions(
+    witcap, tiny, build, fault, has_data
+):
+    build("A red house")
+    manifest = Path("index/manifest.json")
+    if fault == "newer":
+        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 3}))
+    if fault == "damaged":
+        next(Path("index").glob("*/captions.faiss")).unlink()
+    if has_data:
+        Path("data").mkdir()
+        Path("data/other.txt").write_text("A blue tower")
+    before = manifest.read_text()
+    witcap("index", "build", "--embedder", tiny.embedder).assert_error("SOURCE", status=2)
+    assert manifest.read_text() == before and list(Path("index").glob("*/index.db"))
+
+
+def test_with_no_source_it_builds_the_same_files_again(witcap, tiny, indexed):
+    Path("data").mkdir()
+    for caption in ("A red house", "A blue tower"):
+        Path("data/mine.txt").write_text(caption)
+        assert witcap("index", "build", "--embedder", tiny.embedder).status == 0
+        assert indexed() == [caption]
+
+
+def test_the_advice_on_another_embedders_index_leaves_it_alone(witcap, tiny, build):
+    build("A red house")
+    refused = witcap("index", "query", tiny.image, "--embedder", "heads")
+    refused.assert_error("`witcap index build SOURCE --index NEW_FOLDER --embedder heads`")

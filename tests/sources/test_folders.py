@@ -1,9 +1,11 @@
 import io
+import json
 import os
 import tarfile
 from pathlib import Path
 
 import pytest
+import toy
 from toy import image_bytes
 
 from witcap import BadRow, Sources
@@ -109,7 +111,10 @@ def test_a_name_that_isnt_text_is_reported_and_the_rest_stored(witcap):
 
 
 def test_earlier_results_and_logs_in_a_folder_arent_its_tables(noted):
-    results = {"o.csv": "image,error\nset/a.png,\n", "o.jsonl": '{"image": "a", "claims": []}'}
+    results = {
+        "o.csv": "image,error\nset/a.png,\n",
+        "o.jsonl": '{"image": "a", "verdict": "", "claims": []}',
+    }
     assert read(folder({"a.png": None, "log.jsonl": "[1]"} | results)) == [("a.png", "")]
     assert noted == ["set: left out .jsonl files (2), .csv files (1)."]
 
@@ -119,3 +124,15 @@ def test_a_folders_tables_give_their_rows_once_and_the_other_images_follow():
     files = {"list.csv": table, "list (copy).csv": table, "costs.csv": "Date,Sum\n1,2\n"}
     folder(files | {"a.png": None, "a.txt": "Ant", "b.png": None, "b.txt": "Bee", "c.png": None})
     assert read("set") == [("a.png", "Ant"), ("b.png", ""), ("b.png", "Bee"), ("c.png", "")]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("source", ["box", "box/records.json"])
+def test_a_json_array_reads_like_json_lines(source, indent):
+    Path("box").mkdir()
+    Path("box/weir.png").write_bytes(toy.image_bytes())
+    records = [{"File": "weir.png", "Caption": "A weir", "Date": 1931}, 7]
+    Path("box/records.json").write_text(json.dumps(records, indent=indent))
+    figure, bad = Sources([source]).rows()
+    assert (figure.caption, figure.context.file_date) == ("A weir", "1931")
+    assert Path(figure.image.location).is_file() and "entry 2" in bad.error

@@ -21,7 +21,7 @@ def test_a_new_checkpoint_describes_its_frozen_models_and_its_text_rules(tiny, a
     for name, count in counts.items():
         checkpoint = Checkpoint.read(tiny.folder / name)
         models = frozen_models(checkpoint)
-        assert (checkpoint.format_version, checkpoint.settings["text_rules"]) == (2, rules.CURRENT)
+        assert (checkpoint.format_version, checkpoint.settings["text_rules"]) == (3, rules.CURRENT)
         assert len(models) == count and all(m["revision"] and m["text"]["length"] for m in models)
     assert Checkpoint.read(tiny.embedder).settings["backbone"]["image"] == {
         "size": [16, 16], "fit": "squash", "interpolation": "bicubic",

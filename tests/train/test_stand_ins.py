@@ -55,13 +55,13 @@ def test_a_run_starts_from_another_generators_weights(witcap, tiny, t5_command, 
 
 
 @pytest.mark.parametrize("trait", [0, 1])
-def test_traits_keep_their_vectors_under_later_text_rules(trait):
+def test_traits_keep_their_vectors_in_a_model_that_also_reads_the_record(trait):
     from witcap.generate.spans import trait_sizes
 
-    old = torch.arange(sum(trait_sizes(1)))[:, None] + 1.0
-    new = torch.zeros(sum(trait_sizes(3)), 1)
-    _copy_traits(old, new, 1, 3)
-    before, after = old.split(trait_sizes(1))[trait], new.split(trait_sizes(3))[trait]
+    old = torch.arange(sum(trait_sizes(False)))[:, None] + 1.0
+    new = torch.zeros(sum(trait_sizes(True)), 1)
+    _copy_traits(old, new, False)
+    before, after = old.split(trait_sizes(False))[trait], new.split(trait_sizes(True))[trait]
     assert after[: len(before)].equal(before) and not after[len(before) :].any()
 
 

@@ -73,7 +73,7 @@ def test_rows_that_share_an_article_or_file_with_held_out_sets_are_dropped(tmp_p
 
 def test_a_checkpoint_names_its_making_but_not_the_users_folders(tiny):
     saved = config(tiny.generator)
-    assert (saved["format_version"], saved["training"]["data"]["sources"]) == (2, ["train.tsv"])
+    assert (saved["format_version"], saved["training"]["data"]["sources"]) == (3, ["train.tsv"])
     assert saved["training"]["command"].startswith("witcap train generator train.tsv --val val.tsv")
     assert load_file(tiny.generator / "model.safetensors")["words.weight"].dtype == torch.float16
 
@@ -278,3 +278,16 @@ def test_a_run_resumes_only_with_the_same_val_index_and_generators(witcap, tiny,
         with toy.edited_settings(Path("lstm")) as settings:
             settings["max_words"] = 9
         run().assert_error("other data or settings")
+
+
+def test_a_checkpoints_command_names_no_folder(witcap, stand_ins, hub):
+    toy.save_siglip(hub("someone/siglip", "1" * 40))
+    shutil.copytree(stand_ins.folder / "images", "ana/private/images")
+    train = shutil.copy(stand_ins.train, "ana/private")
+    options = [f"--val={stand_ins.val}", "--exclude", f"{stand_ins.val}#test", "--epochs=0"]
+    models = ["--backbone", "someone/siglip", "--output", "ana/runs/heads"]
+    assert witcap("train", "embedder", train, *options, *models).status == 0
+    assert config("ana/runs/heads")["training"]["command"] == (
+        "witcap train embedder train.tsv --val=val.tsv --exclude 'val.tsv#test' --epochs=0 "
+        "--backbone someone/siglip --output heads"
+    )

@@ -7,7 +7,7 @@ import pytest
 import toy
 from playwright.sync_api import expect
 
-from witcap.api.reviewer import Reviewer
+from witcap.review.reviewer import Reviewer
 
 TOWN = """Kalo is a town with a [[tower]].
 

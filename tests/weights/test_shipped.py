@@ -17,7 +17,7 @@ from witcap.generate.vlm.openings import opening_for
 from witcap.images.file import ImageFile
 from witcap.text.words import gist
 
-pytestmark = pytest.mark.shipped
+pytestmark = [pytest.mark.shipped, pytest.mark.usefixtures("users_precision")]
 
 EXAMPLES = Path(__file__).parents[2] / "data/examples"
 PHOTO = EXAMPLES / "astronaut.jpg"
@@ -109,9 +109,10 @@ def test_the_checker_sees_the_picture_and_reads_a_paraphrase(witcap):
 
 
 @torch.no_grad()
-def test_the_real_encoders_give_what_transformers_gives():
+def test_the_real_encoders_give_what_transformers_gives(monkeypatch):
     from transformers import AutoModel, AutoProcessor, AutoTokenizer
 
+    monkeypatch.setenv("WITCAP_PRECISION", "float32")  # to compare the layers, not the rounding
     file, texts = (
         ImageFile("photo", PHOTO.read_bytes()),
         ["Dvořák's NASA / JPL photo (3.5 <b>)", "東京タワー"],

@@ -8,7 +8,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-pytestmark = pytest.mark.shipped
+pytestmark = [pytest.mark.shipped, pytest.mark.usefixtures("users_precision")]
 
 ROOT = Path(__file__).parents[2]
 

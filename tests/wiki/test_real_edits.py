@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from witcap.api.editing import Editable
-from witcap.api.sheet import Chosen
+from witcap.review.editing import Editable
+from witcap.review.sheet import Chosen
 from witcap.text.words import one_line
 from witcap.wiki.client.cached import Client
 from witcap.wiki.edit.targets import Change

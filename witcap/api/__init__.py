@@ -1,1 +1,1 @@
-"""What commands and the server call: captioning, ranking, batches and article review."""
+"""The public classes, what a Python caller may give them, and how a notebook shows results."""

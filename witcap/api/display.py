@@ -1,15 +1,20 @@
-"""How a result looks outside the terminal: as a table's cells, and in a notebook."""
+"""Results as a Python caller gets them, which a notebook shows with their pictures."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Any, Self, TypeVar
 
-from witcap.api.previews import preview
-from witcap.check.claims import Claim, pieces, short_quote
-from witcap.figure import BadRow, ExistingCaption, ImageRef
+from witcap.batch.results import cells_of
+from witcap.caption import suggestions
+from witcap.check import checker
+from witcap.check.claims import Claim, evidence_lines, pieces
+from witcap.figure import BadRow, Figure, ImageRef
+from witcap.images.previews import preview
+from witcap.rank import ranking
+from witcap.sources.annotated import added_columns
 from witcap.wiki.client.cached import Client
 
-_RESULTS_SHOWN = 20
+_RESULTS_SHOWN, _LINES_SHOWN = 20, 10
 _UNDERLINES = {"unverified": "dotted #b8860b", "conflict": "wavy #d33"}
 
 
@@ -23,17 +28,13 @@ class Shown:
         return vars(self), getattr(self, "_picture", None)
 
     def __setstate__(self, state: Any) -> None:
-        fields, picture = state if isinstance(state, tuple) else (state, None)  # an older pickle
-        vars(self).update(fields)
-        self.showing(picture)
+        vars(self).update(state[0])
+        object.__setattr__(self, "_picture", state[1])
 
-    def showing(self, picture: ImageRef | None) -> Self:
-        object.__setattr__(self, "_picture", picture)
-        return self
-
-    def cells(self) -> dict[str, Any]:
-        """Its columns in a table."""
-        raise NotImplementedError
+    @classmethod
+    def of(cls, result: object, figure: Figure) -> Self:
+        (shown := cls.__new__(cls)).__setstate__((vars(result), figure.image))
+        return shown
 
     def _body(self) -> str:
         raise NotImplementedError
@@ -46,6 +47,29 @@ class Shown:
         # The classes keep Jupyter from typesetting what lies between two dollar signs.
         opening = f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">'
         return f"{opening}{picture}<div>{self._body()}</div></div>"
+
+
+class Suggestions(Shown, suggestions.Suggestions):
+    def _body(self) -> str:
+        captions = (marked(c.text, c.claims, c.verdict) for c in self.captions)
+        return numbered(captions) + remarks(self.notes)
+
+
+class Check(Shown, checker.Check):
+    def _body(self) -> str:
+        said = [*evidence_lines(self.claims).splitlines(), *(f.message for f in self.style)]
+        return marked(self.text, self.claims, self.verdict) + remarks([*said, *self.notes])
+
+
+class Ranking(Shown, ranking.Ranking):
+    def _body(self) -> str:
+        def item(line: ranking.Ranked) -> str:
+            chance = "" if line.probability is None else f", {line.probability:.0%}"
+            return f"{escape(line.text)} <small>{line.score:.3f}{chance}</small>"
+
+        more = len(self.ranking) - _LINES_SHOWN
+        said = [f"{more} more"] * (more > 0) + ["No candidate fits."] * (self.fits is False)
+        return numbered(map(item, self.ranking[:_LINES_SHOWN])) + remarks(said)
 
 
 R = TypeVar("R", bound=Shown)
@@ -62,8 +86,6 @@ class Results(list[R | BadRow]):
         """A pandas DataFrame: the one that was given, with the results' columns after its own."""
         import pandas
 
-        from witcap.sources.annotated import added_columns
-
         own = self._given
         if own is None:
             own = pandas.DataFrame({"image": [result.image for result in self]})
@@ -79,24 +101,6 @@ class Results(list[R | BadRow]):
         return "".join(shown) + remarks([f"{more} more"] * (more > 0))
 
 
-def cells_of(result: Shown | BadRow) -> dict[str, Any]:
-    return {"error": result.error} if isinstance(result, BadRow) else result.cells() | {"error": ""}
-
-
-def evidence(claims: Iterable[Claim]) -> str:
-    """A line for each piece of evidence, with the claims that rest on it."""
-    resting: dict[tuple[str, str], list[str]] = {}
-    for claim in claims:
-        quote = short_quote(claim)
-        source = f" ({claim.source}: {quote})" if claim.source and quote else ""
-        resting.setdefault((claim.status, source), []).append(f"“{claim.text}”")
-    return "\n".join(f"{status}: {', '.join(own)}{why}" for (status, why), own in resting.items())
-
-
-def with_pages(captions: Iterable[ExistingCaption]) -> str:
-    return "\n".join(f"{caption.text} ({caption.page_title})" for caption in captions)
-
-
 def marked(caption: str, claims: Sequence[Claim], verdict: str) -> str:
     """HTML, with what isn't supported underlined, and the evidence as a tooltip."""
 
@@ -106,7 +110,7 @@ def marked(caption: str, claims: Sequence[Claim], verdict: str) -> str:
             is_plain = status == "supported"
             yield escape(text) if is_plain else f'<span style="{style}">{escape(text)}</span>'
 
-    return f'{"".join(parts())} <small title="{escape(evidence(claims))}">{verdict}</small>'
+    return f'{"".join(parts())} <small title="{escape(evidence_lines(claims))}">{verdict}</small>'
 
 
 def numbered(items: Iterable[str]) -> str:

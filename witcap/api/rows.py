@@ -1,144 +1,125 @@
-"""The one path that every batch takes: a few rows at a time, while the next few are fetched."""
+"""The rows of an `_all` call: a DataFrame, `Sources`, a sheet's or folder's path, or a list of
+images or of dicts."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
-from contextvars import copy_context
-from dataclasses import dataclass
-from itertools import islice
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
-from witcap.batching import Baton, abreast
-from witcap.figure import Figure, ImageRef, is_url
-from witcap.frozen.heap import give_back_holes
-from witcap.images.loader import ImageLoader
-
-T = TypeVar("T")
-R = TypeVar("R")
-
-# Fewer rows go together if their files are this large between them.
-_MOST_BYTES = 50_000_000
-_FETCHERS = 2
-_TRIMMED_EVERY = 48  # rows
-
-
-@dataclass(frozen=True)
-class Pace:
-    rows: int = 1  # in a batch
-    lanes: int = 1  # batches at once, each on its share of torch's threads
+from witcap.api.display import R, Results
+from witcap.api.inputs import AnyContext, as_list, caption_of, context_of, figure_of, image_of
+from witcap.batch.runner import Job, run
+from witcap.errors import UsageError
+from witcap.figure import BadRow, Figure, ImageRef, listed
+from witcap.progress import notes
+from witcap.sources.columns import Columns
+from witcap.sources.formats import holds_figures
+from witcap.sources.read import Sources
+from witcap.sources.records import wit_figure
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.links import with_embedded_record
 
 
-def pace_for(device: str, chats: Sequence[str] = ()) -> Pace:
-    """`chats` are the names of any chat models at work."""
-    if any(name.startswith("api:") for name in chats):
-        return Pace()  # a server's answer may cost money, so it is journalled before the next
-    if device != "cpu":
-        return Pace(32)
-    if chats:
-        return Pace(8)
-    from witcap.frozen.precision import has_bfloat16  # checks may never need torch
+def run_all(
+    job: Job[Figure, Any],
+    shown: type[R],
+    rows: Any,
+    contexts: Any,
+    columns: Mapping[str, str] | None,
+    client: Client,
+    without: Collection[str],
+    progress: bool,
+    captions: Any = None,
+) -> Results[R]:
+    from tqdm.auto import tqdm
 
-    # A row that is being captioned holds 30 MB, or 50 MB in float32.
-    return Pace(8 if has_bfloat16() else 6, lanes=2)
+    def as_figure(row: tuple[Any, AnyContext, object]) -> Figure:
+        item, context, caption = row
+        figure = _figure(item, context, client, without)
+        if captions is None:
+            return figure
+        return replace(figure, caption=caption_of(caption, "the caption"))
 
-
-def image_of_row(row: object) -> ImageRef | None:
-    return row.image if isinstance(row, Figure) else None
-
-
-def in_batches(
-    work: Callable[[T], R],
-    rows: Iterable[T],
-    pace: Pace,
-    loader: ImageLoader | None,
-    image_of: Callable[[T], ImageRef | None] = image_of_row,
-) -> Iterator[R]:
-    """`map(work, rows)`. A `loader` fetches and decodes each row's image once, before its turn."""
-    batches, baton = _batches(rows, pace.rows, image_of), Baton()
-    with closing(_Fetched(batches, loader, image_of)) as ahead:
-        ahead.fetch(pace.lanes + 2)
-        if ahead:  # the first batch loads the models, with every thread
-            yield from ahead.done(abreast(work, ahead[0], baton))
-        if len(ahead) > 1 and pace.lanes > 1:
-            yield from _in_lanes(work, ahead, pace.lanes, baton)
-        while ahead:
-            yield from ahead.done(abreast(work, ahead[0], baton))
-
-
-class _Fetched(deque[list[T]]):
-    """The next few batches, whose images are held until they are done."""
-
-    def __init__(
-        self,
-        batches: Iterator[list[T]],
-        loader: ImageLoader | None,
-        image_of: Callable[[T], ImageRef | None],
-    ) -> None:
-        super().__init__()
-        self.batches, self.loader, self.image_of = batches, loader, image_of
-        self.pool, self.holds = ThreadPoolExecutor(_FETCHERS), deque[ExitStack]()
-        self.rows_since_trim = 0
-
-    def fetch(self, count: int) -> None:
-        for batch in islice(self.batches, count):
-            self.append(batch)
-            self.holds.append(ExitStack())
-            for image in map(self.image_of, batch):
-                if self.loader and image:
-                    self.holds[-1].enter_context(self.loader.holding(image, self.pool))
-
-    def done(self, results: list[R]) -> list[R]:
-        """With the first batch."""
-        self.popleft()
-        self.holds.popleft().close()
-        self.rows_since_trim += len(results)
-        if self.rows_since_trim >= _TRIMMED_EVERY:
-            self.rows_since_trim = 0
-            give_back_holes()
-        self.fetch(1)
-        return results
-
-    def close(self) -> None:
-        self.pool.shutdown(wait=False, cancel_futures=True)
-        for holds in self.holds:
-            holds.close()
+    items = _items(rows, columns or {}, "image" not in listed(without))
+    each = (
+        _one_each(contexts, len(items), "contexts"),
+        _one_each(captions, len(items), "captions"),
+    )
+    given = (
+        row[0] if isinstance(row[0], BadRow) else row for row in zip(items, *each, strict=True)
+    )
+    figures = run(Job("Reading", as_figure, image_of=lambda row: _named(row[0])), given)
+    done = run(replace(job, work=lambda figure: shown.of(job.work(figure), figure)), figures)
+    frame = rows if hasattr(rows, "itertuples") else None
+    results = Results[R](tqdm(done, job.doing, len(items), disable=not progress), frame)
+    if failed := [result.error for result in results if isinstance(result, BadRow)]:
+        notes.warning("%d of %d rows failed. The first: %s", len(failed), len(items), failed[0])
+    return results
 
 
-def _in_lanes(work: Callable[[T], R], ahead: _Fetched[T], count: int, baton: Baton) -> Iterator[R]:
-    from witcap.frozen.lanes import can_split, lanes  # checks may never need torch
-
-    if not can_split(count):
-        return
-    running: deque[Future[list[R]]] = deque()
-    with lanes(count) as pool:
-        try:
-            while ahead:
-                for batch in islice(ahead, len(running), count + 1):
-                    running.append(pool.submit(copy_context().run, abreast, work, batch, baton))
-                yield from ahead.done(running.popleft().result())
-        finally:
-            baton.is_stopped = True
+class _Fields(dict[str, Any]):
+    """A row under WIT's names."""
 
 
-def _batches(
-    rows: Iterable[T], size: int, image_of: Callable[[T], ImageRef | None]
-) -> Iterator[list[T]]:
-    batch, total = [], 0
-    for row in rows:
-        batch.append(row)
-        total += _bytes(image_of(row))
-        if len(batch) == size or total >= _MOST_BYTES:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+def _items(rows: Any, chosen: Mapping[str, str], needs_images: bool) -> list[Any]:
+    if hasattr(rows, "itertuples"):
+        columns = _columns(list(rows.columns), chosen, needs_images)
+        return [_Fields(columns.fields(row)) for row in rows.itertuples(False, None)]
+    if isinstance(rows, str | Path) and (Path(rows).is_dir() or holds_figures(Path(rows))):
+        rows = Sources([rows], "all", columns=chosen)
+    items: list[Any] = list(rows.rows()) if isinstance(rows, Sources) else as_list(rows)
+    headers = {tuple(item) for item in items if _is_record(item)}
+    read = {keys: _columns(keys, chosen, needs_images) for keys in headers}
+    return [
+        _Fields(read[tuple(item)].fields(list(item.values()))) if _is_record(item) else item
+        for item in items
+    ]
 
 
-def _bytes(image: ImageRef | None) -> int:
-    """An address counts for nothing, as what comes from a wiki is a thumbnail."""
-    if image and image.data is None and not is_url(image.location):
-        with suppress(OSError, ValueError):
-            return Path(image.location).stat().st_size
-    return len(image.data or b"") if image else 0
+def _columns(headers: Sequence[Any], chosen: Mapping[str, str], needs_images: bool) -> Columns:
+    columns = Columns.of([str(header) for header in headers], chosen)
+    if missing := columns.missing(chosen):
+        raise UsageError(f"there is no column “{missing[0]}”; choose from {columns.headers}")
+    if needs_images and "image" not in columns.places:
+        raise UsageError('no column holds the images; give columns={"image": HEADER}')
+    if not columns.are_wits:
+        notes.warning("The rows: %s", columns.account())
+    return columns
+
+
+def _figure(item: Any, context: AnyContext, client: Client, without: Collection[str]) -> Figure:
+    if isinstance(item, Figure):
+        item = replace(item, context=context_of(context).over(item.context))
+        return with_embedded_record(item, client)
+    if not isinstance(item, _Fields):
+        return figure_of(item, context, client, without)
+    own, image = wit_figure(item, None), item.get("image_url")
+    image = None if isinstance(image, str) and not image.strip() else image
+    figure = figure_of(image, context_of(context).over(own.context), client, without)
+    return replace(
+        figure,
+        caption=own.caption,
+        alt_text=own.alt_text,
+        page_url=own.page_url or figure.page_url,
+        language=own.language or figure.language,
+    )
+
+
+def _named(item: Any) -> ImageRef | None:
+    """What a row that can't be read is known by."""
+    image = item.get("image_url") if isinstance(item, _Fields) else item
+    return image_of(image) if isinstance(image, str | os.PathLike) else getattr(item, "image", None)
+
+
+def _is_record(item: Any) -> bool:
+    return isinstance(item, Mapping) and item.keys() != {"bytes", "path"}
+
+
+def _one_each(values: Any, count: int, name: str) -> list[Any]:
+    """A single value holds for every row."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [values] * count
+    if len(values := list(values)) != count:
+        raise UsageError(f"there are {len(values)} {name} for {count} rows; give one for each")
+    return values

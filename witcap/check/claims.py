@@ -34,6 +34,16 @@ def short_quote(claim: Claim) -> str:
     return shorten(claim.quote or "", _QUOTED_CHARACTERS, placeholder="…")
 
 
+def evidence_lines(claims: Iterable[Claim]) -> str:
+    """A line for each piece of evidence, with the claims that rest on it."""
+    resting: dict[tuple[str, str], list[str]] = {}
+    for claim in claims:
+        quote = short_quote(claim)
+        source = f" ({claim.source}: {quote})" if claim.source and quote else ""
+        resting.setdefault((claim.status, source), []).append(f"“{claim.text}”")
+    return "\n".join(f"{status}: {', '.join(own)}{why}" for (status, why), own in resting.items())
+
+
 def verdict_of(claims: Iterable[Claim]) -> Status:
     """The worst status. A caption that claims nothing has nothing to support."""
     return max((claim.status for claim in claims), key=STATUSES.index, default="unverified")

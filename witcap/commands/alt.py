@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from witcap.commands import loading, options, results, terminal, verdicts
+from witcap.commands import batches, loading, options, terminal, verdicts
 from witcap.errors import UsageError
 from witcap.figure import ALT_INPUTS, Context
 from witcap.wiki.edit.wikitext import image_link
@@ -48,11 +48,14 @@ def alt(
             leave_out="IMAGE, --caption, the context options and --wikitext",
         )
         sources = loading.checked_rows(batch, models["offline"], table)
-        with results.resumable_batch(output, sources, "Describing") as (journal, write):
-            describer = loading.load_describer(**models)
-            from witcap.api.batch import alt_rows
+        from witcap.batch.jobs import describing
 
-            write(alt_rows(sources.rows(), describer, journal, count=count, without=without))
+        batches.write_batch(
+            lambda: describing(loading.load_describer(**models), count, without),
+            sources,
+            output,
+            batches.model_files(models),
+        )
         return
     if not image or output or any(table.values()):
         raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")

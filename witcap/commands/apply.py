@@ -18,16 +18,18 @@ from witcap.progress import notes
 def apply(name: str, sheet: Path, as_diff: bool, language: str, wiki: str) -> None:
     """Print ARTICLE's wikitext with the captions and alt text chosen in SHEET. It never saves.
 
-    SHEET is what `witcap page --output` wrote, with chosen_caption or chosen_alt filled in.
+    SHEET is what `witcap page --output` wrote, with chosen_caption or chosen_alt filled in. It
+    says which wiki it is for, unless --language or --wiki does.
     """
-    from witcap.api.editing import Editable
-    from witcap.api.sheet import chosen_rows
+    from witcap.review.editing import Editable, home_of
+    from witcap.review.sheet import chosen_rows
     from witcap.sources.read import Failures
     from witcap.wiki.client.cached import Client
     from witcap.wiki.client.pages import Home
     from witcap.wiki.edit.changes import diff
 
-    home, client, rows = Home(language, wiki), Client(), chosen_rows(sheet)
+    client, rows = Client(), chosen_rows(sheet)
+    home = Home(language, wiki) if options.any_given("language", "wiki") else home_of(rows, name)
     page = Editable.read(home.located(name), client, home)
     own = page.own_rows(rows)
     others = list(dict.fromkeys(row.article for row in rows if row not in own))

@@ -2,18 +2,15 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from witcap.commands import loading, options, results, terminal
+from witcap.commands import batches, loading, options, terminal
 from witcap.commands.verdicts import MARK_NOTE, note_a_ban, note_unverified, show_captions
 from witcap.errors import UsageError
-from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption
+from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption, Neighbour
 from witcap.wiki.edit.wikitext import image_link
-
-if TYPE_CHECKING:
-    from witcap.index.search import Neighbour
 
 
 @click.command(
@@ -59,11 +56,14 @@ def caption(
             leave_out="IMAGE, the context options and --wikitext",
         )
         sources = loading.checked_rows(batch, models["offline"], table)
-        with results.resumable_batch(output, sources, "Captioning") as (journal, write):
-            captioner = loading.load_captioner(**models)
-            from witcap.api.batch import caption_rows
+        from witcap.batch.jobs import captioning
 
-            write(caption_rows(sources.rows(), captioner, journal, count=count, without=without))
+        batches.write_batch(
+            lambda: captioning(loading.load_captioner(**models), count, without),
+            sources,
+            output,
+            batches.model_files(models),
+        )
         return
     if not image or output or any(table.values()):
         raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
@@ -98,12 +98,12 @@ def caption(
             show_neighbours(result.related)
 
 
-def show_neighbours(neighbours: list["Neighbour"]) -> None:
+def show_neighbours(neighbours: list[Neighbour]) -> None:
     for neighbour in neighbours:
         _show_with_page(f"{neighbour.score:.3f}", neighbour)
 
 
-def _show_with_page(label: str, caption: "Neighbour | ExistingCaption") -> None:
+def _show_with_page(label: str, caption: Neighbour | ExistingCaption) -> None:
     terminal.show(f"{label:>7}  {caption.text}")
     if source := caption.page_url or caption.page_title:
         terminal.show(f"{'':9}{source}")

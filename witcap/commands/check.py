@@ -1,16 +1,14 @@
 """`witcap check`."""
 
-from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from witcap.commands import loading, options, results, terminal, verdicts
+from witcap.commands import batches, loading, options, terminal, verdicts
 from witcap.errors import UsageError
-from witcap.figure import CHECK_INPUTS, BadRow, Context
-from witcap.progress import track
+from witcap.figure import CHECK_INPUTS, Context
 
 
 @click.command(
@@ -49,7 +47,15 @@ def check(
             takes="images, captions and context from its rows",
             leave_out="IMAGE, CAPTION and the context options",
         )
-        _check_batch(batch, table, output, without, models)
+        sources = loading.checked_rows(batch, models["offline"], table)
+        from witcap.batch.jobs import checking
+
+        batches.write_batch(
+            lambda: checking(loading.load_checker(**models), without),
+            sources,
+            output,
+            batches.model_files(models),
+        )
         return
     if not (image and caption and caption.strip()) or output or any(table.values()):
         raise UsageError("give an IMAGE and a CAPTION, or --batch ROWS with --output OUT.jsonl")
@@ -65,21 +71,3 @@ def check(
         terminal.show(f"{result.verdict}: {verdicts.marked(result.text, result.claims)}")
         verdicts.show_claims(result.claims, result.style)
     terminal.show_new_notes(result.notes, figure.notes)
-
-
-def _check_batch(
-    rows: str, table: options.Table, output: Path, without: tuple[str, ...], models: dict[str, Any]
-) -> None:
-    from witcap.api.checker import check_rows
-
-    sources = loading.checked_rows(rows, models["offline"], table)
-    counts: Counter[str] = Counter()
-    with results.batch_output(output, sources) as file:
-        total = loading.count_rows(sources)
-        checks = check_rows(sources.rows(), loading.load_checker(**models), without)
-        for result in track(checks, "Checking", total):
-            file.write(result)
-            if not isinstance(result, BadRow):
-                counts[result.verdict] += 1
-    found = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
-    terminal.finish(f"Wrote {total} rows to {output}: {found or 'no verdicts'}.", sources.failures)

@@ -6,12 +6,11 @@ from typing import Any
 import click
 
 from witcap.check.claims import STATUSES
-from witcap.commands import loading, options, terminal, verdicts
+from witcap.commands import batches, loading, options, terminal, verdicts
 from witcap.commands.evaluate_alt import alt
 from witcap.commands.evaluate_captions import captions
 from witcap.errors import WitcapError
 from witcap.figure import CHECK_INPUTS, INPUTS, BadRow
-from witcap.progress import track
 
 
 @click.group("eval", epilog="Example: witcap eval ranking test.tsv")
@@ -89,7 +88,7 @@ def checks(
 
     If ROWS has a `fault` column, its rows are taken as they are.
     """
-    from witcap.api.checker import check_rows
+    from witcap.batch.jobs import checking
     from witcap.evaluate.checks import report_on
     from witcap.evaluate.faults import with_faults
     from witcap.wiki.read.links import with_embedded_record
@@ -101,13 +100,11 @@ def checks(
         raise WitcapError(f"{rows}: there are no captions to check; check the file")
     if not any(figure.fault for figure in figures):
         figures = list(with_faults(figures))
-    results, checked = [], track(check_rows(figures, checker, without), "Checking", len(figures))
-    for figure, result in zip(figures, checked, strict=True):
-        if isinstance(result, BadRow):
-            sources.failures.add(result.error)
-        else:
-            results.append((figure, result))
-    report = report_on(results, without)
+    done = batches.counted(checking(checker, without), figures, len(figures), sources.failures)
+    checks = zip(figures, done, strict=True)
+    report = report_on(
+        [(f, check) for f, check in checks if not isinstance(check, BadRow)], without
+    )
     if as_json:
         terminal.show_json(asdict(report))
     else:

@@ -1,12 +1,11 @@
 """`witcap eval alt`."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 
-from witcap.commands import loading, options, results, scores, terminal
+from witcap.commands import batches, loading, options, scores, terminal
 from witcap.errors import WitcapError
 from witcap.figure import ALT_INPUTS
 
@@ -32,30 +31,19 @@ def alt(
     **models: Any,
 ) -> None:
     """Score alt text for ROWS against people's, beside the title and other trivial baselines."""
+    from witcap.batch.jobs import describing
+    from witcap.batch.results import check_format
     from witcap.evaluate.alts import baselines, cases_of
     from witcap.evaluate.captions import CaptionScorer
 
     if output:
-        results.check_format(output)
+        check_format(output)
     sources = loading.checked_rows(rows, models["offline"], table, language, limit)
     cases = cases_of(sources.figures())
     if len(cases) < 2:
         raise WitcapError(f"{rows}: CIDEr needs two images with alt text or more; give more rows")
-    with ExitStack() as stack:
-        page, scores_file = (
-            stack.enter_context(loading.output_file(path, rows)) if path else None
-            for path in (html, output)
-        )
-        describer = loading.load_describer(**models)
-        from witcap.api.batch import alt_rows
-
-        found = alt_rows((case.figure for case in cases), describer, count=5, without=without)
-        suggested = scores.suggestions(found, "Describing", len(cases), sources.failures)
-        judged = {scores.MODEL: [[one.text for one in row] for row in suggested]}
-        board = scores.Board(CaptionScorer(cases), judged, baselines(cases))
-        if page:
-            page.write(board.gallery(rows, suggested, describer.client))
-        if output and scores_file:
-            results.write_records(scores_file, output, board.by_row())
+    with (report := scores.Report(sources, output, html)).open(batches.model_files(models)):
+        judged = report.suggested(describing(loading.load_describer(**models), 5, without), cases)
+        report.write(board := scores.Board(CaptionScorer(cases), judged, baselines(cases)))
     board.show(as_json, without)
     terminal.finish("", sources.failures)

@@ -1,15 +1,13 @@
 """`witcap eval captions`."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
-from witcap.commands import loading, options, results, scores, terminal
+from witcap.commands import batches, loading, options, scores, terminal
 from witcap.commands.scores import Systems
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import CAPTION_INPUTS, Figure
@@ -18,7 +16,6 @@ from witcap.frozen.word_vectors import is_file, load_word_vectors
 from witcap.progress import notes
 
 if TYPE_CHECKING:
-    from witcap.api.captioner import Caption, Captioner
     from witcap.evaluate.captions import Case
     from witcap.sources.read import Sources
 
@@ -65,6 +62,7 @@ def captions(
 ) -> None:
     """Score suggestions for ROWS, beside the trivial baselines, with 95% intervals."""
     _check_call(predictions, more, output)
+    from witcap.batch.jobs import captioning
     from witcap.evaluate.captions import CaptionScorer, baselines, cases_of
     from witcap.wiki.client.cached import Client
     from witcap.wiki.read.links import with_embedded_record
@@ -76,11 +74,8 @@ def captions(
     if len(plain) < 2:
         raise WitcapError(f"{rows}: CIDEr needs two captioned images or more; give more rows")
     cases = [replace(case, figure=with_embedded_record(case.figure, client)) for case in plain]
-    with ExitStack() as stack:
-        page, scores_file = (
-            stack.enter_context(loading.output_file(path, rows, *files)) if path else None
-            for path in (html, output)
-        )
+    report = scores.Report(sources, output, html)
+    with report.open([*files, vectors, *batches.model_files(models)]):
         # A file is an input, and is read first. A download waits until the rest has been checked.
         word_vectors = load_word_vectors(vectors) if vectors and is_file(vectors) else None
         judged = _predicted(files, sources, plain) if files else {}
@@ -88,13 +83,10 @@ def captions(
         if word_vectors is None and (vectors or captioner):
             word_vectors = _downloaded_vectors(vectors or GLOVE)
         if captioner:
-            suggested = _suggested(cases, captioner, sources, without)
-            judged = {scores.MODEL: [[caption.text for caption in row] for row in suggested]}
+            references = {case.figure: case.references for case in cases}
+            judged = report.suggested(captioning(captioner, 5, without, references), cases)
         board = scores.Board(CaptionScorer(cases, word_vectors), judged, baselines(cases))
-        if page and captioner:
-            page.write(board.gallery(rows, suggested, captioner.client))
-        if output and scores_file:
-            results.write_records(scores_file, output, board.by_row())
+        report.write(board)
     board.show(as_json, without)
     terminal.finish("", sources.failures)
 
@@ -102,22 +94,12 @@ def captions(
 def _check_call(predictions: Sequence[Path], more: Sequence[Path], output: Path | None) -> None:
     if more and not predictions:
         raise UsageError(f"{more[0]}: ROWS is one source; put --predictions before captions' files")
-    source = click.get_current_context().get_parameter_source
-    if predictions and any(source(name) == ParameterSource.COMMANDLINE for name in _FOR_MODELS):
+    if predictions and options.any_given(*_FOR_MODELS):
         raise UsageError("--predictions runs no model; leave out --html, --without and the models")
     if output:
-        results.check_format(output)
+        from witcap.batch.results import check_format
 
-
-def _suggested(
-    cases: Sequence["Case"], captioner: "Captioner", sources: "Sources", without: Sequence[str]
-) -> list[list["Caption"]]:
-    from witcap.api.batch import caption_rows
-
-    references = {case.figure: case.references for case in cases}
-    figures = (case.figure for case in cases)
-    found = caption_rows(figures, captioner, without=without, references=references)
-    return scores.suggestions(found, "Captioning", len(cases), sources.failures)
+        check_format(output)
 
 
 def _predicted(files: Sequence[Path], sources: "Sources", cases: Sequence["Case"]) -> Systems:

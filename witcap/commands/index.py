@@ -1,5 +1,7 @@
 """`witcap index`."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,8 +10,9 @@ import click
 
 from witcap.commands import loading, options, terminal
 from witcap.commands.caption import show_neighbours
+from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context
-from witcap.index.manifest import DEFAULT_MEMORY, Manifest, default_folder
+from witcap.index.manifest import DEFAULT_MEMORY, Manifest, default_folder, is_index
 from witcap.progress import notes
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 
@@ -76,16 +79,21 @@ def build(
 ) -> None:
     """Index the captions of each SOURCE, replacing the old index once the new one is whole.
 
-    With no SOURCE it takes the corpus files in ./data, or else the starter sample.
+    With no SOURCE it takes the corpus files in ./data, or else the starter sample, and replaces
+    no index that was built from anything else.
     """
     from witcap.index import starter
     from witcap.sources.formats import corpus_files
     from witcap.sources.read import Sources
 
     Checkpoint.find(embedder, "embedder")
-    chosen = names or corpus_files(Path("data"))
-    if not chosen:
-        chosen = [starter.starter_dump()]
+    found, folder = corpus_files(Path("data")), default_folder(index)
+    chosen = names or found or [starter.starter_dump()]
+    if not names and is_index(folder):
+        _require_same_sources(
+            folder, chosen if folder == Path("index") or not found else [], how["images"]
+        )
+    if not names and not found:
         notes.info(
             "./data has no corpus files, so this indexes the starter sample. %s", starter.LARGER
         )
@@ -97,7 +105,6 @@ def build(
     sources.rows()
     from witcap.index.build import build_index
 
-    folder = default_folder(index)
     _report(folder, build_index(sources, folder, embedder, **how), sources)
 
 
@@ -173,6 +180,19 @@ def query(
         terminal.show_json({"image": image, "neighbours": [asdict(n) for n in neighbours]})
     else:
         show_neighbours(neighbours)
+
+
+def _require_same_sources(folder: Path, chosen: Sequence[str | Path], with_images: bool) -> None:
+    with suppress(WitcapError):
+        old = Manifest.read(folder)
+        if {*old.sources} <= {Path(name).name for name in chosen} and with_images >= bool(
+            old.images
+        ):
+            return
+    raise UsageError(
+        f"{folder}: it holds an index that this would replace with other captions; "
+        "name the SOURCE to build it from, or give --index a new folder"
+    )
 
 
 def _report(folder: Path, manifest: Manifest, sources: "Sources") -> None:

@@ -1,23 +1,20 @@
 """Checking a command's inputs first, and only then importing torch and loading models."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
-from witcap.errors import UsageError, WitcapError
+from witcap.errors import WitcapError
 from witcap.figure import Context, Figure
 from witcap.frozen.heap import keep_few_kernels, prepare_memory
 from witcap.generate.vlm.names import check_name, is_chat
 from witcap.index.manifest import Manifest, chosen_folder
 from witcap.store.checkpoint import Checkpoint
-from witcap.store.files import check_output_file, replacing, sole_writer
 
 if TYPE_CHECKING:
-    from witcap.api.captioner import Captioner
+    from witcap.api.captioner import Captioner, Describer
     from witcap.api.checker import Checker
-    from witcap.api.describer import Describer
     from witcap.api.ranker import Ranker
     from witcap.commands.options import Table
     from witcap.sources.read import Sources
@@ -93,7 +90,7 @@ def load_describer(
         check_name(name)
     Checkpoint.find(embedder, "embedder")
     prepare_memory(megabytes=640)
-    from witcap.api.describer import Describer
+    from witcap.api.captioner import Describer
     from witcap.wiki.client.cached import Client
 
     return Describer(generators, embedder, index=index, device=device, client=Client(offline))
@@ -119,22 +116,3 @@ def load_checker(embedder: str, entailment: str, offline: bool, device: str) -> 
     from witcap.wiki.client.cached import Client
 
     return Checker(embedder, entailment, device=device, client=Client(offline))
-
-
-@contextmanager
-def output_file(path: Path, *inputs: str | Path) -> Iterator[IO[str]]:
-    """A text file that takes `path`'s place only once it is whole."""
-    check_output_file(path)
-    if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
-        raise UsageError(f"{path}: this is also an input; give another file to write to")
-    lock = path.with_name(f".{path.name}.lock")
-    with sole_writer(path, lock):
-        try:
-            with (
-                replacing(path, sole=True) as partial,
-                partial.open("w", encoding="utf-8", newline="") as file,
-            ):
-                yield file
-        finally:
-            with suppress(OSError):  # Windows removes it itself, and won't while it is held
-                lock.unlink()

@@ -47,6 +47,7 @@ def witcap() -> None:
 
     Add --debug to any command to see tracebacks and libraries' warnings.
     """
+    process.admit_large_images()
 
 
 for command in (

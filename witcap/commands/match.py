@@ -1,20 +1,18 @@
 """`witcap match`."""
 
-import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from witcap.commands import loading, options, results, terminal
+from witcap.commands import batches, loading, options
 from witcap.figure import INPUTS, BadRow, Figure
-from witcap.progress import notes, track
-from witcap.store.table_writing import looks_like_a_formula
 
 if TYPE_CHECKING:
-    from witcap.api.ranker import Ranking
+    from witcap.batch.runner import Job
+    from witcap.rank.ranking import Ranking
     from witcap.sources.read import Sources
 
 
@@ -62,49 +60,25 @@ def match(
     lines = read_candidates(captions)
     sources = loading.checked_rows(rows, models["offline"], table)
     sources = replace(sources, pixels=[f for path in pixels for f in kaggle.pixel_files_in(path)])
-    total = loading.count_rows(sources)
 
-    def rankings() -> Iterator["Ranking | BadRow"]:
+    def load_job() -> "Job[Figure, Ranking]":
         ranker = loading.load_ranker(**models)
-        from witcap.api import matching
+        from witcap.batch.jobs import matching
+        from witcap.rank.pool import CaptionPool
 
-        pool = matching.CaptionPool(ranker, lines)
-        matched = track(pool.match(sources.rows(), top=top, without=without), "Matching", total)
-        for result in matching.one_to_one(list(matched)) if one_to_one else matched:
-            if not isinstance(result, BadRow):
-                result = replace(result, ranking=result.ranking[:top])
-            yield result
+        return matching(CaptionPool(ranker, lines), top, without, keeps_shortlists=one_to_one)
 
-    if output.suffix.lower() == ".csv":
-        with loading.output_file(output, rows, captions) as submission:
-            _write_submission(submission, output, sources, rankings())
-    else:
-        with results.batch_output(output, sources, captions) as file:
-            for result in rankings():
-                file.write(result)
-    terminal.finish(f"Wrote {total} rows to {output}.", sources.failures)
+    def write(file: IO[bytes], path: Path, sources: "Sources", found: Iterable[Any]) -> None:
+        from witcap.batch.results import write_results, write_submission
+
+        writer = write_submission if path.suffix.lower() == ".csv" else write_results
+        writer(file, path, sources, _assigned(found) if one_to_one else found)
+
+    batches.write_batch(load_job, sources, output, [captions, *batches.model_files(models)], write)
 
 
-def _write_submission(
-    file: IO[str], path: Path, sources: "Sources", rankings: Iterator["Ranking | BadRow"]
-) -> None:
-    """Kaggle compares strings, so they go out exactly as the pool had them."""
-    from witcap.sources.records import TITLE_AND_CAPTION
+def _assigned(shortlists: Iterable["Ranking | BadRow"]) -> Iterator["Ranking | BadRow"]:
+    every = list(shortlists)
+    from witcap.rank.pool import one_to_one
 
-    writer, formulas = csv.writer(file, lineterminator="\n"), 0
-    writer.writerow(["id", TITLE_AND_CAPTION])
-    paired = zip(sources.rows(with_pixels=False), rankings, strict=True)
-    for number, (row, result) in enumerate(paired):
-        if isinstance(result, BadRow):
-            sources.failures.add(result.error)
-        elif isinstance(row, Figure):
-            written = [(row.row_id or str(number), line.text) for line in result.ranking]
-            writer.writerows(written)
-            formulas += sum(looks_like_a_formula(cell) for cells in written for cell in cells)
-    if formulas:
-        notes.warning(
-            "%s: a spreadsheet would take %d of its cells for formulas, since Kaggle needs them "
-            "unescaped. Write .xlsx to open it in one.",
-            path,
-            formulas,
-        )
+    yield from one_to_one(every)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 import click
+from click.core import ParameterSource
 
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
@@ -213,3 +214,9 @@ def require_batch(output: Path | None, has_more: bool, takes: str, leave_out: st
 def require_text(name: str, value: str) -> None:
     if not is_text(value):
         raise WitcapError(f"{name}: this isn't UTF-8 text; set the terminal to UTF-8")
+
+
+def any_given(*names: str) -> bool:
+    """Whether the command line has one of these options, even with its default value."""
+    source = click.get_current_context().get_parameter_source
+    return any(source(name) == ParameterSource.COMMANDLINE for name in names)

@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from witcap.commands import loading, options, page_output, terminal
+from witcap.commands import batches, loading, options, page_output, terminal
 from witcap.errors import UsageError, WitcapError
 from witcap.progress import notes
-from witcap.store import journal
-from witcap.store.checkpoint import Checkpoint
+from witcap.review.reviews import ALT_NOTE, ArticleReview, BadArticle, Review, tally, worst_first
 
 if TYPE_CHECKING:
-    from witcap.api.reviews import Review
     from witcap.wiki.client.work_list import WorkList
 
 
@@ -66,6 +64,8 @@ def page(
 
     An ARTICLE is a link, a title, Category:NAME, or a saved .html or .wiki file.
     """
+    from witcap.batch.output import writing
+    from witcap.sources.read import Failures
     from witcap.wiki.client.cached import Client
     from witcap.wiki.client.fetch import Fetcher
     from witcap.wiki.client.pages import Home
@@ -79,21 +79,27 @@ def page(
     if check_only and suggest_alt:
         raise UsageError("--check-only suggests nothing; leave out that or --suggest-alt")
     if output:
-        page_output.check(output)
+        page_output.check_format(output)
     home, target = Home(language, wiki), html or output
     client = Client(models["offline"], Fetcher(is_unattended=bool(output)))
     sources = _sources(WorkList(client, home, depth), names, listing)
     read = lru_cache(1)(lambda source: read_article(source, client, home))
     if len(sources) == 1:  # its fault is then the command's, and needs no model to find
         read(sources[0])
-    inputs = (*sources, listing or "")
-    with loading.output_file(target, *inputs) if target else nullcontext() as file:
+    inputs, unfinished = (
+        [*sources, listing, matcher, entailment, *batches.model_files(models)],
+        Failures(),
+    )
+    with (
+        batches.resuming(target, unfinished) as journal,
+        writing(target, inputs) if target else nullcontext() as file,
+    ):
         captioner = None if check_only else loading.load_captioner(**models)
         ranker = loading.load_ranker(None, matcher, models["offline"], models["device"])
+        from witcap.api.captioner import Describer
         from witcap.api.checker import Checker
-        from witcap.api.describer import Describer
-        from witcap.api.review_batch import review_all
-        from witcap.api.reviewer import Reviewer
+        from witcap.review.articles import review_all
+        from witcap.review.reviewer import Reviewer
 
         ranker.client = client  # one budget of connections
         if captioner:
@@ -101,12 +107,11 @@ def page(
         checker = Checker(ranker.embedder, entailment, device=models["device"], client=client)
         describer = Describer.beside(captioner) if captioner and suggest_alt else None
         reviewer = Reviewer(ranker, checker, captioner, describer, count, templates)
-        settings = Checkpoint.find(matcher, "matcher").digest(), entailment, home
-        resumed = journal.beside(target) if target else None
-        results = review_all(sources, read, reviewer, resumed, settings)
+        results = review_all(sources, read, reviewer, home, journal)
         reviews = _told(results, len(sources) > 1, as_json, is_shown=not target)
+        unfinished.count = sum(isinstance(r, BadArticle) or not r.complete for r in reviews)
         if file and target:
-            page_output.write(file, target, reviews, client, is_html=bool(html))
+            page_output.write(file, target, reviews, client.images, is_html=bool(html))
     _finish(reviews, target)
 
 
@@ -119,12 +124,8 @@ def _sources(work: "WorkList", names: Sequence[str], listing: str | None) -> lis
     return sources
 
 
-def _told(
-    results: Iterable["Review"], are_many: bool, as_json: bool, is_shown: bool
-) -> list["Review"]:
+def _told(results: Iterable[Review], are_many: bool, as_json: bool, is_shown: bool) -> list[Review]:
     """Each is shown as soon as it is done."""
-    from witcap.api.reviews import ALT_NOTE, BadArticle
-
     reviews = []
     for review in results:
         if isinstance(review, BadArticle):
@@ -141,13 +142,10 @@ def _told(
     return reviews
 
 
-def _finish(reviews: Sequence["Review"], target: Path | None) -> None:
-    from witcap.api.reviews import ArticleReview, tally, worst_first
+def _finish(reviews: Sequence[Review], target: Path | None) -> None:
     from witcap.sources.read import Failures
 
     read = [review for review in reviews if isinstance(review, ArticleReview)]
-    if target and len(read) == len(reviews) and all(review.complete for review in read):
-        journal.beside(target).unlink()  # otherwise a rerun tries only the others
     for rule in dict.fromkeys(review.rule for review in read if review.forbids_generated):
         if rule and target:
             notes.warning("%s", rule)

@@ -5,43 +5,39 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from witcap.commands import results, terminal, verdicts
-from witcap.errors import WitcapError
+from witcap.commands import terminal, verdicts
+from witcap.review.reviews import ArticleReview, FigureReview, Review
 from witcap.store.table_writing import write_table
 
 if TYPE_CHECKING:
-    from witcap.api.reviews import ArticleReview, FigureReview, Review
-    from witcap.wiki.client.cached import Client
+    from witcap.images.loader import ImageLoader
 
 _REPORTS = (".html", ".htm")
 
 
-def check(path: Path) -> None:
-    """Also before it is replaced: the editor may have started on it while a rerun worked."""
-    from witcap.api.sheet import has_choices
+def check_format(path: Path) -> None:
+    from witcap.batch import results
 
     if path.suffix.lower() not in _REPORTS:
         results.check_format(path)
-    if results.is_table(path) and path.is_file() and path.stat().st_size and has_choices(path):
-        raise WitcapError(f"{path}: it holds captions that you chose; write to another file")
 
 
 def write(
-    file: IO[str], path: Path, reviews: Sequence["Review"], client: "Client", is_html: bool
+    file: IO[bytes], path: Path, reviews: Sequence[Review], loader: "ImageLoader", is_html: bool
 ) -> None:
-    from witcap.api.sheet import sheet_rows
+    from witcap.batch import results
+    from witcap.review.sheet import sheet_rows
     from witcap.web.reports import article_report
 
     if is_html or path.suffix.lower() in _REPORTS:
-        file.write(article_report(reviews, client.images))
+        file.write(article_report(reviews, loader).encode())
     elif results.is_table(path):
-        check(path)
-        write_table(file.buffer, path, sheet_rows(reviews))  # type: ignore[attr-defined]
+        write_table(file, path, sheet_rows(reviews))
     else:
         results.write_records(file, path, [asdict(review) for review in reviews])
 
 
-def show(review: "ArticleReview", with_title: bool) -> None:
+def show(review: ArticleReview, with_title: bool) -> None:
     if with_title:
         terminal.show(f"== {review.title} ==")
     for figure in review.figures:
@@ -55,7 +51,7 @@ def show(review: "ArticleReview", with_title: bool) -> None:
         terminal.show(review.rule)
 
 
-def _show_figure(figure: "FigureReview") -> None:
+def _show_figure(figure: FigureReview) -> None:
     fit = "" if figure.fit is None else f", fit {figure.fit:.0%}"
     terminal.show(f"[{figure.verdict}{fit}] {figure.file_name}, in {figure.section or 'the lead'}")
     terminal.show(f"Now: {verdicts.marked(figure.caption, figure.claims) or '(no caption)'}")

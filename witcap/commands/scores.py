@@ -1,52 +1,75 @@
 """The scores that `eval captions` and `eval alt` report."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from witcap.commands import terminal
-from witcap.figure import BadRow
-from witcap.progress import track
+from witcap.commands import batches, terminal
+from witcap.figure import BadRow, Figure
 
 if TYPE_CHECKING:
-    from witcap.api.captioner import Caption, Suggestions
-    from witcap.evaluate.captions import CaptionScorer
-    from witcap.sources.read import Failures
-    from witcap.wiki.client.cached import Client
+    from witcap.batch.output import Input
+    from witcap.batch.runner import Job
+    from witcap.caption.suggestions import Suggestions
+    from witcap.evaluate.captions import CaptionScorer, Case
+    from witcap.sources.read import Sources
 
-MODEL = "witcap"
 Systems = dict[str, list[list[str]]]  # for each, every row's texts
 
 
-def suggestions(
-    results: Iterable["Suggestions | BadRow"], doing: str, total: int, failures: "Failures"
-) -> list[list["Caption"]]:
-    """A row that fails has none."""
-    rows = []
-    for result in track(results, doing, total):
-        if isinstance(result, BadRow):
-            failures.add(result.error)
-        rows.append([] if isinstance(result, BadRow) else result.captions)
-    return rows
+@dataclass
+class Report:
+    """The files that an evaluation writes."""
+
+    sources: "Sources"
+    output: Path | None
+    html: Path | None
+
+    @contextmanager
+    def open(self, inputs: Sequence["Input"]) -> Iterator[None]:
+        from witcap.batch.output import writing
+
+        with ExitStack() as stack:
+            resuming = batches.resuming(self.output or self.html, self.sources.failures)
+            self._journal = stack.enter_context(resuming)
+            paths, inputs = filter(None, (self.html, self.output)), [self.sources, *inputs]
+            self._files = {path: stack.enter_context(writing(path, inputs)) for path in paths}
+            yield
+
+    def suggested(self, job: "Job[Figure, Suggestions]", cases: Sequence["Case"]) -> Systems:
+        """A row that fails has no captions."""
+        figures, failures = (case.figure for case in cases), self.sources.failures
+        done = batches.counted(job, figures, len(cases), failures, self._journal)
+        self._captions = [[] if isinstance(row, BadRow) else row.captions for row in done]
+        return {"witcap": [[caption.text for caption in row] for row in self._captions]}
+
+    def write(self, board: "Board") -> None:
+        from witcap.batch.results import write_records
+        from witcap.wiki.client.cached import Client
+
+        if self.html:
+            from witcap.web.reports import gallery
+
+            title, loader = Path(str(self.sources)).name, Client(self.sources.offline).images
+            page = gallery(title, board.scorer, self._captions, board.scores, loader)
+            self._files[self.html].write(page.encode())
+        if self.output:
+            write_records(self._files[self.output], self.output, board.by_row())
 
 
 class Board:
     def __init__(self, scorer: "CaptionScorer", judged: Systems, trivial: Systems) -> None:
-        self._scorer, self._judged, self._systems = scorer, judged, judged | trivial
-        self._scores = {name: scorer.score(texts) for name, texts in self._systems.items()}
-        self._strongest = max(trivial, key=lambda name: self._scores[name]["cider"].value)
-
-    def gallery(self, rows: str, suggested: list[list["Caption"]], client: "Client") -> str:
-        from witcap.web.reports import gallery
-
-        return gallery(Path(rows).name, self._scorer, suggested, self._scores, client.images)
+        self.scorer, self._judged, self._systems = scorer, judged, judged | trivial
+        self.scores = {name: scorer.score(texts) for name, texts in self._systems.items()}
+        self._strongest = max(trivial, key=lambda name: self.scores[name]["cider"].value)
 
     def by_row(self) -> list[dict[str, Any]]:
         records = []
         for name, texts in self._judged.items():
-            scores = self._scorer.by_row(texts)
+            scores = self.scorer.by_row(texts)
             records += [
                 {
                     "system": name,
@@ -56,19 +79,19 @@ class Board:
                     "prediction": own[0] if own else "",
                     **{metric: round(values[number], 4) for metric, values in scores.items()},
                 }
-                for number, (case, own) in enumerate(zip(self._scorer.cases, texts, strict=True))
+                for number, (case, own) in enumerate(zip(self.scorer.cases, texts, strict=True))
             ]
         return records
 
     def show(self, as_json: bool, without: Sequence[str]) -> None:
         from witcap.evaluate.captions import compare, inputs_used
 
-        scores, count = self._scores, len(self._scorer.cases)
+        scores, count = self.scores, len(self.scorer.cases)
         leads = {
-            (first, second): compare(self._scorer, self._systems[first], self._systems[second])
+            (first, second): compare(self.scorer, self._systems[first], self._systems[second])
             for first, second in combinations([*self._judged, self._strongest], 2)
         }
-        inputs = inputs_used(self._scorer.cases, without)
+        inputs = inputs_used(self.scorer.cases, without)
         if as_json:
             terminal.show_json(
                 {

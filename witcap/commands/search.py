@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from witcap.commands import options, terminal
+from witcap.commands import batches, options, terminal
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import BadRow, ImageRef
+from witcap.figure import BadRow, Figure, ImageRef
 from witcap.index.manifest import Manifest, chosen_folder, default_folder, no_images
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 
@@ -45,17 +45,16 @@ def search(
     if places:
         images = _images_in(places)
         checkpoint = Checkpoint.find(embedder or SHIPPED_EMBEDDER, "embedder")
+        from witcap.batch.jobs import searching
         from witcap.embed.embedder import Embedder
-        from witcap.embed.image_search import score_images
         from witcap.frozen.devices import find_device
         from witcap.wiki.client.cached import Client
 
-        model = Embedder.load(checkpoint, find_device(device))
-        for result in score_images(text, images, model, Client(offline).images):
-            if isinstance(result, BadRow):
-                failures.add(result.error)
-            else:
-                found.append(result)
+        job = searching(
+            text, Embedder.load(checkpoint, find_device(device)), Client(offline).images
+        )
+        done = batches.counted(job, (Figure(image) for image in images), len(images), failures)
+        found = [image for image in done if not isinstance(image, BadRow)]
         found = sorted(found, key=lambda image: -image.score)[:top]
     else:
         folder = chosen_folder(index)

@@ -1,5 +1,6 @@
 """`witcap train`."""
 
+import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Settings = TypeVar("Settings", Schedule, GeneratorSettings, EmbedderSettings)
 
+_HUB_NAME = re.compile(r"(?!.*local-dir:)\w[\w.:-]*/\w[\w.-]*")
 _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 _training = options.together(
     click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
@@ -235,11 +237,21 @@ def _prepare(
         named.rows()  # refuses a missing file before torch is imported
     from witcap.train.data import TrainingData
 
-    # A checkpoint may be shared, so it doesn't record the user's folders.
-    typed = click.get_current_context().obj or []
-    command = shlex.join(["witcap", *(Path(a).name if Path(a).is_absolute() else a for a in typed)])
-    data = TrainingData(training, validation, tests, all_articles, command, per_article)
+    data = TrainingData(training, validation, tests, all_articles, _command_line(), per_article)
     return data, _changed(schedule, **overrides)
+
+
+def _command_line() -> str:
+    """A checkpoint may be shared, so it doesn't record where its user keeps things."""
+    call = click.get_current_context()
+    models = [call.params.get(name) for name in ("backbone", "image_encoder", "text_encoder")]
+
+    def shortened(argument: str) -> str:
+        value = re.sub(r"^--[\w-]+=", "", argument)
+        is_on_the_hub = value in models and _HUB_NAME.fullmatch(value) and not Path(value).exists()
+        return argument.removesuffix(value) + (value if is_on_the_hub else Path(value).name or ".")
+
+    return shlex.join(["witcap", *map(shortened, call.obj or [])])
 
 
 def _report(checkpoint: Checkpoint, data: "TrainingData") -> None:

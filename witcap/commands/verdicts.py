@@ -1,15 +1,12 @@
 """Claims and verdicts as the terminal shows them."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
+from witcap.caption.suggestions import Caption
 from witcap.check.claims import Claim, StyleFinding, pieces, short_quote, verdict_of
 from witcap.commands import terminal
 from witcap.progress import notes
 from witcap.wiki import policy
-
-if TYPE_CHECKING:
-    from witcap.api.captioner import Caption
 
 MARK_NOTE = "[?] follows what the evidence doesn't settle."
 _MARKS = {"supported": "", "unverified": " [?]", "conflict": " [!]"}
@@ -25,20 +22,20 @@ def marked(caption: str, claims: Iterable[Claim]) -> str:
     return "".join(text + _MARKS[status] for text, status in pieces(caption, claims))
 
 
-def show_captions(captions: Sequence["Caption"]) -> None:
+def show_captions(captions: Sequence[Caption]) -> None:
     for number, suggestion in enumerate(captions, 1):
         terminal.show(f"{number:3}. {marked(suggestion.text, suggestion.claims)}")
         terminal.show(f"{'':7}{_summary(suggestion.text, suggestion.claims)}")
 
 
-def show_alts(alts: Sequence["Caption"]) -> None:
+def show_alts(alts: Sequence[Caption]) -> None:
     """Only the picture can bear out most of their words, so marks would follow nearly each."""
     for number, suggestion in enumerate(alts, 1):
         terminal.show(f"{number:3}. {suggestion.text}")
         terminal.show(f"{'':7}{_summary(suggestion.text, suggestion.claims)}")
 
 
-def note_unverified(suggestions: Sequence["Caption"]) -> None:
+def note_unverified(suggestions: Sequence[Caption]) -> None:
     claims = (claim for suggestion in suggestions for claim in suggestion.claims)
     if doubted := dict.fromkeys(claim.text for claim in claims if claim.status != "supported"):
         notes.warning("Unverified, so check: %s", ", ".join(doubted))

@@ -27,6 +27,7 @@ class Embedder:
     def __init__(self, settings: EmbedderSettings, device: torch.device) -> None:
         self.settings = settings
         self.device = device
+        self._checkpoint: Checkpoint | None = None
         self.backbone: Backbone | None = None
         self.model: Heads | Vse
         if isinstance(settings, VseSettings):
@@ -42,11 +43,17 @@ class Embedder:
     def load(cls, checkpoint: Checkpoint, device: torch.device) -> "Embedder":
         embedder = cls(checkpoint.parsed(parse_embedder), device)
         checkpoint.load_into(embedder.model)
+        embedder._checkpoint = checkpoint
         return embedder
 
     @classmethod
     def find(cls, name: str | Path, device: torch.device) -> "Embedder":
         return cls.load(Checkpoint.find(name, "embedder"), device)
+
+    @property
+    def key(self) -> object:
+        """All that its vectors depend on."""
+        return self._checkpoint and self._checkpoint.digest(), self.image_encoder.key
 
     @property
     def width(self) -> int:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from witcap.api.checker import Check
+from witcap.check.checker import Check
 from witcap.check.claims import STATUSES, Claim, Status
 from witcap.evaluate.faults import FULL_NAME, REAL, YEAR, record_words, subject
 from witcap.figure import Context, Figure

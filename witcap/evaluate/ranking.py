@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from witcap.api.ranker import Ranker
-from witcap.errors import ImageError, WitcapError
+from witcap.batch.pace import MANY
+from witcap.batch.runner import Job, run
+from witcap.errors import WitcapError
 from witcap.evaluate.retrieval import Pairs, RetrievalScores
-from witcap.figure import Context, Figure
+from witcap.figure import BadRow, Context, Figure
 from witcap.frozen.features import known_image_features, text_features
-from witcap.frozen.read_ahead import readable_images
-from witcap.progress import batched, track
+from witcap.progress import track
+from witcap.rank.ranker import FigureRanker
 from witcap.sources.read import Failures
 from witcap.store import caches
 
@@ -28,35 +29,34 @@ class RankingReport:
     captions: int
     chance_r10: float  # from image to caption
     systems: dict[str, Directions]
-    fit_auc: dict[
-        str, float | None
-    ]  # true captions against those of other and of the same articles
+    fit_auc: dict[str, float | None]  # true captions against other articles' and their own's
 
 
 @caches.pinned()
 def evaluate_ranking(
-    figures: Iterable[Figure], ranker: Ranker, failures: Failures, without: Collection[str] = ()
+    figures: Iterable[Figure],
+    ranker: FigureRanker,
+    failures: Failures,
+    without: Collection[str] = (),
 ) -> RankingReport:
     embedder, matcher = ranker.embedder, ranker.matcher
     listed = [figure for figure in figures if figure.caption and figure.image]
-    files = track(
-        readable_images((f.image for f in listed), ranker.client.images),
-        "Embedding images",
-        len(listed),
-    )
     first: dict[str, Figure] = {}
     vectors: dict[str, np.ndarray] = {}
-    rows = []
-    for batch in batched(zip(listed, files, strict=True), 32):
-        good = []
-        for figure, file in batch:
-            if isinstance(file, ImageError):
-                failures.add(file)
-            else:
-                good.append(file)
-                first.setdefault(file.digest, figure)
-                rows.append((file.digest, figure.caption))
-        vectors.update(zip((file.digest for file in good), embedder.images(good), strict=True))
+    loader, rows = ranker.client.images, []
+
+    def embed(figure: Figure) -> str:
+        file = loader.load(figure.image)
+        (vectors[file.digest],) = embedder.images([file])
+        return file.digest
+
+    job = Job("Embedding images", embed, MANY, loader)
+    for figure, digest in zip(listed, track(run(job, listed), job.doing, len(listed)), strict=True):
+        if isinstance(digest, BadRow):
+            failures.add(digest.error)
+        else:
+            first.setdefault(digest, figure)
+            rows.append((digest, figure.caption))
     pairs = Pairs.of(rows)
     if min(len(pairs.images), len(pairs.captions)) < 2:
         raise WitcapError("ranking needs two rows or more with an image and a caption; give more")
@@ -94,7 +94,11 @@ def evaluate_ranking(
 
 
 def _fit_auc(
-    ranker: Ranker, scores: np.ndarray, contexts: list[Context], articles: list[str], pairs: Pairs
+    ranker: FigureRanker,
+    scores: np.ndarray,
+    contexts: list[Context],
+    articles: list[str],
+    pairs: Pairs,
 ) -> dict[str, float | None]:
     if ranker.matcher.model is None:
         return {}

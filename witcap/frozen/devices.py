@@ -7,14 +7,12 @@ from pathlib import Path
 import torch
 
 from witcap.errors import WitcapError
-from witcap.frozen.heap import keep_freed_memory
 from witcap.progress import notes
 
 _DEVICE_FILES = Path("/dev")
 
 
 def find_device(name: str | torch.device = "auto") -> torch.device:
-    keep_freed_memory()
     if isinstance(name, torch.device) or name == "cpu":
         return torch.device(name)
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}

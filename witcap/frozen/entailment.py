@@ -8,11 +8,11 @@ import torch
 from tokenizers import Tokenizer
 
 from witcap.batching import together
-from witcap.errors import WitcapError
+from witcap.errors import ModelError
 from witcap.frozen.catalogue import ENTAILMENT
 from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import CONFIG, WEIGHTS, ModelFiles, loading
+from witcap.frozen.hub import CONFIG, WEIGHTS, ModelFiles, loading_quietly
 from witcap.frozen.linear import DTYPES
 from witcap.progress import batched
 
@@ -48,7 +48,7 @@ class Entailment(Encoder):
         labels = self._files.config().get("id2label", {})
         numbers = [int(number) for number, name in labels.items() if name.lower() == "entailment"]
         if not numbers:
-            raise WitcapError(f"{self.name}: this isn't an entailment model; try {ENTAILMENT}")
+            raise ModelError(f"{self.name}: this isn't an entailment model; try {ENTAILMENT}")
         return numbers[0]
 
     @cached_property
@@ -61,11 +61,9 @@ class Entailment(Encoder):
     @cached_property
     def _model(self) -> Any:
         from transformers import AutoModelForSequenceClassification
-        from transformers.utils import logging
 
-        logging.disable_progress_bar()
         self._files.path(WEIGHTS)
-        with loading(self.name):
+        with loading_quietly(self.name):
             model = AutoModelForSequenceClassification.from_pretrained(
                 self._files.path(CONFIG).parent, dtype=DTYPES[self.precision]
             )

@@ -31,7 +31,6 @@ def prepare_memory(megabytes: int) -> None:
             glibc.free(block)
 
     if (glibc := _glibc()) and "torch" not in sys.modules:
-        keep_freed_memory()
         threading.Thread(target=touch, args=[glibc], daemon=True).start()
 
 

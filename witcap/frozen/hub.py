@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from witcap.errors import WitcapError
+from witcap.errors import ModelError, WitcapError
 from witcap.frozen.catalogue import REVISIONS
 from witcap.progress import notes
 from witcap.store.files import fingerprint
@@ -38,11 +38,11 @@ class ModelFiles:
             known = revision or REVISIONS.get(place)
             return cls(place, known or cls(place, "main").commit(marker))
         if not Path(place).exists():
-            raise WitcapError(f"{place}: there is no such model; check the path, or put it back")
+            raise ModelError(f"{place}: there is no such model; check the path, or put it back")
         files = [(path.name, fingerprint(path)) for path in _local_files(Path(place))]
         found = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
         if revision and found != revision:
-            raise WitcapError(
+            raise ModelError(
                 f"{place}: this model has changed since the checkpoint was trained on it; "
                 "put the old files back, or train again"
             )
@@ -52,9 +52,7 @@ class ModelFiles:
         """A cached file is used as it is, with no network call."""
         if (folder := Path(self.place)).is_absolute():
             if not (folder / name).is_file():
-                raise WitcapError(
-                    f"{folder}: it has no {name}; give a folder saved by transformers"
-                )
+                raise ModelError(f"{folder}: it has no {name}; give a folder saved by transformers")
             return folder / name
         from huggingface_hub import hf_hub_download
 
@@ -88,9 +86,21 @@ def loading(model: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise WitcapError(
+        raise ModelError(
             f"{model}: the model can't be loaded ({cause}); check its name and the network"
         ) from error
+
+
+@contextmanager
+def loading_quietly(model: str) -> Iterator[None]:
+    """Without transformers' bar for reading weights, whose setting is the whole process's."""
+    from transformers.utils import logging
+
+    with loading(model), ExitStack() as stack:
+        if logging.is_progress_bar_enabled():
+            logging.disable_progress_bar()
+            stack.callback(logging.enable_progress_bar)
+        yield
 
 
 def portable_name(model: str) -> str:

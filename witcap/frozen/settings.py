@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from witcap.figure import Context
 from witcap.frozen.description import FrozenModel
 from witcap.text import rules
 
@@ -23,3 +24,13 @@ class Settings:
 
     def stored(self) -> dict[str, Any]:
         return json.loads(json.dumps(asdict(self)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextSettings(Settings):
+    """Of a model that reads a figure's context."""
+
+    reads_record: bool = True  # the file's description, date and creator
+
+    def readable(self, context: Context) -> Context:
+        return context if self.reads_record else context.without(["description"])

@@ -10,10 +10,10 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from witcap.errors import WitcapError
+from witcap.errors import ModelError
 from witcap.frozen.description import FrozenModel
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import ModelFiles, loading
+from witcap.frozen.hub import ModelFiles, loading_quietly
 from witcap.frozen.linear import DTYPES, frozen_linear
 from witcap.frozen.precision import find_precision, wide_range_precision
 from witcap.progress import notes
@@ -76,7 +76,7 @@ class Vlm(Encoder):
         outputs = self._parts[1](**inputs, use_cache=True)
         logits = outputs.logits[:, -1].float().cpu()
         if logits.isnan().any():
-            raise WitcapError(
+            raise ModelError(
                 f"{self.name}: it gave NaN in {self.precision}; "
                 "check its weights, or set WITCAP_PRECISION=float32"
             )
@@ -102,11 +102,11 @@ class Vlm(Encoder):
 
         kinds = modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
         if (kind := self._files.config().get("model_type")) not in kinds:
-            raise WitcapError(
+            raise ModelError(
                 f"{self.name}: transformers has no image-text model of the kind {kind}; "
                 "name another, or serve this one and use api:MODEL"
             )
-        with loading(self.name):
+        with loading_quietly(self.name):
             try:
                 processor, model = self._pretrained(local_files_only=True)
             except (OSError, ValueError):
@@ -115,7 +115,7 @@ class Vlm(Encoder):
                 notes.info("Downloading %s from Hugging Face. This happens once.", self.name)
                 processor, model = self._pretrained(local_files_only=False)
         if not getattr(processor, "chat_template", None):
-            raise WitcapError(f"{self.name}: it has no chat template; name an instruct model")
+            raise ModelError(f"{self.name}: it has no chat template; name an instruct model")
         if hasattr(processor.image_processor, "do_image_splitting"):
             # Seventeen tiles take seventeen times as long, and a thumbnail has no detail for them.
             processor.image_processor.do_image_splitting = False
@@ -125,9 +125,7 @@ class Vlm(Encoder):
 
     def _pretrained(self, local_files_only: bool) -> tuple[Any, Any]:
         from transformers import AutoModelForImageTextToText, AutoProcessor
-        from transformers.utils import logging
 
-        logging.disable_progress_bar()
         where: dict[str, Any] = {"local_files_only": local_files_only, "trust_remote_code": False}
         if not Path(self.name).is_absolute():
             where["revision"] = self._files.revision

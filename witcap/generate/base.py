@@ -69,8 +69,7 @@ class BaseGenerator(ABC):
     def propose(
         self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
     ) -> Proposal:
-        if self.settings.text_rules < rules.WITH_RECORD:
-            context = context.without(["description"])
+        context = self.settings.readable(context)
         crop = self.settings.crop(0)
         features = image_features(self.image_encoder, [image], crop)[0] if image else None
         decoder = self.read(Example(context, features, neighbours=tuple(neighbours)))

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from witcap.frozen.description import FrozenModel
-from witcap.frozen.settings import Settings
+from witcap.frozen.settings import ContextSettings
 from witcap.images.crop import Crop
 
 
 @dataclass(frozen=True, kw_only=True)
-class GeneratorSettings(Settings):
+class GeneratorSettings(ContextSettings):
     architecture: str
     image_encoder: FrozenModel
     text_encoder: FrozenModel | None = None  # with none, the context isn't read

@@ -37,10 +37,10 @@ class Span:
     tokens: tuple[str, ...]
 
 
-def trait_sizes(text_rules: int) -> tuple[int, ...]:
+def trait_sizes(reads_record: bool) -> tuple[int, ...]:
     """How many values each of a token's traits can take, in the order of `token_traits`."""
     first = (SPAN_TOKENS + 1, 9, 7, 3, 2, 2, 5, 2)
-    return (len(Field), *first, 2) if text_rules >= rules.WITH_RECORD else (Field.RECORD, *first)
+    return (len(Field), *first, 2) if reads_record else (Field.RECORD, *first)
 
 
 def context_spans(context: Context, tags: Sequence[str]) -> list[Span]:
@@ -64,7 +64,9 @@ def context_spans(context: Context, tags: Sequence[str]) -> list[Span]:
     return [span for span in spans if span.tokens]
 
 
-def token_traits(spans: Sequence[Span], context: Context) -> list[tuple[int, ...]]:
+def token_traits(
+    spans: Sequence[Span], context: Context, reads_record: bool
+) -> list[tuple[int, ...]]:
     """Facts about each token, and about the end mark that closes each span.
 
     A word that the file name, the title and the text agree on is likely to be in the caption.
@@ -74,7 +76,7 @@ def token_traits(spans: Sequence[Span], context: Context) -> list[tuple[int, ...
     run_together = "".join(words(file_wording(context)))
     in_title, in_section = _words(context.page_title), _words(context.section_title)
     mentions, in_record = _mentions(context.text), _words(" ".join(record_sentences(context)))
-    count = len(trait_sizes(rules.in_force()))
+    count = len(trait_sizes(reads_record))
     traits: list[tuple[int, ...]] = []
     for span in spans:
         for position, token in enumerate((*span.tokens, "")):

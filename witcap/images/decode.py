@@ -27,13 +27,11 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 
-# Pillow's own guard would refuse sizes that witcap accepts; `decode` applies MAX_PIXELS instead.
-Image.MAX_IMAGE_PIXELS = None
-pillow_heif.register_heif_opener()
-
 
 def open_image(data: bytes) -> ImageFile:
-    """Only its header is read."""
+    """Only its header is read. HEIC's opener isn't registered, as that is for the whole process."""
+    if data[4:8] == b"ftyp" and pillow_heif.get_file_mimetype(data).startswith("image/hei"):
+        return pillow_heif.HeifImageFile(io.BytesIO(data))
     return Image.open(io.BytesIO(data))
 
 
@@ -56,6 +54,10 @@ def decode(data: bytes, name: str) -> Image.Image:
         raise
     except UnidentifiedImageError:
         raise ImageError(f"{name}: {_what_it_is(data)}") from None
+    except Image.DecompressionBombError:
+        raise ImageError(
+            f"{name}: it has more pixels than Pillow allows; raise PIL.Image.MAX_IMAGE_PIXELS"
+        ) from None
     except MemoryError:
         raise ImageError(f"{name}: there isn't the memory for it; use a smaller copy") from None
     except Exception as error:  # Pillow's parsers raise nearly every kind for a damaged file

@@ -24,13 +24,16 @@ class ImageLoader:
         return self._read(image)
 
     @contextmanager
-    def holding(self, image: ImageRef, pool: Executor) -> Iterator[None]:
-        """Fetch and decode it on `pool`. Within the block, `load` gives that outcome."""
+    def holding(
+        self, image: ImageRef, pool: Executor, decodes: Callable[[ImageFile], bool]
+    ) -> Iterator[None]:
+        """Fetch it on `pool`, and perhaps decode it. In the block, `load` gives that outcome."""
 
         def decoded() -> ImageFile:
             file = self._read(image)
             with suppress(ImageError):  # it is raised again if the pixels are needed
-                file.picture()
+                if decodes(file):
+                    file.picture()
             return file
 
         held = self._held.setdefault(key := (image.location, image.data), [])

@@ -19,7 +19,7 @@ from witcap.figure import Figure
 from witcap.frozen.devices import find_device
 from witcap.frozen.read_ahead import readable_images
 from witcap.images.loader import ImageLoader
-from witcap.images.small import jpeg
+from witcap.images.previews import jpeg
 from witcap.index import approximate, keywords, uses, vectors
 from witcap.index import manifest as files
 from witcap.index.approximate import Built

@@ -19,6 +19,7 @@ VECTORS = "captions.faiss"
 IMAGE_VECTORS = "images.faiss"
 DATABASE = "index.db"
 BUILD_PATTERN = "build-" + "[0-9a-f]" * 12
+_BUILD_ANOTHER = "witcap index build SOURCE --index NEW_FOLDER"
 _FILES = (VECTORS, IMAGE_VECTORS, DATABASE, f"{EMBEDDER}/{CONFIG}", f"{EMBEDDER}/{TENSORS}")
 
 
@@ -51,13 +52,15 @@ class Manifest:
     @classmethod
     def _parse(cls, folder: Path) -> "Manifest":
         if not is_index(folder):
-            raise WitcapError(f"{folder}: there is no index here; run `{build_command(folder)}`")
+            raise WitcapError(
+                f"{folder}: there is no index here; run `witcap index build --index {folder}`"
+            )
         try:
             values = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
             if (version := values["format_version"]) > FORMAT_VERSION:
                 raise WitcapError(
                     f"{folder}: a newer witcap wrote this index (format {version}); upgrade, "
-                    f"or replace it with `{build_command(folder)}`"
+                    f"or build another with `{_BUILD_ANOTHER}`"
                 )
             return cls(**upgrade.manifest(values))
         except (ValueError, KeyError, TypeError) as error:
@@ -79,7 +82,7 @@ class Manifest:
         if Checkpoint.find(name, "embedder").digest() != self.embedder_digest:
             raise WitcapError(
                 f"{folder}: another embedder than {name} built this index; leave out --embedder, "
-                f"or run `{build_command(folder)} --embedder {name}`"
+                f"or build another with `{_BUILD_ANOTHER} --embedder {name}`"
             )
 
 
@@ -101,12 +104,11 @@ def starter_folder() -> Path:
     return STARTER.folder()
 
 
-def build_command(folder: Path) -> str:
-    return f"witcap index build --index {folder}"
-
-
 def damaged(folder: Path, cause: str) -> WitcapError:
-    return WitcapError(f"{folder}: the index is damaged ({cause}); run `{build_command(folder)}`")
+    way_out = f"restore a copy, or build it again: `witcap index build SOURCE --index {folder}`"
+    if folder == starter_folder():
+        way_out = "run `witcap cache clear starter-index`"
+    return WitcapError(f"{folder}: the index is damaged ({cause}); {way_out}")
 
 
 def no_images(folder: Path) -> WitcapError:

@@ -3,14 +3,12 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from witcap.embed.embedder import Embedder
-from witcap.embed.image_search import FoundImage
-from witcap.figure import Context, ExistingCaption, Figure, article_key
+from witcap.figure import Context, ExistingCaption, Figure, FoundImage, Neighbour, article_key
 from witcap.frozen.devices import find_device
 from witcap.images.file import ImageFile
 from witcap.index import keywords, uses, vectors
@@ -23,14 +21,6 @@ from witcap.text.words import gist
 # How many more to fetch at first when some captions are to be left out.
 _MARGIN = 40
 _NEAR_IMAGES = 8  # whose pixels are compared
-
-
-@dataclass(frozen=True)
-class Neighbour:
-    text: str
-    score: float
-    page_title: str
-    page_url: str
 
 
 Found = TypeVar("Found", Neighbour, Precedent)
@@ -58,6 +48,11 @@ class Index:
             raise files.damaged(folder, "its files can't be read") from error
         if not self._mapped.ntotal == last == manifest.captions:
             raise files.damaged(folder, "its vectors and captions are out of step")
+
+    @property
+    def key(self) -> object:
+        """All that its answers depend on."""
+        return self.manifest.fingerprints, self.embedder.image_encoder.key
 
     @cached_property
     def _captions(self) -> Any:

@@ -75,7 +75,7 @@ def situation(context: Context) -> int:
 def _record(context: Context) -> list[str]:
     """What the file's name says, and the start of its description in the article's language."""
     texts = [file_phrase(context.file_name)]
-    if context.file_description and rules.in_force() >= rules.WITH_RECORD:
+    if context.file_description:
         languages = (figure_language(Figure(context=context)), ENGLISH)
         described = (description_sentences(context.file_description, code) for code in languages)
         texts += next(filter(None, described), ())[:1]
@@ -93,22 +93,28 @@ def _context_vectors(bert: Bert, record: str, context: Context) -> np.ndarray:
 
 
 def measure(
-    bert: Bert, context: Context, captions: Sequence[str], caption_vectors: np.ndarray
+    bert: Bert, context: Context, captions: Sequence[str], vectors: np.ndarray, pairs: bool = True
 ) -> np.ndarray:
     """(captions, signals), each from about 0 to 1.
 
     A description is read as a second file name, and each signal takes the better of the two.
+    `vectors` are the captions', and `pairs` is whether unspaced scripts are cut into pairs.
     """
     records = _record(context) or [""]
-    return np.max([_measure(bert, r, context, captions, caption_vectors) for r in records], axis=0)
+    return np.max([_measure(bert, r, context, captions, vectors, pairs) for r in records], axis=0)
 
 
 def _measure(
-    bert: Bert, record: str, context: Context, captions: Sequence[str], caption_vectors: np.ndarray
+    bert: Bert,
+    record: str,
+    context: Context,
+    captions: Sequence[str],
+    vectors: np.ndarray,
+    pairs: bool,
 ) -> np.ndarray:
     named = (record, context.page_title, context.section_title)
-    file, page, section = (_words(name, bert) for name in named)
-    text = _read_words(context.text, bert)
+    file, page, section = (_words(name, bert, pairs) for name in named)
+    text = _read_words(context.text, bert, pairs)
     known = file.stems | text.stems | page.stems | section.stems
     in_section = section.stems | {*map(stem, content_words(context.section_text))}
     rows = [
@@ -125,9 +131,9 @@ def _measure(
             min(len(own.names & known), 4) / 4,
             share(own.names, own.names - known),
         ]
-        for own in (_words(caption, bert) for caption in captions)
+        for own in (_words(caption, bert, pairs) for caption in captions)
     ]
-    meanings = np.einsum("cw,pw->cp", caption_vectors, _context_vectors(bert, record, context))
+    meanings = np.einsum("cw,pw->cp", vectors, _context_vectors(bert, record, context))
     closest = meanings[:, 3:].max(axis=1, keepdims=True)
     return np.hstack([meanings[:, :3], closest, np.array(rows, np.float32)])
 
@@ -145,9 +151,9 @@ def _cut_if_unspaced(run: str) -> list[str]:
     ]
 
 
-def _read_words(text: str, bert: Bert) -> _Words:
+def _read_words(text: str, bert: Bert, pairs: bool) -> _Words:
     content = content_words(text)
-    if rules.in_force() >= rules.WITH_RECORD:
+    if pairs:
         content = [part for word in content for part in _cut_if_unspaced(word)]
     stems = [stem(word) for word in content]
     letters = "".join(words(text[:_TEXT_CHARACTERS]))

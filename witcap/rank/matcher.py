@@ -71,9 +71,8 @@ class Matcher:
     def bert(self) -> Bert:
         return find_bert(self.settings.text_encoder, self.embedder.device)
 
-    @rules.own
     def reads(self, context: Context) -> bool:
-        return self.model is not None and context_match.situation(context) > 0
+        return self.model is not None and self._situation(context) > 0
 
     def caption_vectors(self, captions: Sequence[str]) -> np.ndarray:
         return sentence_features(self.bert, captions)
@@ -81,7 +80,7 @@ class Matcher:
     @rules.own
     def context_query(self, context: Context) -> np.ndarray:
         """(1, width), for finding captions that are close to the context in meaning."""
-        texts = [text for text in context_match.parts(context) if text]
+        texts = [text for text in context_match.parts(self.settings.readable(context)) if text]
         return sentence_features(self.bert, texts).sum(axis=0, keepdims=True)
 
     @rules.own
@@ -100,16 +99,22 @@ class Matcher:
         if self.model is None or not self.reads(context):
             return image_scores
         vectors = self.caption_vectors(captions) if vectors is None else vectors
-        signals = torch.from_numpy(context_match.measure(self.bert, context, captions, vectors))
-        situation = torch.tensor([context_match.situation(context)])
+        context, pairs = self.settings.readable(context), self.settings.pairs_letters
+        signals = torch.from_numpy(
+            context_match.measure(self.bert, context, captions, vectors, pairs)
+        )
+        situation = torch.tensor([self._situation(context)])
         return self.model(torch.from_numpy(image_scores)[None], signals[None], situation)[0].numpy()
 
-    @rules.own
     def probabilities(
         self, scores: np.ndarray, context: Context, candidates: int
     ) -> np.ndarray | None:
         """The chance that each is the image's own caption, from prior odds of 1 to `candidates`."""
         if self.model is None:
             return None
-        slope, intercept = self.model.calibration[context_match.situation(context)].tolist()
+        slope, intercept = self.model.calibration[self._situation(context)].tolist()
         return torch.from_numpy(slope * scores + intercept - math.log(candidates)).sigmoid().numpy()
+
+    @rules.own
+    def _situation(self, context: Context) -> int:
+        return context_match.situation(self.settings.readable(context))

@@ -9,16 +9,14 @@ import torch
 from witcap.embed.embedder import Embedder
 from witcap.images.file import ImageFile
 from witcap.rank.choice import choose
-from witcap.rank.first_choice import choose_by_length
 from witcap.rank.settings import RerankerSettings
-from witcap.rank.signals import GUESSES, IMAGE, NAMES, SIGNALS, SITUATIONS, situations
+from witcap.rank.signals import GUESSES, IMAGE, NAMES, SIGNALS, SITUATIONS
 from witcap.rank.weights import SignalWeights, embedder_of, load_by_name
 from witcap.store.checkpoint import Checkpoint
-from witcap.text import rules
 
 # The backbone takes longer over one caption than the rest of reranking takes over all of them,
 # so only this many more than were asked for are compared with the image.
-_SPARE, _SPARE_BEFORE_RECORDS = 1, 3
+_SPARE = 1
 # With no file name or description, little but the image can choose. It then sees the best this
 # many too.
 _SEEN_WITHOUT_A_RECORD = 16
@@ -49,7 +47,7 @@ class Reranker:
     def __init__(self, embedder: Embedder, settings: RerankerSettings) -> None:
         self.settings = settings
         self.embedder = embedder
-        self.situations = situations(settings.text_rules)
+        self.situations = SITUATIONS if settings.reads_record else SITUATIONS[:-1]
         self.model = SignalWeights([signal.prior for signal in SIGNALS], len(self.situations))
 
     @classmethod
@@ -76,10 +74,9 @@ class Reranker:
         self, offer: Offer, image: ImageFile | None, count: int
     ) -> tuple[list[int], Offer]:
         """The candidates worth comparing with the image, and their signals with that filled in."""
-        is_current = self.settings.text_rules >= rules.WITH_RECORD
-        chosen = self._choose(offer, count + (_SPARE if is_current else _SPARE_BEFORE_RECORDS))
+        chosen = self._choose(offer, count + _SPARE)
         is_open = SITUATIONS[offer.situation] in ("article only", "no context")
-        if image and is_open and is_current:
+        if image and is_open:
             best = np.argsort(-self.scores(offer), kind="stable")[:_SEEN_WITHOUT_A_RECORD]
             chosen = list(dict.fromkeys([*chosen, *best.tolist()]))
         texts, signals = [offer.texts[number] for number in chosen], offer.signals[chosen]
@@ -99,8 +96,6 @@ class Reranker:
         return float(np.linalg.norm(self._weights(situation))) / self.model.prior.norm().item()
 
     def _choose(self, offer: Offer, count: int) -> list[int]:
-        if self.settings.text_rules < rules.WITH_RECORD:
-            return choose_by_length(offer.texts, self.scores(offer), count)
         guesses = offer.signals @ GUESSES
         return choose(offer.texts, self.scores(offer), guesses, count, offer.samples, offer.wanted)
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from witcap.frozen.description import FrozenModel
-from witcap.frozen.settings import Settings
+from witcap.frozen.settings import ContextSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankerSettings(Settings):
+class RankerSettings(ContextSettings):
     signals: Sequence[str]  # the weights' columns
     situations: Sequence[str]  # and their rows
     embedder_digest: str
@@ -22,3 +22,4 @@ class RerankerSettings(RankerSettings):
 @dataclass(frozen=True, kw_only=True)
 class MatcherSettings(RankerSettings):
     text_encoder: FrozenModel
+    pairs_letters: bool = True  # of Chinese, Japanese and Thai, which have no spaces

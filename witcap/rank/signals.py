@@ -13,7 +13,6 @@ from witcap.generate.interface import Proposal
 from witcap.index.keywords import Precedent
 from witcap.rank import precedents as by_precedents
 from witcap.rank.agreement import agreement, share
-from witcap.text import rules
 from witcap.text.file_wording import file_wording
 from witcap.text.grounds import Grounds
 from witcap.text.names import Support
@@ -76,10 +75,6 @@ SITUATIONS = ("file name", "article only", "no context", "description")
 _BELIEF_SHARPNESS = 0.5
 # Chat models give no likelihood, and the weights expect one that falls with length.
 _USUAL_PER_WORD = -1.0
-
-
-def situations(text_rules: int) -> Sequence[str]:
-    return SITUATIONS if text_rules >= rules.WITH_RECORD else SITUATIONS[:-1]
 
 
 def situation(context: Context) -> int:

@@ -1,8 +1,10 @@
 """A folder of images, with the sidecars and tables that describe them."""
 
 import glob
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from witcap.errors import WitcapError
@@ -11,17 +13,27 @@ from witcap.sources import coco_flickr, sidecars, tables, wit_base
 from witcap.sources.choices import Choices
 from witcap.sources.columns import Columns
 from witcap.sources.listing import Listing, by_kind
+from witcap.sources.records import TITLE_AND_CAPTION
 from witcap.sources.table_rows import read_table
-from witcap.store.reading import first_line, inner_suffix, parse_json, read_lines
+from witcap.store.reading import first_line, inner_suffix
 
-_RESULT_KEYS = frozenset({"error", "witcap_error", "neighbours", "claims", "ranking"})
+# Any one of these sets of columns or keys marks what witcap wrote. So does `error`, in last place.
+_RESULTS = (
+    *({"suggestion_1", "verdict_1"}, {"verdict", "evidence"}, {"match_1", "score_1"}),
+    *({"captions", "neighbours"}, {"verdict", "claims"}, {"ranking", "fits"}),
+    *({"system", "prediction"}, {"id", TITLE_AND_CAPTION}),
+)
 
 
 def read_image_file(path: Path) -> Iterator[Row]:
+    return _figures(str(path), sidecars_of(path), Counter())
+
+
+def sidecars_of(path: Path) -> list[str]:
+    """None unless it is an image."""
     first = glob.escape(path.name[0])
     near = {*path.parent.glob(f"{first.lower()}*"), *path.parent.glob(f"{first.upper()}*"), path}
-    own = sidecars.pair(str(file) for file in sorted(near) if file.is_file())[str(path)]
-    return _figures(str(path), own, Counter())
+    return sidecars.pair(str(file) for file in sorted(near) if file.is_file()).get(str(path), [])
 
 
 def read_images(folder: Path, listing: Listing, choices: Choices) -> Iterator[Row]:
@@ -55,8 +67,9 @@ def _rows_about_images(path: Path, choices: Choices, passed: Counter[str]) -> It
     """A file that can't be read might have been one of these, so it is reported."""
     suffix = inner_suffix(path)
     try:
-        if suffix in wit_base.SUFFIXES and _describes_images(_first_keys(path, choices)):
-            yield from wit_base.read_json_lines(path, choices)
+        is_json = suffix in wit_base.SUFFIXES or wit_base.is_array(path)
+        if is_json and _describes_images(_first_keys(path, choices)):
+            yield from wit_base.read_records(path, choices)
         elif suffix == ".txt" and coco_flickr.TOKEN_LINE.fullmatch(first_line(path)):
             yield from coco_flickr.read_flickr_tokens(path, choices.split)
         elif suffix in (*tables.SUFFIXES, ".txt") and (table := _image_table(path, choices)):
@@ -77,17 +90,30 @@ def _image_table(path: Path, choices: Choices) -> tables.Table | None:
     return table if table and _describes_images(table.columns) else None
 
 
+def holds_results(path: Path, choices: Choices) -> bool:
+    """Those of an earlier batch may lie in a folder too."""
+    with suppress(WitcapError):
+        table = inner_suffix(path) in tables.SUFFIXES and tables.find_table(
+            path, Choices(quiet=True)
+        )
+        return _are_results(table.columns if table else _first_keys(path, choices))
+    return False
+
+
 def _first_keys(path: Path, choices: Choices) -> Columns:
-    try:
-        keys = list(parse_json(next(filter(str.strip, read_lines(path)), "")).keys())
-    except (ValueError, AttributeError):
-        keys = []
+    keys = []
+    with suppress(ValueError, StopIteration):
+        keys = list(wit_base.record_of(next(wit_base.entries(path))[1]))
     return Columns.of(keys, choices.columns)
 
 
+def _are_results(columns: Columns) -> bool:
+    keys = [re.sub("^(witcap_)+", "", header) for header in columns.headers if header]
+    return keys[-1:] == ["error"] or any(marks <= {*keys} for marks in _RESULTS)
+
+
 def _describes_images(columns: Columns) -> bool:
-    """The results of an earlier batch may lie in the folder too."""
-    return "image" in columns.places and _RESULT_KEYS.isdisjoint(columns.headers)
+    return "image" in columns.places and not _are_results(columns)
 
 
 def _place(image: ImageRef) -> Path:

@@ -12,6 +12,7 @@ from witcap.sources.choices import Choices
 from witcap.sources.listing import IMAGE_SUFFIXES, by_kind, list_folder
 from witcap.sources.table_rows import read_table
 from witcap.store import sheets
+from witcap.store.files import is_same_file
 from witcap.store.reading import first_line, inner_suffix, is_hidden, open_bytes
 
 _CORPUS_SUFFIXES = (
@@ -63,10 +64,22 @@ def holds_figures(path: Path) -> bool:
     return inner_suffix(path) in _CORPUS_SUFFIXES or ".xml-" in path.name
 
 
+def is_read_with(source: Path, path: Path, choices: Choices) -> bool:
+    """Whether it is the source, or could be read with it. Earlier results never are."""
+    if source.is_dir():
+        is_readable = holds_figures(path) or path.suffix.lower() in (*IMAGE_SUFFIXES, ".caption")
+        parts = list_folder(source).files if is_readable else []
+    else:
+        parts = [*map(Path, folders.sidecars_of(source))]
+    is_a_part = any(is_same_file(part, path) for part in parts)
+    return is_same_file(source, path) or (is_a_part and not folders.holds_results(path, choices))
+
+
 def _open_text_or_sheet(path: Path, suffix: str, choices: Choices) -> Iterator[Row] | tables.Table:
     line = "" if suffix in sheets.SUFFIXES else first_line(path)
-    if suffix in wit_base.SUFFIXES or (line.startswith("{") and _holds_json_lines(line)):
-        return wit_base.read_json_lines(path, choices)
+    is_wits = any(f'"{key}"' in line for key in ("wit_features", "image_url", "b64_bytes"))
+    if suffix in wit_base.SUFFIXES or wit_base.is_array(path) or (is_wits and line[0] == "{"):
+        return wit_base.read_records(path, choices)
     if suffix == ".json":
         return coco_flickr.read_coco(path, choices.split)
     if coco_flickr.TOKEN_LINE.fullmatch(line):
@@ -80,10 +93,6 @@ def _open_text_or_sheet(path: Path, suffix: str, choices: Choices) -> Iterator[R
     return read_caption_list(path)
 
 
-def _holds_json_lines(line: str) -> bool:
-    return any(f'"{key}"' in line for key in ("wit_features", "image_url", "b64_bytes"))
-
-
 def _read_folder(folder: Path, choices: Choices) -> Iterator[Row]:
     listing = list_folder(folder)
     if any(path.suffix.lower() in IMAGE_SUFFIXES for path in listing.files):
@@ -92,7 +101,7 @@ def _read_folder(folder: Path, choices: Choices) -> Iterator[Row]:
     paths = (
         [path for path in listing.files if inner_suffix(path) in webdataset.SUFFIXES]
         or [path for path in listing.files if path.suffix.lower() == ".parquet"]
-        or corpus_files(folder)
+        or [path for path in corpus_files(folder) if not folders.holds_results(path, choices)]
     )
     if not paths:
         raise WitcapError(f"{folder}: it holds no images or corpus files; check the path")

@@ -1,18 +1,21 @@
 """Reading several sources as one stream of rows."""
 
 import heapq
+import os
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from witcap.errors import UsageError
 from witcap.figure import BadRow, Figure, Row, listed
 from witcap.progress import notes
 from witcap.sources import kaggle
 from witcap.sources.choices import Choices
-from witcap.sources.formats import corpus_files, open_path, read_path
+from witcap.sources.formats import corpus_files, is_read_with, open_path, read_path
 from witcap.sources.tables import Table
+from witcap.store.files import is_same_file
 from witcap.store.reading import is_text
 from witcap.text.language import language_code
 
@@ -80,12 +83,22 @@ class Sources:
 
     def table(self) -> Table | None:
         """The table, if that is all there is to read. Each of its records is then one row."""
-        if len(self.names) != 1 or not (path := Path(self.names[0])).is_file():
+        if len(self.names) != 1 or not (path := _place(self.names[0])[0]).is_file():
             return None
         return found if isinstance(found := open_path(path, self.choices), Table) else None
 
+    def reads(self, path: Path) -> bool:
+        """Whether that file is one of these sources, a part of one, or a row's image."""
+        places = [*(_place(name)[0] for name in self.names), *self.pixel_files()]
+        images = (
+            row.image.location for row in self.rows(False) if isinstance(row, Figure) and row.image
+        )
+        return any(is_read_with(place, path, self.choices) for place in places) or any(
+            is_same_file(location, path) for location in images
+        )
+
     def pixel_files(self) -> list[Path]:
-        paths = [Path(name) for name in self.names]
+        paths = [_place(name)[0] for name in self.names]
         tables = (
             file for path in paths for file in (corpus_files(path) if path.is_dir() else [path])
         )
@@ -116,10 +129,17 @@ class Sources:
 
             paths = wit_files(name, self.offline)
             return (row for path in paths for row in read_path(path, self.choices))
-        path, _, split = name.rpartition("#")
-        if split in SPLITS:
-            return read_path(Path(path), replace(self.choices, split=split))
-        return read_path(Path(name), self.choices)
+        path, split = _place(name)
+        return read_path(path, replace(self.choices, split=split or self.split))
+
+
+def _place(name: str | Path) -> tuple[Path, str]:
+    """The file or folder, and the split that `FILE#val` names."""
+    if not str(name).strip():  # `Path` would take it for the working folder
+        raise UsageError("a source's name is empty; give a file or a folder")
+    path, _, split = str(name).rpartition("#")
+    has_split = path and split in SPLITS and not os.path.exists(name)  # noqa: PTH110
+    return (Path(path), split) if has_split else (Path(name), "")
 
 
 def _storable(row: Row) -> Row:

@@ -1,4 +1,4 @@
-"""Wikimedia's releases with pixels: one record per image, holding every page that uses it."""
+"""JSON records. In Wikimedia's releases each has an image and every page that uses it."""
 
 import base64
 from collections.abc import Iterator
@@ -11,20 +11,35 @@ from witcap.sources.choices import Choices
 from witcap.sources.columns import Columns
 from witcap.sources.records import DESCRIPTION, image_ref, wit_figures
 from witcap.sources.table_rows import Images
-from witcap.store.reading import parse_json, read_lines
+from witcap.store.reading import first_line, inner_suffix, parse_json, read_json, read_lines
 
 SUFFIXES = (".jsonl", ".ndjson")
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, WitcapError)
 
 
-def read_json_lines(path: Path, choices: Choices) -> Iterator[Row]:
+def is_array(path: Path) -> bool:
+    return inner_suffix(path) == ".json" and first_line(path).startswith("[")
+
+
+def entries(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each with its place. A line comes as text, so that its faults are its own."""
+    if is_array(path):
+        return ((f"entry {number}", entry) for number, entry in enumerate(read_json(path), 1))
+    return ((f"line {n}", line) for n, line in enumerate(read_lines(path), 1) if line.strip())
+
+
+def record_of(entry: Any) -> dict[str, Any]:
+    if not isinstance(record := parse_json(entry) if isinstance(entry, str) else entry, dict):
+        raise ValueError("it has no keys")
+    return record
+
+
+def read_records(path: Path, choices: Choices) -> Iterator[Row]:
     """A record without `image_url` is read as a table's row, with its keys for headers."""
     images = Images(path.parent, choices)
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.strip():
-            continue
+    for place, entry in entries(path):
         try:
-            if "image_url" in (record := parse_json(line)) and not choices.columns:
+            if "image_url" in (record := record_of(entry)) and not choices.columns:
                 yield from figures_of(record, choices.image_folder or path.parent)
                 continue
             columns = Columns.of(list(record.keys()), choices.columns)
@@ -34,7 +49,7 @@ def read_json_lines(path: Path, choices: Choices) -> Iterator[Row]:
             fields = columns.fields(list(record.values()))
             yield from wit_figures(fields, images.find(text_of(fields["image_url"]).strip()))
         except MALFORMED as error:
-            yield BadRow("", f"{path}, line {number}: not a figure's record ({error}); mend it")
+            yield BadRow("", f"{path}, {place}: not a figure's record ({error}); mend it")
 
 
 def figures_of(record: dict[str, Any], folder: Path) -> list[Figure]:

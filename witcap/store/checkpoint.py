@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CONFIG = "config.json"
 TENSORS = "model.safetensors"
 EMBEDDER = "embedder"  # the subfolder in which a ranker or an index keeps a copy of its own

@@ -43,11 +43,12 @@ def flush_to_disk(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def check_output_file(path: Path) -> None:
-    if path.is_dir():
-        raise WitcapError(f"{path}: this is a folder; give a file name to write to")
-    if not path.parent.is_dir():
-        raise WitcapError(f"{path}: the folder {path.parent} doesn't exist; create it first")
+def is_same_file(one: str | Path, other: Path) -> bool:
+    """However each is spelled or linked. What doesn't exist is no file."""
+    try:
+        return other.samefile(one)
+    except (OSError, ValueError):
+        return False
 
 
 @contextmanager

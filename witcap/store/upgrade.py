@@ -22,12 +22,26 @@ _REVISIONS_1 = {
     "inception_v3.tv_in1k": "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
     "resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
 }
+# Until format 3 these had no keys, and came with text rules 3.
+_NAMED_IN_3 = {
+    "generator": ("reads_record",),
+    "reranker": ("reads_record",),
+    "matcher": ("reads_record", "pairs_letters"),
+}
 
 
 def checkpoint_settings(kind: str, settings: Json, version: int) -> Json:
     if version == 1:
         settings = {"text_rules": 1, **_SETTINGS_1[kind](settings)}
+    if version <= 2:
+        settings = dict.fromkeys(_NAMED_IN_3.get(kind, ()), settings["text_rules"] >= 3) | settings
     return settings
+
+
+def run_in_format_2(run: Json) -> Json:
+    """The facts whose digest a paused run of format 2 recorded."""
+    named = _NAMED_IN_3.get(run["kind"], ())
+    return run | {"settings": {k: v for k, v in run["settings"].items() if k not in named}}
 
 
 def checkpoint_digest(digest: str) -> str:
@@ -43,7 +57,7 @@ def manifest(values: Json) -> Json:
 
 
 def is_same_run(old: Json, new: Json, version: int) -> bool:
-    """Whether a paused run of an older format agrees with `new` in all that it recorded.
+    """Whether a paused run of format 1 agrees with `new` in all that it recorded.
 
     Both hold a run's `settings`, `data` and `schedule`. It goes on under today's text rules,
     under which `lstm` and `t5` have more weights, so those can't.
@@ -51,7 +65,10 @@ def is_same_run(old: Json, new: Json, version: int) -> bool:
 
     def agrees(recorded: Any, value: Any) -> bool:
         if isinstance(recorded, dict) and isinstance(value, dict):
-            return all(k == "text_rules" or agrees(v, value.get(k)) for k, v in recorded.items())
+            return all(
+                k in ("text_rules", *_NAMED_IN_3["matcher"]) or agrees(v, value.get(k))
+                for k, v in recorded.items()
+            )
         return recorded == value
 
     has_traits = old["settings"].get("architecture") in ("lstm", "t5")

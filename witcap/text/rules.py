@@ -1,11 +1,12 @@
 """Versions of the rules that turn text into what a model reads.
 
 A checkpoint names the version that it was trained with, and its model runs under that version.
-To change a rule, raise `CURRENT` and keep the old behaviour behind `in_force()`.
+To change a rule, raise `CURRENT` and keep the old behaviour behind `in_force()`. Only the
+cutting of text belongs here: what else a model does is a named setting of its own.
 
 1. A word is a run of letters and digits, and folding drops every combining mark.
 2. Vowel signs and voicing marks belong to their word, and folding drops only accents.
-3. Models read the file's description, date and creator.
+3. The same as 2.
 4. sentencex finds where sentences end.
 """
 
@@ -18,7 +19,7 @@ from typing import Any, TypeVar, cast
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CURRENT = 4
-WITH_RECORD, WITH_SENTENCEX = 3, 4
+WITH_SENTENCEX = 4
 _ENOUGH_FOR_A_BATCH = 1 << 12
 
 _version = ContextVar("text_rules", default=CURRENT)

@@ -3,19 +3,19 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from witcap.api.pool import Pool
-from witcap.api.retrieval import Retrieved
-from witcap.api.rows import in_batches, pace_for
+from witcap.batch.pace import pace_for
+from witcap.batch.runner import Job, run
+from witcap.caption.candidates import Pool
+from witcap.caption.neighbours import Retrieved
 from witcap.embed.embedder import Embedder
 from witcap.evaluate.caption_metrics import Cider
-from witcap.figure import Context
+from witcap.figure import BadRow, Context, ImageRef
 from witcap.generate.interface import Generator
 from witcap.generate.load import load_generator
 from witcap.index.search import Index
@@ -133,15 +133,14 @@ def train_reranker(
             return _choices(row, _context(row, number), data, generators, reranker, index, cider)
 
         def choices(rows: Sequence[Row], description: str) -> list[Choice]:
-            pace = pace_for(device.type)
-            done = in_batches(
-                one,
-                enumerate(rows),
-                pace,
-                data.loader,
-                lambda pair: pair[1].figure.image if pair[1].digest else None,
-            )
-            return list(chain.from_iterable(track(done, description, len(rows))))
+            job = Job(description, one, pace_for(device.type), data.loader, _image_of)
+            found: list[Choice] = []
+            for own in track(run(job, enumerate(rows)), description, len(rows)):
+                if isinstance(own, BadRow):
+                    data.train.failures.add(own.error)
+                else:
+                    found += own
+            return found
 
         task = RerankerTask(
             reranker, choices(train, "Candidates"), choices(val, "Candidates for val"), schedule
@@ -150,6 +149,10 @@ def train_reranker(
         training = data.record(train, val, index=index.manifest.contents, generators=digests)
         checkpoint = Checkpoint(output, "reranker", settings.stored(), training)
         return fit(task, schedule, checkpoint, half=False, embedder=embedder)
+
+
+def _image_of(numbered: tuple[int, Row]) -> ImageRef | None:
+    return numbered[1].figure.image if numbered[1].digest else None
 
 
 def _context(row: Row, number: int) -> Context:
@@ -172,10 +175,11 @@ def _choices(
     """Both of reranking's choices: among all the candidates, and among the shortlist."""
     figure = row.figure
     image = data.loader.load(figure.image) if row.digest else None
-    pool = Pool.of(generators, context, image, Retrieved.of(index, figure, context, image))
+    found = Retrieved.of(index, figure, context, image)
+    pool = Pool.of(generators, context, image, found, reranker.settings)
     if not pool.candidates:
         return []
-    offer, grounds = pool.offer, Grounds(figure.context, pool.support.is_common)
+    offer, grounds = pool.offer(found), Grounds(figure.context, pool.support.is_common)
     rewards = torch.tensor([_reward(text, figure.caption, cider, grounds) for text in offer.texts])
     choices = [Choice(torch.from_numpy(offer.signals), rewards, offer.situation)]
     if image:

@@ -38,8 +38,7 @@ def start(
 ) -> Position:
     """Resume if the leader has a saved run, and give every process the same weights."""
     folder, facts = checkpoint.folder, _facts(checkpoint, asdict(schedule))
-    run = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
-    resumes = (folder / RESUME).exists()
+    run, resumes = _digest(facts), (folder / RESUME).exists()
     if team.leads():
         if not resumes:
             save(folder, model, optimizer, Position(run))
@@ -49,7 +48,8 @@ def start(
     if run != leaders_run:
         raise WitcapError("the processes read different rows; give each the same files and images")
     position = _position(folder / RESUME) if resumes else Position(run)
-    if position.run != run and not _continues_older_format(folder, facts):
+    digests = run, _digest(upgrade.run_in_format_2(facts))
+    if position.run not in digests and not _continues_format_1(folder, facts):
         raise WitcapError(
             f"{folder}: it holds a run with other data or settings; "
             "repeat that run's command to resume it, or give a new folder"
@@ -86,8 +86,12 @@ def _facts(checkpoint: Checkpoint, schedule: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _continues_older_format(folder: Path, facts: dict[str, Any]) -> bool:
-    """An older format's digest covered other facts, but its best model lists them."""
+def _digest(facts: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def _continues_format_1(folder: Path, facts: dict[str, Any]) -> bool:
+    """Its digest covered other facts, but its best model lists them."""
     if not (folder / CONFIG).exists():
         return False
     best = Checkpoint.read(folder)

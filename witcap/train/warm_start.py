@@ -41,14 +41,13 @@ def take_weights(generator: BaseGenerator, start: Checkpoint) -> None:
         if name == "image.1.weight" and earlier.image_encoder is not generator.image_encoder:
             parameter.zero_()
         elif name == "traits.weight":
-            versions = earlier.settings.text_rules, generator.settings.text_rules
-            _copy_traits(weights[name], parameter.zero_(), *versions)
+            _copy_traits(weights[name], parameter.zero_(), earlier.settings.reads_record)
         else:
             parameter.copy_(weights[name])
 
 
-def _copy_traits(old: Tensor, new: Tensor, old_rules: int, new_rules: int) -> None:
-    """Later text rules only add traits, and add values at the end of a trait."""
-    tables = zip(old.split(trait_sizes(old_rules)), new.split(trait_sizes(new_rules)), strict=False)
+def _copy_traits(old: Tensor, new: Tensor, read_record: bool) -> None:
+    """Reading the record adds a last trait, and a last value to the first."""
+    tables = zip(old.split(trait_sizes(read_record)), new.split(trait_sizes(True)), strict=False)
     for rows, places in tables:
         places[: len(rows)] = rows

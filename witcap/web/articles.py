@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from witcap.api.article_figures import ArticleFigures
-from witcap.api.describer import Describer
-from witcap.api.editing import Editable
-from witcap.api.previews import preview
-from witcap.api.reviewer import Reviewer
-from witcap.api.reviews import FigureReview
-from witcap.api.sheet import Chosen
+from witcap.api.captioner import Describer
 from witcap.check.claims import pieces
 from witcap.errors import ImageError, UsageError, WitcapError
 from witcap.figure import Figure, ImageRef, is_url
+from witcap.images.previews import preview
+from witcap.review.article_figures import ArticleFigures
+from witcap.review.editing import Editable
+from witcap.review.reviewer import Reviewer
+from witcap.review.reviews import FigureReview
+from witcap.review.sheet import Chosen
 from witcap.web import requests, responses
 from witcap.web.access import Access
 from witcap.wiki import addresses

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-from witcap.api.previews import preview
-from witcap.api.reviews import ArticleReview, BadArticle, Review, tally, worst_first
 from witcap.check.claims import pieces
 from witcap.figure import ImageRef
 from witcap.images.loader import ImageLoader
+from witcap.images.previews import preview
+from witcap.review.reviews import ArticleReview, BadArticle, Review, tally, worst_first
 
 if TYPE_CHECKING:
-    from witcap.api.captioner import Caption
+    from witcap.caption.suggestions import Caption
     from witcap.evaluate.captions import CaptionScorer, Estimate
 
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from PIL import Image
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
-from witcap.api.checker import MAX_CAPTION_CHARACTERS
+from witcap.check.checker import MAX_CAPTION_CHARACTERS
 from witcap.figure import Context
-from witcap.images.small import jpeg
+from witcap.images.previews import jpeg
 
 Count = Annotated[int, Field(ge=1, le=20)]
 Line = Annotated[str, Field(max_length=10_000)]

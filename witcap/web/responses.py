@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from witcap.api.captioner import Caption
-from witcap.api.checker import Check
-from witcap.api.ranker import Ranking
-from witcap.api.reviews import ArticleReview, FigureReview
+from witcap.caption.suggestions import Caption
+from witcap.check.checker import Check
 from witcap.check.claims import Status, pieces
-from witcap.embed.image_search import FoundImage
-from witcap.figure import Context, ExistingCaption
-from witcap.index.search import Neighbour
+from witcap.figure import Context, ExistingCaption, FoundImage, Neighbour
+from witcap.rank.ranking import Ranking
+from witcap.review.reviews import ArticleReview, FigureReview
 from witcap.text.names import split_at
 from witcap.wiki.edit.wikitext import image_link
 

@@ -10,15 +10,15 @@ from uuid import uuid4
 
 from PIL import Image
 
-from witcap.api.captioner import Captioner, Suggestions
+from witcap.api.captioner import Captioner, Describer
 from witcap.api.checker import Checker
-from witcap.api.describer import Describer
-from witcap.api.previews import preview
 from witcap.api.ranker import Ranker
-from witcap.api.reviewer import Reviewer
+from witcap.caption.suggestions import Suggestions
 from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
 from witcap.frozen.lanes import release_threads
+from witcap.images.previews import preview
+from witcap.review.reviewer import Reviewer
 from witcap.sources.caption_list import caption_lines
 from witcap.web import requests, responses
 from witcap.web.access import Access

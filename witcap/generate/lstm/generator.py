@@ -106,7 +106,9 @@ class LstmGenerator(BaseGenerator):
                     )
                 row.append(END)  # copying the mark after a span's last word ends the caption
             if spans:
-                traits[number, 1 : len(row)] = token_traits(spans, example.context)
+                traits[number, 1 : len(row)] = token_traits(
+                    spans, example.context, self.settings.reads_record
+                )
             rows.append(row)
             extra_ids.append(extra)
         source = Source(

@@ -58,7 +58,7 @@ class CopyLstm(SightedModel):
     def __init__(self, settings: LstmSettings, vocabulary_size: int) -> None:
         super().__init__(settings)
         width, hidden = settings.embedding, settings.hidden
-        sizes = trait_sizes(settings.text_rules)
+        sizes = trait_sizes(settings.reads_record)
         offsets = torch.tensor([0, *accumulate(sizes)][:-1])
         self.register_buffer("trait_offsets", offsets, persistent=False)
 

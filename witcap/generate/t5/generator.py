@@ -138,7 +138,9 @@ class T5Generator(BaseGenerator):
             spans = context_spans(example.context, tags[number])
             for text in example.neighbours[: self.settings.neighbours]:
                 spans.append(Span(Field.NEIGHBOUR, _hide_names(text, support)[:_NEIGHBOUR_WORDS]))
-            ids, traits = self._prompt(spans, token_traits(spans, example.context))
+            ids, traits = self._prompt(
+                spans, token_traits(spans, example.context, self.settings.reads_record)
+            )
             rows.append(ids)
             row_traits.append(traits)
             forms = {f for s in spans for w in s.tokens for f in (w, w.lower(), w.capitalize())}

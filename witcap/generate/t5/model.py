@@ -49,7 +49,7 @@ class AdaptedT5(SightedModel):
         tensors, precision = frozen_t5.tensors(), frozen_t5.precision
         self.precision, self.dtype = precision, DTYPES[precision]
         self._common: Linear | None = None
-        sizes = trait_sizes(settings.text_rules)
+        sizes = trait_sizes(settings.reads_record)
 
         def blocks(stack: str, count: int) -> list[Block]:
             prefixes = (f"{stack}.block.{number}.layer." for number in range(count))

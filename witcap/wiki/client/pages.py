@@ -47,6 +47,11 @@ class Home:
         if self.address and not is_url(self.address):
             raise UsageError(f"--wiki {self.address}: give its address, from https://")
 
+    @classmethod
+    def at(cls, wiki: str) -> "Home":
+        found = re.fullmatch(r"https://([a-z][a-z-]+)\.wikipedia\.org", wiki)
+        return cls(found[1]) if found else cls(address=wiki)
+
     @property
     def wiki(self) -> str:
         return _origin(self.address) if self.address else addresses.wikipedia(self.language)

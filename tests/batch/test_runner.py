@@ -3,15 +3,18 @@
 import threading
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 import toy
 
 from witcap import Captioner, Checker, Context
-from witcap.api import rows
-from witcap.api.batch import caption_rows
-from witcap.api.rows import Pace, in_batches, pace_for
+from witcap.batch import pace
+from witcap.batch.jobs import captioning
+from witcap.batch.pace import Pace, pace_for
+from witcap.batch.runner import Job, run
 from witcap.batching import abreast, together
 from witcap.errors import ImageError
 from witcap.figure import BadRow, Figure, ImageRef
@@ -40,13 +43,12 @@ def test_a_rows_captions_dont_depend_on_its_batch_and_cost_fewer_passes(
     counting(monkeypatch, calls, AdaptedT5, "decode_with")
     counting(monkeypatch, calls, SiglipBackbone, "encode_pixels")
 
-    def run(pace):
+    def at(pace):
         monkeypatch.setenv("WITCAP_HOME", str(tmp_path / repr(pace)))
-        captioner.pace = pace
         calls.clear()
-        return list(caption_rows(figures, captioner)), calls.copy()
+        return list(run(replace(captioning(captioner), pace=pace), figures)), calls.copy()
 
-    (single, many), (batched, few) = run(Pace()), run(Pace(4, lanes=2))
+    (single, many), (batched, few) = at(Pace()), at(Pace(4, lanes=2))
     assert all(2 * few[name] <= many[name] for name in ("decode_with", "encode_pixels"))
     assert single[5] == batched[5] and isinstance(single.pop(5), BadRow) and batched.pop(5)
     for one, other in zip(single, batched, strict=True):
@@ -100,7 +102,7 @@ def test_later_images_are_fetched_while_a_row_works_and_each_only_once(wiki):
             return None
 
     red, blue = toy.image_bytes("red"), toy.image_bytes("blue")
-    assert list(in_batches(work, figures, Pace(2), client.images)) == [red, None, red, None, blue]
+    assert list(run(Job("", work, Pace(2), client.images), figures)) == [red, None, red, None, blue]
     assert [len(times) for times in wiki.requests.values()] == [1, 1, 1]
     assert not client.images._held
 
@@ -108,20 +110,22 @@ def test_later_images_are_fetched_while_a_row_works_and_each_only_once(wiki):
 def test_images_in_memory_under_one_name_stay_apart(monkeypatch):
     images, checker = [toy.image_bytes(colour) for colour in ("red", "blue")], Checker()
     monkeypatch.setattr(
-        checker, "check_figure", lambda f, without: checker.client.images.load(f.image).data
+        checker,
+        "check_figure",
+        lambda f, without: SimpleNamespace(image=checker.client.images.load(f.image).data),
     )
-    assert list(checker.check_all(images, "A house", progress=False)) == images
+    assert [one.image for one in checker.check_all(images, "A house", progress=False)] == images
 
 
 def test_large_files_make_small_batches_and_the_source_is_read_only_a_little_ahead(monkeypatch):
-    monkeypatch.setattr(rows, "_MOST_BYTES", 10)
+    monkeypatch.setattr(pace, "_MOST_BYTES", 10)
     read = []
     figures = (read.append(n) or Figure(image=ImageRef("a", "a", b"12345")) for n in range(100))
 
     def sizes(batch):
         return [len(batch)] * len(batch)
 
-    assert next(in_batches(lambda f: together(sizes, f), figures, Pace(8), None)) == 2
+    assert next(run(Job("", lambda f: together(sizes, f), Pace(8)), figures)) == 2
     assert len(read) <= 8
 
 
@@ -131,10 +135,19 @@ def test_an_error_in_a_lane_ends_the_run_and_its_threads(two_threads):
 
     done = []
     with pytest.raises(ZeroDivisionError):
-        done.extend(in_batches(work, range(1000), Pace(2, lanes=2), None))
+        done.extend(run(Job("", work, Pace(2, lanes=2), image_of=lambda _: None), range(1000)))
     assert done == [1 / (number - 7) for number in range(6)]
     assert not any(thread.name.startswith("lane") for thread in threading.enumerate())
 
 
 def test_a_model_server_is_asked_about_one_row_at_a_time():
     assert pace_for("cuda", ["vlm", "api:large"]) == Pace(1, 1)
+
+
+def test_a_model_that_cant_be_had_stops_the_batch_at_once(witcap, tmp_path):
+    Path("rows.csv").write_text(
+        "caption,description\n" + "A mill by a weir,The weir and mill\n" * 3
+    )
+    options = ["--entailment", tmp_path / "gone", "--output", "out.csv"]
+    witcap("check", "--batch", "rows.csv", *options).assert_error("no such model")
+    assert not Path("out.csv").exists()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from witcap.api.suggesting import Caption
+from witcap.caption.suggestions import Caption
 from witcap.check.claims import Claim, Status, StyleFinding
 from witcap.figure import ExistingCaption, Figure
 from witcap.text.words import gist

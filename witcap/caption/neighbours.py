@@ -1,14 +1,15 @@
 """What the index holds for one figure, without the captions that would give its own away."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from witcap.figure import Context, ExistingCaption, Figure, article_key
+from witcap.caption.evidence import FigureEvidence
+from witcap.figure import Context, ExistingCaption, Figure, Neighbour, article_key
 from witcap.images.file import ImageFile
 from witcap.index.keywords import Precedent
-from witcap.index.search import Index, Neighbour
+from witcap.index.search import Index
 from witcap.rank.precedents import CHANCE_MATCH
-from witcap.text.language import plain_code
+from witcap.text.language import figure_language, plain_code
 from witcap.text.words import gist
 
 NEIGHBOURS = 5
@@ -20,6 +21,7 @@ _EXISTING = 10
 class Retrieved:
     neighbours: list[Neighbour] = field(default_factory=list)  # by the image
     precedents: list[Precedent] = field(default_factory=list)  # by the context's words
+    existing: list[ExistingCaption] = field(default_factory=list)  # of the same picture
 
     @classmethod
     def of(
@@ -36,6 +38,10 @@ class Retrieved:
         return cls(neighbours, index.precedents(context, _PRECEDENTS, title, own))
 
     @property
+    def texts(self) -> list[str]:
+        return [neighbour.text for neighbour in self.neighbours]
+
+    @property
     def related(self) -> list[Neighbour]:
         """The precedents worth showing."""
         return [
@@ -45,10 +51,19 @@ class Retrieved:
         ]
 
 
+def retrieve(
+    index: Index, figure: Figure, evidence: FigureEvidence, references: Collection[str]
+) -> Retrieved:
+    found = Retrieved.of(index, figure, evidence.context, evidence.image, references)
+    indexed = index.existing(replace(figure, context=evidence.context), evidence.image)
+    return replace(found, existing=of_other_pages([*figure.existing, *indexed], figure, references))
+
+
 def of_other_pages(
-    found: Sequence[ExistingCaption], figure: Figure, references: Collection[str], language: str
+    found: Sequence[ExistingCaption], figure: Figure, references: Collection[str] = ()
 ) -> list[ExistingCaption]:
     """Each wording once, those in the article's language first."""
+    language = figure_language(figure)
     seen, kept = {gist(text) for text in (figure.caption, *references)}, []
     for caption in sorted(found, key=lambda caption: plain_code(caption.language) != language):
         is_own = figure.article and article_key(caption.page_title) == figure.article

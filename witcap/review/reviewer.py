@@ -5,21 +5,21 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from witcap.api import other_languages
-from witcap.api.article_figures import ArticleFigures
-from witcap.api.captioner import Captioner
-from witcap.api.checker import MAX_CAPTION_CHARACTERS, Checker
-from witcap.api.describer import Describer
-from witcap.api.ranker import Ranker
-from witcap.api.retrieval import of_other_pages
-from witcap.api.reviews import ALT_NOTE, NEEDING_WORK, ArticleReview, FigureReview, lacks_alt
-from witcap.api.rows import Pace, in_batches
-from witcap.api.server_faults import ServerFaults
-from witcap.api.swaps import Swaps
+from witcap.batch.pace import ONE, Pace, pace_for
+from witcap.batch.runner import Job, run
+from witcap.caption import other_languages
+from witcap.caption.alt import AltPipeline
+from witcap.caption.neighbours import of_other_pages
+from witcap.caption.pipeline import Pipeline
+from witcap.check.checker import MAX_CAPTION_CHARACTERS, FigureChecker
 from witcap.check.claims import StyleFinding
-from witcap.errors import UsageError, WitcapError
-from witcap.figure import Figure, ImageRef
+from witcap.errors import WitcapError
+from witcap.figure import BadRow, Figure, ImageRef
 from witcap.progress import track
+from witcap.rank.ranker import FigureRanker
+from witcap.review.article_figures import ArticleFigures
+from witcap.review.reviews import ALT_NOTE, NEEDING_WORK, ArticleReview, FigureReview, lacks_alt
+from witcap.review.swaps import Swaps
 from witcap.text.language import ENGLISH, figure_language
 from witcap.wiki import policy
 from witcap.wiki.read.article import Article
@@ -31,10 +31,10 @@ _TOO_LONG = StyleFinding("length", "It is too long to check. Move the detail int
 
 @dataclass(frozen=True)
 class Reviewer:
-    ranker: Ranker
-    checker: Checker
-    captioner: Captioner | None = None  # without one it only checks
-    describer: Describer | None = None  # for figures that lack alt text
+    ranker: FigureRanker
+    checker: FigureChecker
+    captioner: Pipeline | None = None  # without one it only checks
+    describer: AltPipeline | None = None  # for figures that lack alt text
     count: int = 5
     templates: bool = False  # also the images that templates lay out
     # Held while a model works, and never while anything is fetched.
@@ -44,37 +44,28 @@ class Reviewer:
         """`part` keeps to some figures."""
         figures = ArticleFigures(article, self.ranker.client, self.templates)
         swaps = Swaps(figures.plain, self.ranker, figures.described, self.turn)
-        numbers, faults = range(len(figures.plain))[part], ServerFaults()
-        notes = list(article.notes)
+        numbers, notes = range(len(figures.plain))[part], list(article.notes)
         if self.describer and any(lacks_alt(figures.plain[number]) for number in numbers):
             with self.turn:
                 self.describer.load()
 
         def one(number: int) -> FigureReview:
             figure = figures.described(number)
-            review = self.judged(figure, number, swaps)
+            review = judged[number] = self.judged(figure, number, swaps)
             if review.verdict in NEEDING_WORK:
                 figure = replace(figure, existing=figures.elsewhere(figure))
-                existing = of_other_pages(figure.existing, figure, (), figure_language(figure))
-                review = replace(review, existing=existing)
-            try:
-                review = review if review.error else self._with_suggestions(review, figure, notes)
-                faults.clear()
-            except UsageError:
-                raise
-            except WitcapError as error:
-                faults.add(error)
-                review = replace(review, error=str(error))
-            return review
+                judged[number] = replace(review, existing=of_other_pages(figure.existing, figure))
+            return self._with_suggestions(judged[number], figure, notes)
 
-        done = in_batches(
-            one,
-            numbers,
-            self._pace,
-            self.ranker.client.images,
-            lambda n: _named_image(figures.plain[n]),
-        )
-        reviews = list(track(done, "Figures", len(numbers)))
+        # What was found before a fault stays in that figure's review.
+        judged = {n: FigureReview.of(figures.plain[n], n + 1) for n in numbers}
+        loader = self.ranker.client.images
+        job = Job("Figures", one, self._pace, loader, lambda n: _named_image(figures.plain[n]))
+        done = track(run(job, numbers), job.doing, len(numbers))
+        reviews = [
+            replace(judged[number], error=review.error) if isinstance(review, BadRow) else review
+            for number, review in zip(numbers, done, strict=True)
+        ]
         return ArticleReview(
             article.title,
             article.url,
@@ -91,9 +82,10 @@ class Reviewer:
     @property
     def _pace(self) -> Pace:
         if not isinstance(self.turn, nullcontext):  # a row must not wait while it holds a lock
-            return Pace()
-        paces = (part.pace for part in (self.ranker, self.captioner, self.describer) if part)
-        return min(paces, key=lambda pace: (pace.lanes, pace.rows))
+            return ONE
+        chats = [*(self.captioner.chats if self.captioner else ())]
+        chats += self.describer.generators if self.describer else ()
+        return pace_for(self.ranker.embedder.device.type, [chat.name for chat in chats])
 
     def judged(self, figure: Figure, number: int, swaps: Swaps) -> FigureReview:
         """The review of the article's figure `number`, counted from 0, less its suggestions."""
@@ -102,14 +94,9 @@ class Reviewer:
             self.ranker.client.images.load(_named_image(figure)).picture()
         except WitcapError as error:
             review = replace(review, error=str(error))
-        try:
-            if figure.caption and not review.error:
-                review = self._with_fit(review, figure, swaps)
-            return self._with_claims(review, figure) if figure.caption else review
-        except UsageError:
-            raise
-        except WitcapError as error:
-            return replace(review, error=str(error))
+        if figure.caption and not review.error:
+            review = self._with_fit(review, figure, swaps)
+        return self._with_claims(review, figure) if figure.caption else review
 
     def _with_fit(self, review: FigureReview, figure: Figure, swaps: Swaps) -> FigureReview:
         with self.turn:
@@ -141,10 +128,10 @@ class Reviewer:
         self, review: FigureReview, figure: Figure, notes: list[str]
     ) -> FigureReview:
         with self.turn:
-            if self.captioner:
+            if self.captioner and not review.error:
                 found = self.captioner.caption_figure(figure, count=self.count)
                 review = replace(review, captions=found.captions, existing=found.existing)
-            if self.describer and review.lacks_alt:
+            if self.describer and review.lacks_alt and not review.error:
                 alts = self.describer.alt_figure(figure, count=min(self.count, _ALTS))
                 review = replace(review, alts=alts.captions)
                 notes += alts.notes

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from witcap.api.sheet import Chosen
-from witcap.errors import FetchError, WitcapError
+from witcap.errors import FetchError, UsageError, WitcapError
 from witcap.figure import is_url
+from witcap.review.sheet import Chosen
+from witcap.sources.listing import is_file
 from witcap.text.words import gist
 from witcap.wiki import policy
-from witcap.wiki.addresses import file_title, origin, page_url
+from witcap.wiki.addresses import file_name, file_title, origin, page_url
 from witcap.wiki.client.cached import Client
 from witcap.wiki.client.pages import Home, PageLink
 from witcap.wiki.client.revisions import Revision, digest, is_digest
 from witcap.wiki.client.site import Site
-from witcap.wiki.dialect import Dialect
+from witcap.wiki.dialect import Dialect, namespace_of
 from witcap.wiki.edit.changes import Edited, edited
 from witcap.wiki.read.reading import read_article, saved_title, saved_wikitext
 
@@ -64,7 +65,10 @@ class Editable:
     def edited(self, rows: Sequence[Chosen], client: Client) -> Edited:
         revisions = {row.revision for row in rows}
         reviewed = {revision: self._text_of(revision, client) for revision in revisions}
-        changes = [replace(row.change, reviewed=reviewed[row.revision]) for row in rows]
+        changes = [
+            replace(row.change, file_name=self._bare(row), reviewed=reviewed[row.revision])
+            for row in rows
+        ]
         result = edited(self.text, changes, self.dialect)
         notes = [_CHANGED] * any(self._is_now(revision) is False for revision in revisions)
         notes += (
@@ -73,6 +77,13 @@ class Editable:
             if policy.forbids_generated(self.url) and _is_generated(row)
         )
         return replace(result, notes=notes + result.notes)
+
+    def _bare(self, row: Chosen) -> str:
+        """People also write `File:A.jpg`, `[[Datei:A.jpg|thumb]]` or the file's address."""
+        if is_url(name := row.change.file_name):
+            return file_name(name)
+        name = name.removeprefix("[[").removesuffix("]]").partition("|")[0].removeprefix(":")
+        return name.partition(":")[2].strip() if namespace_of(name) in self.dialect.files else name
 
     def _is_now(self, revision: str) -> bool | None:
         """None if that can't be told."""
@@ -93,6 +104,17 @@ class Editable:
             if error.passing:
                 raise
             return None  # it has been hidden
+
+
+def home_of(rows: Sequence[Chosen], article: str) -> Home:
+    """The wiki that a sheet's links lead to. Where they differ, `article`'s own rows decide."""
+    title = file_title(saved_title(Path(article)) if is_file(article) else article)
+    linked = [row for row in rows if is_url(row.page_url)]
+    own = [row for row in linked if file_title(row.article) == title] or linked
+    wikis = sorted({origin(row.page_url) for row in own})
+    if len(wikis) > 1 and not is_url(article):
+        raise UsageError(f"the sheet is for {' and '.join(wikis)}; give --language or --wiki")
+    return Home.at(wikis[0]) if wikis else Home()
 
 
 def _is_generated(row: Chosen) -> bool:

@@ -5,18 +5,17 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from witcap.check.claims import evidence_lines
 from witcap.errors import WitcapError
 from witcap.figure import text_of
+from witcap.review.reviews import ArticleReview, BadArticle, FigureReview, Review, worst_first
 from witcap.sources.choices import Choices
 from witcap.sources.tables import find_table
 from witcap.store.table_writing import looks_like_a_formula
 from witcap.wiki.dialect import folded
 from witcap.wiki.edit.targets import Change
-
-if TYPE_CHECKING:
-    from witcap.api.reviews import ArticleReview, FigureReview, Review
 
 _OPENING = (
     *("article", "section", "file_name", "verdict", "caption", "chosen_caption", "alt"),
@@ -36,10 +35,8 @@ class Chosen:
     suggestions: tuple[str, ...] = ()
 
 
-def sheet_rows(reviews: Sequence["Review"]) -> list[list[Any]]:
+def sheet_rows(reviews: Sequence[Review]) -> list[list[Any]]:
     """A header, the figures worst first, and then the articles that couldn't be read."""
-    from witcap.api.reviews import BadArticle, worst_first
-
     rows = [_cells(review, figure) for review, figure in worst_first(reviews)]
     rows += ({"article": r.url, "error": r.error} for r in reviews if isinstance(r, BadArticle))
     keys = dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row)
@@ -69,20 +66,7 @@ def chosen_rows(path: Path) -> list[Chosen]:
     ]
 
 
-def has_choices(path: Path) -> bool:
-    try:
-        return bool(chosen_rows(path))
-    except _NotASheet:
-        return False
-
-
-class _NotASheet(WitcapError):
-    pass
-
-
-def _cells(review: "ArticleReview", figure: "FigureReview") -> dict[str, Any]:
-    from witcap.api.display import evidence, with_pages
-
+def _cells(review: ArticleReview, figure: FigureReview) -> dict[str, Any]:
     cells = vars(figure) | {"article": review.title, "page_url": review.url}
     cells = {key: cells.get(key) for key in _OPENING + _CLOSING}
     for prefix, suggestions in (("", figure.captions), ("alt_", figure.alts)):
@@ -94,9 +78,11 @@ def _cells(review: "ArticleReview", figure: "FigureReview") -> dict[str, Any]:
     notes += ["It has no alt text of its own."] * figure.lacks_alt
     notes += [review.rule] * bool(figure.captions or figure.alts)
     return cells | {
-        "evidence": evidence(sorted(figure.claims, key=lambda claim: claim.status != "conflict")),
+        "evidence": evidence_lines(
+            sorted(figure.claims, key=lambda claim: claim.status != "conflict")
+        ),
         "style": "\n".join(finding.message for finding in figure.style),
-        "existing": with_pages(figure.existing),
+        "existing": "\n".join(caption.with_page for caption in figure.existing),
         "notes": "\n".join(notes),
         "revision": review.revision,
     }
@@ -108,7 +94,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
         [folded(header).replace(" ", "_") for header in table.columns.headers] if table else []
     )
     if not table or "file_name" not in headers or not {"chosen_caption", "chosen_alt"} & {*headers}:
-        raise _NotASheet(
+        raise WitcapError(
             f"{path}: it needs the column file_name, and chosen_caption or chosen_alt; give the "
             "sheet that `witcap page --output` wrote"
         )

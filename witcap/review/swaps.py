@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
 
-from witcap.api.ranker import Ranker
 from witcap.errors import WitcapError
 from witcap.figure import Figure
+from witcap.rank.ranker import FigureRanker
 
 # In the matcher's points: what the two figures must gain between them by an exchange.
 _GAIN = 0.04
@@ -24,7 +24,7 @@ class Swaps:
     def __init__(
         self,
         figures: Sequence[Figure],
-        ranker: Ranker,
+        ranker: FigureRanker,
         with_record: Callable[[int], Figure] | None = None,
         turn: AbstractContextManager[Any] | None = None,
     ) -> None:

@@ -1,17 +1,26 @@
-"""Small copies of images, embedded in a page so that it loads nothing from elsewhere."""
+"""Small copies of images, for showing."""
 
 import base64
+import io
+
+from PIL import Image
 
 from witcap.errors import ImageError
 from witcap.figure import ImageRef
 from witcap.images.loader import ImageLoader
-from witcap.images.small import jpeg
 
 
 def preview(image: ImageRef | None, loader: ImageLoader, side: int = 320) -> str | None:
-    """A `data:` URL, or None if the image can't be had."""
+    """A `data:` URL, so that a page loads nothing from elsewhere. None if it can't be had."""
     try:
         encoded = jpeg(loader.load(image).picture(), side)
     except ImageError:
         return None
     return f"data:image/jpeg;base64,{base64.b64encode(encoded).decode()}"
+
+
+def jpeg(picture: Image.Image, side: int) -> bytes:
+    small, encoded = picture.copy(), io.BytesIO()
+    small.thumbnail((side, side))
+    small.save(encoded, "JPEG", quality=82)
+    return encoded.getvalue()

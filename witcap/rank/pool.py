@@ -3,92 +3,75 @@
 Memory holds the pool's vectors and one shortlist for each image, never images × captions.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
-from itertools import tee
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from witcap.api.ranker import Ranker, Ranking
-from witcap.errors import WitcapError
-from witcap.figure import BadRow, Figure, Row
-from witcap.frozen.read_ahead import readable_images
-from witcap.images.file import ImageFile
+from witcap.batching import alone, together
+from witcap.figure import BadRow, Figure
 from witcap.index import vectors
 from witcap.progress import batched, track
+from witcap.rank.ranker import FigureRanker
+from witcap.rank.ranking import Ranking
 from witcap.sources.caption_list import CaptionLine
 
 # The context can lift a caption that the image alone ranks low, so each has a shortlist.
 BY_IMAGE, BY_CONTEXT = 64, 32
-_ROWS_AT_ONCE = 32
 _CHUNK = 512
 
 
 class CaptionPool:
-    def __init__(self, ranker: Ranker, lines: Sequence[CaptionLine]) -> None:
+    def __init__(self, ranker: FigureRanker, lines: Sequence[CaptionLine]) -> None:
         self.ranker = ranker
-        self._nearest = partial(vectors.nearest, device=ranker.embedder.device)
         # A caption that stands on several lines is offered once, with its first.
         first = {line.text: line for line in reversed(lines)}
         self.lines = sorted(first.values(), key=lambda line: line.line)
+        # Each is built at its first search.
+        self._by_image = cache(partial(self._index, ranker.embedder.captions, "Embedding captions"))
+        self._by_context = cache(
+            partial(self._index, ranker.matcher.caption_vectors, "Reading captions")
+        )
 
-    @cached_property
-    def _by_image(self) -> Any:
-        return self._index(self.ranker.embedder.captions, "Embedding captions")
+    def match(self, figure: Figure, top: int, without: Collection[str]) -> Ranking:
+        """Its rescored shortlist, of at least `top`."""
+        image, hits = None, []
+        if "image" not in without:
+            (image,) = self.ranker.embedder.images([self.ranker.client.images.load(figure.image)])
+            count = max(top, BY_IMAGE)
+            search = partial(self._nearest, self._by_image, count)
+            hits = together(search, image, (self, count))
+        # Texts that share a pass round differently, and a row's scores would depend on its batch.
+        return alone(lambda: self._rescored(figure, image, hits, top, without))
 
-    @cached_property
-    def _by_context(self) -> Any:
-        return self._index(self.ranker.matcher.caption_vectors, "Reading captions")
-
-    def match(
-        self, rows: Iterable[Row], *, top: int = 5, without: Collection[str] = ()
-    ) -> Iterator[Ranking | BadRow]:
-        """For each row in order, its rescored shortlist of at least `top`, or why it has none."""
-        ours, theirs = tee(rows)
-        uses_image = "image" not in without
-        wanted = (row.image if uses_image and isinstance(row, Figure) else None for row in theirs)
-        loaded = zip(ours, readable_images(wanted, self.ranker.client.images), strict=True)
-        for batch in batched(loaded, _ROWS_AT_ONCE):
-            files = [file for _, file in batch if isinstance(file, ImageFile)]
-            embedded = self.ranker.embedder.images(files)
-            hits = self._nearest(self._by_image, embedded, max(top, BY_IMAGE)) if files else []
-            found = zip(embedded, hits, strict=True)
-            for row, file in batch:
-                if isinstance(row, BadRow):
-                    yield row
-                elif uses_image and not isinstance(file, ImageFile):
-                    yield BadRow(row.image_name, str(file))
-                else:
-                    vector, nearest = next(found) if uses_image else (None, [])
-                    try:
-                        yield self._rescore(row, vector, [n for n, _ in nearest], top, without)
-                    except WitcapError as error:
-                        yield BadRow(row.image_name, str(error))
-
-    def _rescore(
+    def _rescored(
         self,
         figure: Figure,
         image: np.ndarray | None,
-        shortlist: list[int],
+        hits: list[int],
         top: int,
         without: Collection[str],
     ) -> Ranking:
         matcher, context = self.ranker.matcher, self.ranker.context_of(figure, without)
         if matcher.reads(context):
             query = matcher.context_query(context)
-            (hits,) = self._nearest(self._by_context, query, max(top, BY_CONTEXT))
-            shortlist = [*shortlist, *(number for number, _ in hits)]
-        shortlist = sorted(set(shortlist))
+            hits = hits + self._nearest(self._by_context, max(top, BY_CONTEXT), query)[0]
+        shortlist = sorted(set(hits))
         lines = [self.lines[number] for number in shortlist]
         image_scores = np.zeros(len(lines), np.float32)
         if image is not None:
-            image_scores = np.einsum("cw,w->c", self._by_image.reconstruct_batch(shortlist), image)
+            captions = self._by_image().reconstruct_batch(shortlist)
+            image_scores = np.einsum("cw,w->c", captions, image)
         scores = matcher.scores(image_scores, context, [line.plain for line in lines])
         return self.ranker.ranking(figure, lines, scores, len(self.lines), without)
+
+    def _nearest(self, index: Callable[[], Any], count: int, queries: Any) -> list[list[int]]:
+        found = vectors.nearest(index(), np.stack(queries), count, self.ranker.embedder.device)
+        return [[number for number, _ in hits] for hits in found]
 
     def _index(self, embed: Any, description: str) -> Any:
         index = None

@@ -6,7 +6,7 @@ from witcap.figure import Context
 from witcap.text.clauses import without_full_stop
 from witcap.text.description import description_sentences
 from witcap.text.file_names import file_phrase
-from witcap.text.language import language_of, looks_english
+from witcap.text.language import ENGLISH, language_of, looks_english
 from witcap.text.record import record_sentences
 from witcap.text.words import gist
 
@@ -21,7 +21,9 @@ def note(language: str) -> str:
 
 
 def quotes(context: Context, language: str) -> list[str]:
-    """What the file's description and name say in `language`."""
+    """What the file's description and name say in `language`, unless the generators write it."""
+    if language == ENGLISH:
+        return []
     phrase = file_phrase(context.file_name)
     described = description_sentences(context.file_description, language)[:_SENTENCES]
     texts = [*map(without_full_stop, described), *[phrase] * (language_of(phrase) == language)]

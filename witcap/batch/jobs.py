@@ -1,0 +1,130 @@
+"""The jobs that commands and the Python `_all` calls give to the runner."""
+
+import hashlib
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from witcap.batch.journal import Resume
+from witcap.batch.pace import MANY, pace_for
+from witcap.batch.runner import Job
+from witcap.caption.suggestions import Suggestions
+from witcap.check.checker import Check, FigureChecker
+from witcap.figure import Figure, FoundImage, is_url, listed
+from witcap.images.loader import ImageLoader
+from witcap.progress import notes
+from witcap.rank.ranking import Ranking
+from witcap.store.files import fingerprint
+from witcap.text.language import is_english
+from witcap.wiki.client.cached import Client
+from witcap.wiki.read.links import with_embedded_record
+
+if TYPE_CHECKING:  # checks may never need torch
+    from witcap.caption.alt import AltPipeline
+    from witcap.caption.pipeline import Pipeline
+    from witcap.embed.embedder import Embedder
+    from witcap.rank.pool import CaptionPool
+
+
+def captioning(
+    pipeline: "Pipeline",
+    count: int = 5,
+    without: Collection[str] = (),
+    references: Mapping[Figure, Collection[str]] | None = None,
+) -> Job[Figure, Suggestions]:
+    """`references` are the captions that each row will be scored against, and must not retrieve."""
+    without = sorted(listed(without))
+
+    def known(figure: Figure) -> list[str]:
+        return sorted((references or {}).get(figure, ()))
+
+    def work(row: Figure) -> Suggestions:
+        figure = prepared(row)
+        return pipeline.caption_figure(figure, count=count, without=without, references=known(row))
+
+    prepared = _preparing(pipeline.client)
+    # Opening the index now makes a damaged one stop the run, and not fail each row.
+    settings = pipeline.key, "retrieval" in without or pipeline.index.key, count, without
+    return Job(
+        "Captioning",
+        work,
+        pace_for(pipeline.reranker.embedder.device.type, [c.name for c in pipeline.chats]),
+        None if "image" in without else pipeline.client.images,
+        resume=Resume(Suggestions, settings, lambda figure: (_identity(figure), known(figure))),
+    )
+
+
+def describing(
+    pipeline: "AltPipeline", count: int = 3, without: Collection[str] = ()
+) -> Job[Figure, Suggestions]:
+    pipeline.load()
+    without, prepared = sorted(listed(without)), _preparing(pipeline.client)
+    settings = pipeline.key, pipeline.retrieves(without) and pipeline.index.key, count, without
+    return Job(
+        "Describing",
+        lambda figure: pipeline.alt_figure(prepared(figure), count=count, without=without),
+        pace_for(pipeline.embedder.device.type, [chat.name for chat in pipeline.generators]),
+        pipeline.client.images,
+        resume=Resume(Suggestions, settings, _identity),
+    )
+
+
+def checking(checker: FigureChecker, without: Collection[str] = ()) -> Job[Figure, Check]:
+    without, client = sorted(listed(without)), checker.client
+    return Job(
+        "Checking",
+        lambda figure: checker.check_figure(with_embedded_record(figure, client), without=without),
+        MANY,  # most rows need no model
+        None if "image" in without else client.images,
+        resume=Resume(Check, (checker.key, without), _identity, lambda _: not checker.shortfall),
+    )
+
+
+def matching(
+    pool: "CaptionPool", top: int, without: Collection[str], keeps_shortlists: bool
+) -> Job[Figure, Ranking]:
+    def work(figure: Figure) -> Ranking:
+        whole = pool.match(figure, top, without)
+        return whole if keeps_shortlists else replace(whole, ranking=whole.ranking[:top])
+
+    lines = hashlib.sha256(repr(pool.lines).encode()).hexdigest()
+    settings = pool.ranker.key, lines, top, sorted(without), keeps_shortlists
+    loader = None if "image" in without else pool.ranker.client.images
+    return Job("Matching", work, MANY, loader, resume=Resume(Ranking, settings, _identity))
+
+
+def searching(text: str, embedder: "Embedder", loader: ImageLoader) -> Job[Figure, FoundImage]:
+    (vector,) = embedder.captions([text])
+
+    def work(figure: Figure) -> FoundImage:
+        (image,) = embedder.images([loader.load(figure.image)])
+        return FoundImage(figure.image_name, round(float(image @ vector), 4))
+
+    return Job("Embedding images", work, MANY, loader)
+
+
+def _preparing(client: Client) -> Callable[[Figure], Figure]:
+    """For rows that a generator will write about."""
+    note = cache(
+        lambda: notes.warning("Some rows aren't English; their notes say what that means.")
+    )
+
+    def prepared(figure: Figure) -> Figure:
+        if not is_english(figure):
+            note()
+        return with_embedded_record(figure, client)
+
+    return prepared
+
+
+def _identity(figure: Figure) -> tuple[Figure, str]:
+    """With its file's contents, which hold the pixels and may hold a record."""
+    if figure.image and figure.image.data is not None:
+        return figure, hashlib.sha256(figure.image.data).hexdigest()
+    if figure.image and not is_url(figure.image.location):
+        with suppress(OSError, ValueError):  # the row's work reports that
+            return figure, fingerprint(Path(figure.image.location))
+    return figure, ""

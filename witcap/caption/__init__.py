@@ -1,0 +1,1 @@
+"""From a figure to its captions or its alt text. `pipeline.py` is the place to start."""

@@ -1,0 +1,37 @@
+"""What is suggested for a figure."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from witcap.check.claims import Claim, Status, evidence_lines
+from witcap.figure import ExistingCaption, Neighbour
+
+
+@dataclass(frozen=True)
+class Caption:
+    text: str
+    score: float
+    generator: str
+    unsupported: list[str]  # names and numbers that the figure's context doesn't contain
+    signals: dict[str, float]  # these add up to the score
+    verdict: Status = "unverified"  # never `conflict`
+    claims: list[Claim] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    image: str
+    captions: list[Caption]
+    neighbours: list[Neighbour]
+    existing: list[ExistingCaption] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    related: list[Neighbour] = field(default_factory=list)  # found by words, with BM25's scores
+
+    def cells(self) -> dict[str, Any]:
+        cells = {}
+        for number, caption in enumerate(self.captions, 1):
+            cells[f"suggestion_{number}"] = caption.text
+            cells[f"verdict_{number}"] = caption.verdict
+            cells[f"evidence_{number}"] = evidence_lines(caption.claims)
+        existing = "\n".join(caption.with_page for caption in self.existing)
+        return cells | {"existing": existing, "notes": "\n".join(self.notes)}

@@ -1,0 +1,110 @@
+"""Ranking captions that people wrote, for one image."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from witcap.batching import alone
+from witcap.errors import UsageError, WitcapError
+from witcap.figure import Context, Figure
+from witcap.frozen.devices import find_device
+from witcap.progress import batched, track
+from witcap.rank.matcher import Matcher
+from witcap.rank.ranking import Ranked, Ranking
+from witcap.sources.caption_list import CaptionLine
+from witcap.store.checkpoint import Checkpoint
+from witcap.text.language import is_english, looks_english
+from witcap.wiki.client.cached import Client
+
+# When even the best candidate is less likely than this to be the image's own, none fits.
+NO_FIT_BELOW = 0.1
+_CAPTIONS_AT_ONCE = 96
+
+
+class FigureRanker:
+    def __init__(
+        self,
+        embedder: str | Path | None = None,
+        reranker: str | Path = "matcher",
+        *,
+        device: str = "auto",
+        client: Client | None = None,
+    ) -> None:
+        self.client = client or Client()
+        self.matcher = Matcher.load(reranker, embedder, find_device(device))
+        self.embedder = self.matcher.embedder
+        self._reranker = reranker
+
+    @property
+    def key(self) -> object:
+        """All that its results depend on."""
+        return self.embedder.key, Checkpoint.find(self._reranker, "matcher").digest()
+
+    def rank_figure(
+        self,
+        figure: Figure,
+        captions: Sequence[str | CaptionLine],
+        *,
+        without: Collection[str] = (),
+    ) -> Ranking:
+        lines = [
+            c if isinstance(c, CaptionLine) else CaptionLine(c, n)
+            for n, c in enumerate(captions, 1)
+        ]
+        if not (texts := [line.plain for line in lines]):
+            raise UsageError("there are no captions to rank; give a list of at least one")
+        image_scores = np.zeros(len(lines), np.float32)
+        if "image" not in without:
+            (vector,) = self.embedder.images([self.client.images.load(figure.image)])
+            image_scores = self.caption_vectors(texts) @ vector
+        scores = self.matcher.scores(image_scores, self.context_of(figure, without), texts)
+        return self.ranking(figure, lines, scores, len(set(texts)), without)
+
+    def judges(self, figure: Figure, best: Sequence[str]) -> bool:
+        """A backbone that knows English alone gives scores in other languages, but no verdict."""
+        if self.embedder.is_multilingual:
+            return True
+        return is_english(figure) and looks_english(" ".join(best[:20]))
+
+    def caption_vectors(self, texts: Sequence[str]) -> np.ndarray:
+        if len(texts) <= _CAPTIONS_AT_ONCE:
+            return self.embedder.captions(texts)
+        # The other rows of a batch will find them cached.
+        batches = batched(track(texts, "Embedding captions"), _CAPTIONS_AT_ONCE)
+        return alone(lambda: np.concatenate([self.embedder.captions(b) for b in batches]))
+
+    def context_of(self, figure: Figure, without: Collection[str]) -> Context:
+        name = figure.image_name or "the row"
+        context = figure.given(without)
+        if "image" in without and not self.matcher.reads(context):
+            raise WitcapError(
+                f"{name}: without the image there is nothing to rank by; give context"
+            )
+        return context
+
+    def ranking(
+        self,
+        figure: Figure,
+        lines: Sequence[CaptionLine],
+        scores: np.ndarray,
+        candidates: int,
+        without: Collection[str],
+    ) -> Ranking:
+        """Sort scored lines, which may be a shortlist from a pool of `candidates`."""
+        order = np.argsort(-scores, kind="stable").tolist()
+        context = figure.context.without(without)
+        chances = None
+        if "image" not in without and self.judges(figure, [lines[n].text for n in order]):
+            chances = self.matcher.probabilities(scores, context, candidates)
+        ranked = [
+            Ranked(
+                lines[number].text,
+                round(float(scores[number]), 4),
+                lines[number].line,
+                None if chances is None else round(float(chances[number]), 4),
+            )
+            for number in order
+        ]
+        fits = None if chances is None else bool(chances.max() >= NO_FIT_BELOW)
+        return Ranking(figure.image_name, ranked, fits)

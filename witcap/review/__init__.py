@@ -1,0 +1,1 @@
+"""Articles' reviews, the sheet that an editor fills in, and the edits that follow."""
