@@ -269,7 +269,7 @@ def test_fewer_captions_than_asked_for_give_no_repeats(run):
 
 def newer(index):
     manifest = index / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"format_version": 3', '"format_version": 4'))
+    manifest.write_text(manifest.read_text().replace('"format_version": 2', '"format_version": 3'))
 
 
 def cut(index):
