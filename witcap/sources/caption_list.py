@@ -13,7 +13,7 @@ from witcap.sources import tables
 from witcap.sources.choices import Choices
 from witcap.sources.records import SEPARATOR, names_an_image
 from witcap.store import sheets
-from witcap.store.delimited import MAX_CELL_CHARACTERS, Splitter
+from witcap.store.delimited import MAX_CELL_CHARACTERS, split_lines
 from witcap.store.reading import inner_suffix, lines_in, read_lines
 from witcap.text.words import one_line
 
@@ -91,11 +91,14 @@ def _column(table: tables.Table, choices: Choices) -> Iterator[CaptionLine]:
 def _only_column(name: str, lines: list[str]) -> Iterator[CaptionLine]:
     """A CSV file with no header. Where its lines differ in their commas, those are text."""
     for delimiter in ",;":
-        widths = [len(row.cells) for row in Splitter(name, lines, delimiter) if any(row.cells)]
+        widths = [len(row.cells) for row in split_lines(name, lines, delimiter) if any(row.cells)]
         if len(widths) > 1 and min(widths) == max(widths) > 1:
             raise WitcapError(f"{name}: {tables.NO_HEADER}, or save a list as .txt")
-    rows = ((" ".join(row.cells).strip(), row.number) for row in Splitter(name, lines, "\t"))
-    return (CaptionLine(text, number) for text, number in rows if text)
+    for row in split_lines(name, lines, "\t"):
+        if row.fault:
+            raise WitcapError(f"{name}, line {row.number}: {row.fault}")
+        if text := " ".join(row.cells).strip():
+            yield CaptionLine(text, row.number)
 
 
 def _refuse_a_table(name: str | Path, lines: Iterable[str]) -> None:

@@ -47,6 +47,8 @@ _WITS_OWN = {headers[0] for headers in FIELDS.values()} | {
     *("is_main_image", "attribution_passes_lang_id", "page_changed_recently"),
 }
 _KNOWN = {header for headers in FIELDS.values() for header in headers}
+# What `apply` reads of a review sheet, besides the fields.
+_REVIEWED = {"chosen_caption", "chosen_alt", "use"}
 # Dublin Core's prefixes, and DSpace's `[en_US]`.
 _TRIMMINGS = re.compile(r"^(?:dc\W?terms|dc|dublin\W?core)[\W_]+|\[[\w-]*\]$")
 
@@ -92,6 +94,12 @@ class Columns:
     def fields(self, cells: Sequence[Any]) -> dict[str, Any]:
         """A row under WIT's names."""
         return {FIELDS[name][0]: cells[n] for name, n in self.places.items() if n < len(cells)}
+
+    @property
+    def read(self) -> list[int]:
+        """The places whose cells matter."""
+        chosen = (n for n, header in enumerate(self.headers) if key_of(header) in _REVIEWED)
+        return sorted({*self.places.values(), *chosen})
 
     @property
     def are_wits(self) -> bool:

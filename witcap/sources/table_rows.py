@@ -1,16 +1,18 @@
 """A table's records as figures."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
+from urllib.parse import unquote
 
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, ImageRef, Row, is_url, text_of
 from witcap.sources.choices import Choices
 from witcap.sources.listing import IMAGE_SUFFIXES, is_file, list_folder
-from witcap.sources.records import DESCRIPTION, image_ref, wit_figure
+from witcap.sources.records import DESCRIPTION, image_ref, names_an_image, wit_figure
 from witcap.sources.tables import Table
 from witcap.wiki.read.record_markup import record_text
 
@@ -23,8 +25,13 @@ def read_table(table: Table, folder: Path, choices: Choices) -> Iterator[Row]:
     for record in table.records():
         fields = table.columns.fields(record.cells)
         fields |= {key: record_text(text_of(fields.get(key))) for key in marked_up}
-        name = text_of(fields.get("image_url")).strip()
-        yield BadRow(name, record.error) if record.error else wit_figure(fields, images.find(name))
+        page, cell = fields.get("page_url", ""), fields.get("image_url", "")
+        if is_url(link := getattr(page, "link", "")) and not is_url(page.strip()):
+            fields["page_url"] = link
+        if record.error:
+            yield BadRow(cell.strip(), record.error)
+        else:
+            yield wit_figure(fields, images.find_linked(cell.strip(), getattr(cell, "link", "")))
 
 
 class Images:
@@ -54,6 +61,16 @@ class Images:
             self._choices.note(f"Taking images from {found[0].parent}.")
             return ImageRef(name, str(found[0].absolute()))
         return image
+
+    def find_linked(self, name: str, link: str) -> ImageRef | None:
+        """The link's target, unless the text names the image."""
+        image = self.find(name)
+        if not link or link.startswith("#") or is_url(name) or (image and is_file(image.location)):
+            return image
+        if names_an_image(name) and not names_an_image(link, False):  # such as a catalogue's page
+            return image
+        path = re.sub(r"^file:(//localhost|//(?=/))?(/(?=\w:|\\))?", "", link, flags=re.I)
+        return self.find(link if is_url(link) else unquote(path))
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:

@@ -1,8 +1,9 @@
 """Finding a table in a text file or a workbook: its header, and the records under it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,24 @@ from witcap.sources.choices import Choices
 from witcap.sources.columns import SURE_HEADERS, Columns, key_of
 from witcap.sources.records import names_an_image
 from witcap.store import sheets
-from witcap.store.delimited import MAX_CELL_CHARACTERS, Line, Splitter
+from witcap.store.delimited import MAX_CELL_CHARACTERS, Line, split_lines
 from witcap.store.reading import inner_suffix, read_lines
+from witcap.store.workbooks.sheet import Sheet
 
 SUFFIXES = (".tsv", ".csv", *sheets.SUFFIXES)
 # A spreadsheet may put a title, or Excel's `sep=;`, above the header.
 _LINES_BEFORE_HEADER = 10
 _SAMPLED_RECORDS = 20
 _DELIMITERS = "\t,;|"
+# So many empty columns end a sheet's table. Of a run of blank rows, no more are copied.
+_GAP = 20
+_STRAYS_NAMED = 5
+_SEARCHED = 1_000  # columns, for a header
+# As a spreadsheet program saves an error to CSV.
+_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)")
+_RECALCULATE = (
+    "open the file in a spreadsheet program, recalculate (Ctrl+Shift+F9 in LibreOffice) and save it"
+)
 NO_HEADER = "no header names an image or a caption; add one, or give --column FIELD=HEADER"
 
 
@@ -36,23 +47,29 @@ class Table:
     header_line: int
     columns: Columns
     lines: Callable[[], Iterable[Line]]  # all of them, the header and the blank ones too
+    book: sheets.Workbook | None = None
+    sheet: Sheet | None = None
+    skipped: int = 0  # rows that the header's merged cells reach down into
+    strays: Sequence[tuple[int, int]] = ()  # the rows and columns of cells outside the table
 
     def records(self) -> Iterator[Record]:
         """Blank rows are none, and nor is a repeat of the header."""
-        headers = self.columns.headers
+        headers, read = self.columns.headers, self.columns.read
         width, named = len(headers), max(n for n, header in enumerate(headers, 1) if header)
         for line in self.lines():
             texts = [text_of(cell).strip() for cell in line.cells]
             is_repeat = named > 1 and texts[:named] == headers[:named]
-            if line.number <= self.header_line or not any(texts) or is_repeat:
+            if line.number <= self.header_line + self.skipped or not any(texts) or is_repeat:
                 continue
             fault = ""
-            if line.is_cut_off:
-                fault = "the file ends inside a quote; close it, or download the file again"
+            if line.fault:
+                fault = line.fault
             elif len(texts) < named or any(texts[width:]):
                 fault = f"{len(texts)} columns, not {width}; mend the row"
             elif max(map(len, texts)) > MAX_CELL_CHARACTERS:
                 fault = f"a cell is over {MAX_CELL_CHARACTERS:,} characters long; shorten it"
+            elif wrong := [n for n in read if n < len(texts) and _is_error(line.cells[n])]:
+                fault = f"“{headers[wrong[0]]}” shows the error {texts[wrong[0]]}; mend or clear it"
             error = f"{self.name}, line {line.number}: {fault}" if fault else ""
             yield Record(line.number, line.cells, error)
 
@@ -63,7 +80,21 @@ class Table:
             raise WitcapError(f"{self.name}: there is no column “{missing[0]}”; choose from {own}")
         if not self.columns.are_wits:
             choices.note(f"{self.name}: {self.columns.account()}")
+        if self.strays:
+            named = ", ".join(_address(*place) for place in self.strays[:_STRAYS_NAMED])
+            count = len(self.strays)
+            choices.note(f"{self.name}: left out cells outside the table ({count}), at {named}.")
         return self
+
+
+def _is_error(cell: str) -> bool:
+    return getattr(cell, "is_error", False) or bool(_ERROR.fullmatch(cell))
+
+
+def _address(row: int, column: int) -> str:
+    from xlsxwriter.utility import xl_rowcol_to_cell
+
+    return xl_rowcol_to_cell(row, column)
 
 
 def find_table(path: Path, choices: Choices) -> Table | None:
@@ -79,56 +110,90 @@ def table_in_text(
     """Unless a table `is_expected`, the text may be a list, and the header must be beyond doubt."""
     start = list(islice(lines(), _LINES_BEFORE_HEADER))
     readings = [
-        (number, Columns.of(line.cells, choices.columns), delimiter)
-        for number, text in enumerate(start, 1)
+        (line.number, Columns.of(line.cells, choices.columns), delimiter)
         for delimiter in _DELIMITERS
-        for line in Splitter(name, [text], delimiter)
+        for line in split_lines(name, start, delimiter)
     ]
     readings = [r for r in readings if r[1].places and (is_expected or _is_sure(r[1], choices))]
     if not readings:
         return None
     number, columns, delimiter = max(readings, key=lambda reading: _merit(*reading[:2]))
-
-    def is_row(cells: list[str]) -> bool:
-        if not len(cells) >= len(columns.headers) > 1:
-            return False
-        place = columns.places.get("image")
-        return delimiter == "\t" if place is None else names_an_image(cells[place].strip(' "'))
-
-    def split() -> Iterator[Line]:
-        text = iter(lines())
-        yield from Splitter(name, islice(text, number), delimiter)
-        yield from Splitter(name, text, delimiter, is_row, number + 1)
-
-    return _settled(Table(name, number, columns, split), choices)
+    table = Table(name, number, columns, lambda: split_lines(name, lines(), delimiter))
+    return _settled(table, choices)
 
 
 def _in_workbook(book: sheets.Workbook, choices: Choices) -> Table | None:
     if choices.sheet is not None and choices.sheet not in book.names:
         own = ", ".join(book.names)
         raise WitcapError(f"{book.path}: there is no sheet “{choices.sheet}”; choose from {own}")
-    found = {
-        name: _in_rows(f"{book.path}, sheet “{name}”", book.rows(name), choices)
-        for name in book.names
-        if choices.sheet in (None, name)
-    }
-    tables = {name: table for name, table in found.items() if table}
+    own_sheets = [sheet for name, sheet in book.sheets.items() if choices.sheet in (None, name)]
+    tables = [table for sheet in own_sheets if (table := _in_sheet(book, sheet, choices))]
     if not tables:
+        for sheet in own_sheets:  # its header may be made of formulas
+            _refuse_unsaved(book, sheet, islice(sheet.cells, 1))
         return None
-    chosen = max(tables, key=lambda name: "image" in tables[name].columns.places)
-    if others := [f"“{name}”" for name in found if name != chosen and book.rows(name)]:
+    chosen = max(tables, key=lambda table: "image" in table.columns.places)
+    assert chosen.sheet
+    rows = (row for row in chosen.sheet.cells if row >= chosen.header_line)
+    _refuse_unsaved(book, chosen.sheet, rows, chosen.columns.read)
+    formulas = chosen.sheet.formulas
+    if {f.saved for f in formulas} == {0} and {f.column for f in formulas} & {*chosen.columns.read}:
+        choices.note(f"{chosen.name}: every formula gives 0. If that is wrong, {_RECALCULATE}.")
+    if others := [f"“{s.name}”" for s in own_sheets if s is not chosen.sheet and s.cells]:
         choices.note(f"{book.path}: left out the sheets {', '.join(others)}. --sheet chooses one.")
-    return tables[chosen]
+    return chosen
 
 
-def _in_rows(name: str, rows: list[list[Any]], choices: Choices) -> Table | None:
-    start = enumerate(rows[:_LINES_BEFORE_HEADER], 1)
-    readings = [(number, Columns.of(cells, choices.columns)) for number, cells in start]
+def _refuse_unsaved(
+    book: sheets.Workbook, sheet: Sheet, rows: Iterable[int], columns: Sequence[int] = ()
+) -> None:
+    for row in rows:
+        for column in columns or sheet.cells[row]:
+            if getattr(sheet.cells[row].get(column), "is_unsaved", False):
+                raise WitcapError(
+                    f"{book.path}, sheet “{sheet.name}”: formulas such as {_address(row, column)} "
+                    f"have no saved values; {_RECALCULATE}"
+                )
+
+
+def _in_sheet(book: sheets.Workbook, sheet: Sheet, choices: Choices) -> Table | None:
+    start = islice(sheet.cells, _LINES_BEFORE_HEADER)
+    readings = [(row, Columns.of(sheet.row(row)[:_SEARCHED], choices.columns)) for row in start]
     if not any(columns.places for _, columns in readings):
         return None
-    number, columns = max(readings, key=lambda reading: _merit(*reading))
-    lines = [Line(n, cells) for n, cells in enumerate(rows, 1)]
-    return _settled(Table(name, number, columns, lambda: lines), choices)
+    top, columns = max(readings, key=lambda reading: _merit(*reading))
+    headed = _reach(max(columns.read) + 1, sheet.cells[top])
+    rows = [
+        row
+        for row, cells in sheet.cells.items()
+        if any(cell and n < headed for n, cell in cells.items())
+    ]
+    width = _reach(headed, {n for row in rows for n in sheet.cells[row]})
+    lines = [
+        Line(number + 1, sheet.row(number, width) if number == row else [])
+        for before, row in pairwise([-1, *rows])
+        for number in range(max(before + 1, row - _GAP), row + 1)
+    ]
+    inside = set(rows)
+    strays = [
+        (row, n)
+        for row, cells in sheet.cells.items()
+        for n, cell in cells.items()
+        if cell and (n >= width or row not in inside)
+    ]
+    merges = (m for m in sheet.merges if m.top <= top <= m.bottom and m.left in columns.read)
+    skipped = max((merge.bottom - top for merge in merges), default=0)
+    name = f"{book.path}, sheet “{sheet.name}”"
+    columns = Columns.of(sheet.row(top, width), choices.columns)
+    table = Table(name, top + 1, columns, lambda: lines, book, sheet, skipped, strays)
+    return _settled(table, choices)
+
+
+def _reach(width: int, used: Iterable[int]) -> int:
+    """The width that takes in the used columns up to the next wide gap."""
+    for column in sorted(used):
+        width = column + 1 if width <= column < width + _GAP else width
+    return width
 
 
 def _merit(number: int, columns: Columns) -> tuple[int, ...]:
@@ -153,9 +218,14 @@ def _settled(table: Table, choices: Choices) -> Table | None:
     if "image" not in {*columns.places, *choices.columns}:
         sample = [r.cells for r in islice(table.records(), _SAMPLED_RECORDS) if not r.error]
         for place in sorted({*range(len(columns.headers))} - {*columns.places.values()}):
-            names = [text_of(cells[place]).strip() for cells in sample if place < len(cells)]
+            names = [_name_in(cells[place]) for cells in sample if place < len(cells)]
             if any(names) and all(names_an_image(name, False) for name in names if name):
                 columns = replace(columns, places=columns.places | {"image": place})
                 break
     is_useful = {"image", "caption", "title-and-caption", "description"} & {*columns.places}
     return replace(table, columns=columns) if is_useful else None
+
+
+def _name_in(cell: str) -> str:
+    link = getattr(cell, "link", "")
+    return link if names_an_image(link, False) else cell.strip()

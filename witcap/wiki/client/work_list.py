@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from witcap.errors import FetchError, WitcapError
 from witcap.figure import is_url, text_of
 from witcap.store import sheets
-from witcap.store.delimited import Splitter
+from witcap.store.delimited import split_lines
 from witcap.store.reading import inner_suffix, lines_in, parse_json, read_lines
 from witcap.wiki import addresses
 from witcap.wiki.client.cached import Client
@@ -63,12 +63,12 @@ class WorkList:
         if lines and lines[0].startswith('"number"'):  # PetScan's CSV
             lines = [line.replace('\\"', '""') for line in lines]
         is_table = inner_suffix(Path(name)) in (".csv", ".tsv")
-        readings = ([line.cells for line in Splitter(name, lines, d)] for d in "\t,;")
+        readings = ([line.cells for line in split_lines(name, lines, d)] for d in "\t,;")
         for rows in sorted(readings, key=lambda rows: -max(map(len, rows[:1]), default=0)):
             if (found := self._in_table(rows, least=1 if is_table else 2)) is not None:
                 return found
         if is_table:  # of one column, with quotes around a title that has a comma
-            lines = [",".join(line.cells).strip(",") for line in Splitter(name, lines, ",")]
+            lines = [",".join(line.cells).strip(",") for line in split_lines(name, lines, ",")]
         titles = (link[1] if (link := _LISTED.match(line)) else line for line in lines)
         return [title.strip() for title in titles if title.strip()[:1] not in ("", "#")]
 

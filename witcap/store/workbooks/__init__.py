@@ -1,0 +1,1 @@
+"""The formats of workbooks. `store.sheets` opens one."""
