@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from witcap.errors import WitcapError
+from witcap.progress import notes
 from witcap.sources.tables import Table
 from witcap.store import table_writing
 
@@ -12,20 +13,36 @@ from witcap.store import table_writing
 def check_fits(table: Table, path: Path) -> None:
     """Before any work is done."""
     table_writing.check_fits(path, (line.cells for line in table.lines()))
+    if table.book and len(table.book.names) > 1 and not _is_copied(table, path):
+        notes.warning("%s: the other sheets of %s aren't copied to it.", path, table.book.path)
+    if table.book and b"vbaProject.bin" in table.book.data:
+        notes.warning("%s: the macros of %s aren't copied to it.", path, table.book.path)
+
+
+def _is_copied(table: Table, path: Path) -> bool:
+    return bool(table.sheet and table.sheet.part) and path.suffix.lower() == ".xlsx"
 
 
 def write_annotated(
     file: IO[bytes], path: Path, table: Table, results: Sequence[dict[str, Any]]
 ) -> None:
     """In the format that `path` ends in. `results` has the new cells of each record."""
-    rows = {line.number: list(line.cells) for line in table.lines()}
+    rows: dict[int, list[Any]] = {line.number: list(line.cells) for line in table.lines()}
     numbers = [table.header_line, *(record.line for record in table.records())]
     if len(numbers) != len(results) + 1:
         raise WitcapError(f"{table.name}: it changed while it was read; run the command again")
     headers, added = added_columns(rows[table.header_line], results)
     width = max(len(rows[number]) for number in numbers)
-    for number, more in zip(numbers, (headers, *added), strict=True):
-        rows[number] += [None] * (width - len(rows[number])) + list(more)
+    more = dict(zip(numbers, (headers, *added), strict=True))
+    if table.book and table.sheet and _is_copied(table, path):
+        from witcap.store.workbooks.appending import append_columns
+
+        table_writing.check_fits(path, more.values())
+        by_row = {number - 1: cells for number, cells in more.items()}
+        append_columns(file, table.book.data, table.sheet.part, width, by_row)
+        return
+    for number, cells in more.items():
+        rows[number] += [None] * (width - len(rows[number])) + list(cells)
     table_writing.write_table(file, path, list(rows.values()))
 
 

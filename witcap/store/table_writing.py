@@ -1,20 +1,42 @@
 """Writing rows of values as CSV, TSV, `.xlsx` or `.ods`. Text never becomes a formula."""
 
+import codecs
 import csv
 import datetime
 import io
 import re
 from collections.abc import Iterable, Sequence
+from html import escape
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from witcap.errors import WitcapError
 from witcap.figure import text_of
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".ods")
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_FIRST_YEAR = 1_048_576, 16_384, 32_767, 1900
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+_FIRST_YEAR = 1901  # spreadsheet programs disagree on earlier dates, so those are written as text
+_ABSOLUTE = re.compile(r"[a-z]+:|[/\\#]", re.I)
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*\s*\Z))")  # a signed number is none
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_ODF = "urn:oasis:names:tc:opendocument:xmlns"
+_ODS_TYPE = "application/vnd.oasis.opendocument.spreadsheet"
+_ODS_MANIFEST = f"""<manifest:manifest xmlns:manifest="{_ODF}:manifest:1.0" manifest:version="1.2">
+<manifest:file-entry manifest:full-path="/" manifest:media-type="{_ODS_TYPE}"/>
+<manifest:file-entry manifest:full-path="content.xml" manifest:media-type="text/xml"/>
+</manifest:manifest>"""
+_ODS_CONTENT = f"""<?xml version="1.0" encoding="UTF-8"?>
+<office:document-content office:version="1.2" xmlns:xlink="http://www.w3.org/1999/xlink"
+ xmlns:office="{_ODF}:office:1.0" xmlns:table="{_ODF}:table:1.0" xmlns:text="{_ODF}:text:1.0"
+ xmlns:style="{_ODF}:style:1.0" xmlns:number="{_ODF}:datastyle:1.0"><office:automatic-styles>
+<number:date-style style:name="iso"><number:year number:style="long"/><number:text>-</number:text
+><number:month number:style="long"/><number:text>-</number:text><number:day number:style="long"
+/></number:date-style><style:style style:name="day" style:family="table-cell"
+ style:data-style-name="iso"/></office:automatic-styles><office:body><office:spreadsheet
+><table:table table:name="Sheet1"><table:table-column table:number-columns-repeated="{{width}}"
+/>{{rows}}</table:table></office:spreadsheet></office:body></office:document-content>"""
 
 Rows = Iterable[Sequence[Any]]
 
@@ -38,10 +60,10 @@ def write_table(file: IO[bytes], path: Path, rows: Sequence[Sequence[Any]]) -> N
     """In the format that `path` ends in."""
     check_fits(path, rows)
     match path.suffix.lower():
-        case ".xlsx":
-            _write_xlsx(file, rows)
+        case ".xlsx":  # in memory first, as a zip that meets a full disk complains again later
+            file.write(_as_xlsx(rows))
         case ".ods":
-            _write_ods(file, rows)
+            file.write(_as_ods(rows))
         case ".tsv":
             _write_text(file, rows, "\t", "utf-8")
         case _:  # without the byte-order mark, Excel garbles accents
@@ -49,54 +71,69 @@ def write_table(file: IO[bytes], path: Path, rows: Sequence[Sequence[Any]]) -> N
 
 
 def _write_text(file: IO[bytes], rows: Rows, delimiter: str, encoding: str) -> None:
-    text = io.TextIOWrapper(file, encoding, newline="")
-    csv.writer(text, delimiter=delimiter).writerows(
+    csv.writer(codecs.getwriter(encoding)(file), delimiter=delimiter).writerows(
         [f"'{cell}" if looks_like_a_formula(cell) else cell for cell in map(text_of, row)]
         for row in rows
     )
-    text.detach()
 
 
-def _write_xlsx(file: IO[bytes], rows: Rows) -> None:
+def _typed(cell: Any) -> Any:
+    """The number, truth or day that shows the same as the cell, or else its text."""
+    value, text = getattr(cell, "value", cell), text_of(cell)
+    if isinstance(value, int | float) and text_of(value).upper() == text.upper():
+        return value
+    if isinstance(value, datetime.date) and value.year >= _FIRST_YEAR and text == str(value)[:10]:
+        return datetime.date.fromisoformat(text)
+    return str(text)
+
+
+def _as_xlsx(rows: Rows) -> bytes:
     from xlsxwriter import Workbook
 
-    with Workbook(file, {"constant_memory": True}) as book:
+    options = {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
+    with Workbook(saved := io.BytesIO(), options) as book:
         sheet = book.add_worksheet()
-        formats = {
-            datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
-            datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
-        }
         for line, row in enumerate(rows):
             for column, cell in enumerate(row):
-                if isinstance(cell, int | float):
-                    sheet.write(line, column, cell)
-                elif type(cell) in formats and cell.year >= _EXCEL_FIRST_YEAR:
-                    sheet.write_datetime(line, column, cell, formats[type(cell)])
-                elif text := text_of(cell):
-                    sheet.write_string(line, column, text)
+                if (link := getattr(cell, "link", "")) and not link.startswith("#"):
+                    is_web = re.match("(https?|ftp)://|mailto:", link)
+                    path = unquote(re.sub("^file://(/(?=.:))?", "", link))
+                    sheet.write_url(line, column, link if is_web else f"external:{path}")
+                if isinstance(value := _typed(cell), datetime.date):
+                    sheet.set_column(column, column, len("yyyy-mm-dd") + 1)  # or it shows ####
+                if value != "":
+                    write = sheet.write_string if isinstance(value, str) else sheet.write
+                    write(line, column, value)
+    return saved.getvalue()
 
 
-def _write_ods(file: IO[bytes], rows: Rows) -> None:
-    from odfdo import Cell, Document, Paragraph, Row, Table
+def _as_ods(rows: Sequence[Sequence[Any]]) -> bytes:
+    """Written as text, which is many times faster than odfdo on a large table."""
+    lines = ("".join(map(_ods_cell, row or [None])) for row in rows)
+    table = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
+    content = _ODS_CONTENT.format(width=max([1, *map(len, rows)]), rows=table)
+    with ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr(ZipInfo("mimetype"), _ODS_TYPE)
+        archive.writestr(ZipInfo("META-INF/manifest.xml"), _ODS_MANIFEST)
+        archive.writestr(ZipInfo("content.xml"), _NOT_IN_XML.sub("\ufffd", content), ZIP_DEFLATED)
+    return saved.getvalue()
 
-    def cell_of(value: Any) -> Any:
-        if isinstance(value, int | float | datetime.date):
-            return Cell(value)
-        cell = Cell()
-        if text := _NOT_IN_XML.sub("\ufffd", text_of(value)):
-            cell.type = "string"
-            for line in re.split(r"\r\n?|\n", text):
-                cell.append(Paragraph(line))
-        return cell
 
-    def row_of(values: Sequence[Any]) -> Any:
-        row = Row()
-        row.extend_cells([cell_of(value) for value in values or [None]])
-        return row
-
-    table, document = Table("Sheet1"), Document("spreadsheet")
-    table.extend_rows([row_of(values) for values in rows])  # appending each is quadratic
-    document.body.clear()
-    document.body.append(table)
-    document.save(saved := io.BytesIO())
-    file.write(saved.getvalue())
+def _ods_cell(cell: Any) -> str:
+    value, text = _typed(cell), escape(text_of(cell))
+    if not text:
+        return "<table:table-cell/>"
+    if isinstance(value, bool):
+        kind, text = f'"boolean" office:boolean-value="{text.lower()}"', text.upper()
+    elif isinstance(value, datetime.date):
+        kind = f'"date" office:date-value="{value}" table:style-name="day"'
+    else:
+        kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
+    text = re.sub(r"(?<!\S) ", "<text:s/>", text).replace("\t", "<text:tab/>")
+    lines = re.split(r"\r\n?|\n", text)
+    if link := getattr(cell, "link", ""):
+        # A relative link starts inside the file, as if that were a folder.
+        target = escape(link if _ABSOLUTE.match(link) else f"../{link}")
+        lines = [f'<text:a xlink:type="simple" xlink:href="{target}">{s}</text:a>' for s in lines]
+    text = "".join(f"<text:p>{line}</text:p>" for line in lines)
+    return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
