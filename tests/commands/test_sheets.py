@@ -9,7 +9,6 @@ import openpyxl
 import pytest
 import toy
 
-from witcap.figure import text_of
 from witcap.store.sheets import Workbook
 
 ROWS = [
@@ -35,8 +34,9 @@ def cells(name):
     if name.endswith("sv"):
         with Path(name).open(encoding="utf-8-sig", newline="") as file:
             return list(csv.reader(file, delimiter="," if name.endswith("csv") else "\t"))
-    book = Workbook(Path(name))
-    return [[text_of(cell) for cell in row] for row in book.rows(book.names[0])]
+    (sheet,) = Workbook(Path(name)).sheets.values()
+    width = max(map(max, sheet.cells.values())) + 1
+    return [sheet.row(number, width) for number in range(max(sheet.cells) + 1)]
 
 
 @pytest.mark.parametrize("name", ["out.xlsx", "out.ods", "out.csv", "out.tsv"])

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy import image_bytes
 
-from witcap import BadRow, Context, Sources, WitcapError
+from witcap import Context, Sources, WitcapError
 from witcap.sources.caption_list import read_candidates
 from witcap.store import delimited, reading
 from witcap.store.sheets import Workbook
@@ -43,19 +43,42 @@ QUOTES = {
     "at a cell's start": ('a.jpg\t"Old Tom" at sea\n', ['"Old Tom" at sea']),
     "at both its ends": ('a.jpg\t"Ann" and "Bo"\n', ['"Ann" and "Bo"']),
     "around it": ('a.jpg\t"He said ""go"""\n', ['He said "go"']),
-    "never closed": ('a.jpg\t"Tom\nb.jpg\tBo\n', ['"Tom', "Bo"]),
-    "closed rows later": ('a.jpg\t"Tom\n\nb.jpg\tBo\nc.jpg\tA 7"\n', ['"Tom', "Bo", 'A 7"']),
-    "closed by the next row": ('a.jpg\t"Tom\nb.jpg\tA 7"\n', ['"Tom', 'A 7"']),
-    "before a quoted cell": ('a.jpg\t"Tom\nb.jpg\t"Bo"\n', ['"Tom', "Bo"]),
+    "never closed": ('a.jpg\t"Tom\nb.jpg\tBo\n', [None, "Bo"]),
+    "closed inside a later cell": ('a.jpg\t"Tom\nb.jpg\tA 7" nail\n', [None, 'A 7" nail']),
+    "before a quoted cell": ('a.jpg\t"Tom\nb.jpg\tAl\nc.jpg\t"Bo\nSr"\n', [None, "Al", "Bo Sr"]),
     "around two lines": ('a.jpg\t"Tom\nand\tBo"\n', ["Tom and Bo"]),
+    "around what looks like rows": ('a.jpg\t"See:\nb.jpg\tits back"\n', ["See: b.jpg its back"]),
     "with padding": ('a.jpg  \t  "Tom\tBo"  \n', ["Tom Bo"]),
     "cut off": ('a.jpg\tBo\nb.jpg\t"Tom an', ["Bo", None]),
 }
 
 
 @pytest.mark.parametrize(("body", "expected"), QUOTES.values(), ids=QUOTES)
-def test_a_quote_is_text_unless_it_closes_where_a_cell_ends(body, expected):
+def test_a_quote_in_tsv_is_read_exactly_or_its_row_is_reported(body, expected):
     assert captions("rows.tsv", f"image_url\tcaption\n{body}") == expected
+
+
+def test_a_stray_quote_in_csv_is_reported_with_its_line_and_the_way_out():
+    bad, good = read("rows.csv", 'image,caption\na.jpg,"The "Ark" at sea"\nb.jpg,Bo\n')
+    assert "line 2: a quote" in bad.error and 'as ""' in bad.error and good.caption == "Bo"
+    Path("pool.csv").write_text('An owl\n"A vole\nA hare\n')
+    with pytest.raises(WitcapError, match="line 2: a quote"):
+        read_candidates("pool.csv")
+
+
+def test_a_header_may_wrap():
+    (figure,) = read("rows.csv", '"File\nname","Date\ntaken"\na.jpg,1903\n')
+    assert (figure.image.name, figure.context.file_date) == ("a.jpg", "1903")
+
+
+def test_a_long_quoted_cell_is_read_and_the_programs_own_limit_stays():
+    limit = csv.field_size_limit()
+    rows = Sources("rows.csv")
+    Path("rows.csv").write_text(f'id,caption\n1,"{"x" * (limit + 1)}"\n2,Bo\n')
+    assert [(len(row.caption), csv.field_size_limit()) for row in rows.rows()] == [
+        (limit + 1, limit),
+        (2, limit),
+    ]
 
 
 TEXT = st.text(st.sampled_from('ab é",;\t\n\r|='), max_size=12)
@@ -76,14 +99,11 @@ def test_whatever_a_csv_writer_wrote_is_read_back(rows, delimiter, quoting, head
     ]
 
 
-@given(
-    st.lists(st.text(st.sampled_from('ab ",\t'), max_size=8), max_size=6), st.sampled_from(",\t")
-)
-def test_no_row_of_an_unquoted_table_is_lost_without_a_report(cells, delimiter):
-    lines = [f"{number}.jpg{delimiter}{cell}\n" for number, cell in enumerate(cells)]
-    rows = read("rows.csv", f"image{delimiter}caption\n" + "".join(lines))
-    names = [row.image if isinstance(row, BadRow) else row.image.name for row in rows]
-    assert names == [f"{number}.jpg" for number in range(len(cells))]
+@given(st.lists(st.lists(TEXT, min_size=2, max_size=3), max_size=5), st.sampled_from(",\t;|"))
+def test_cells_are_split_to_the_very_space(rows, delimiter):
+    csv.writer(text := io.StringIO(newline=""), delimiter=delimiter).writerows(rows)
+    text.seek(0)
+    assert [line.cells for line in delimited.split_lines("rows", text, delimiter)] == rows
 
 
 @given(
@@ -262,8 +282,9 @@ def test_a_written_workbook_keeps_text_as_text_and_numbers_as_numbers(suffix):
     with (path := Path(f"out{suffix}")).open("wb") as file:
         write_table(file, path, [row, [], ["last"]])
     book = Workbook(path)
-    first, _, last = book.rows(book.names[0])
-    assert (first, last[0]) == (row, "last")
+    first, last = book.rows(book.names[0])
+    assert (first, last) == ([*row[:4], "1.5", "TRUE", "1950-01-02"], ["last"])
+    assert [cell.value for cell in first[4:]] == [1.5, True, datetime.datetime(1950, 1, 2)]
 
 
 def test_csv_escapes_formulas_but_not_numbers():
