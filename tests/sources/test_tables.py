@@ -66,6 +66,11 @@ def test_a_stray_quote_in_csv_is_reported_with_its_line_and_the_way_out():
         read_candidates("pool.csv")
 
 
+def test_a_quoted_name_at_the_start_of_a_plain_csv_cell_is_text():
+    assert captions("rows.csv", 'image,caption\na.jpg,"Old Tom" at sea\n') == ['"Old Tom" at sea']
+    assert captions("rows.csv", 'image,caption\n"a.jpg","Old Tom" at sea\n') == [None]
+
+
 def test_a_header_may_wrap():
     (figure,) = read("rows.csv", '"File\nname","Date\ntaken"\na.jpg,1903\n')
     assert (figure.image.name, figure.context.file_date) == ("a.jpg", "1903")

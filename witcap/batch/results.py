@@ -69,11 +69,7 @@ def write_submission(
         if isinstance(row, Figure) and not isinstance(result, BadRow):
             for line in result.ranking:
                 cells = [row.row_id or str(number), line.text]
-                writer.writerow(cells if is_kaggles else [_as_text(cell) for cell in cells])
-
-
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if table_writing.looks_like_a_formula(cell) else cell
+                writer.writerow(cells if is_kaggles else map(table_writing.as_text, cells))
 
 
 def write_records(file: IO[bytes], path: Path, records: Sequence[dict[str, Any]]) -> None:

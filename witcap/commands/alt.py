@@ -1,7 +1,6 @@
 """`witcap alt`."""
 
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,25 +14,21 @@ from witcap.wiki.edit.wikitext import image_link
 @click.command(epilog='Example: witcap alt photo.jpg --caption "Eileen Collins in 1999" --wikitext')
 @click.argument("image", required=False)
 @options.context
-@click.option("--caption", default="", show_default=False, help="The caption, not to be repeated.")
+@options.text("--caption", "The caption, not to be repeated.")
 @click.option("-n", "count", type=click.IntRange(1, 50), default=3, help="How many alt texts.")
 @options.as_json
 @click.option("--wikitext", is_flag=True, help="Print [[File:…|thumb|alt=…|…]] lines.")
-@click.option("--batch", metavar="ROWS", help="Describe every row of a source, in place of IMAGE.")
-@options.batch_output
-@options.table
+@batches.option("Describe every row of a source")
 @options.without(ALT_INPUTS)
 @options.alt_models
 def alt(
-    image: str | None,
+    image: str,
     given: Context,
     caption: str,
     count: int,
     as_json: bool,
     wikitext: bool,
-    batch: str | None,
-    output: Path | None,
-    table: options.Table,
+    batch: batches.Batch | None,
     without: tuple[str, ...],
     **models: Any,
 ) -> None:
@@ -41,25 +36,10 @@ def alt(
     if as_json and wikitext:
         raise UsageError("--json and --wikitext are different formats; choose one")
     if batch:
-        output = options.require_batch(
-            output,
-            has_more=bool(image or wikitext or caption or given != Context()),
-            takes="images and context from its rows, and writes to --output",
-            leave_out="IMAGE, --caption, the context options and --wikitext",
-        )
-        sources = loading.checked_rows(batch, models["offline"], table)
         from witcap.batch.jobs import describing
 
-        batches.write_batch(
-            lambda: describing(loading.load_describer(**models), count, without),
-            sources,
-            output,
-            batches.model_files(models),
-        )
+        batch.write(lambda: describing(loading.load_describer(**models), count, without))
         return
-    if not image or output or any(table.values()):
-        raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
-    options.require_text("--caption", caption)
 
     figure = loading.checked_figure(image, given, models["offline"], without)
     figure = replace(figure, caption=caption or figure.caption)

@@ -8,6 +8,8 @@ import click
 from witcap.commands import options, terminal
 from witcap.errors import WitcapError
 from witcap.progress import notes
+from witcap.review.sheet import chosen_rows
+from witcap.sources.read import Failures
 
 
 @click.command(epilog="Example: witcap apply Oslo review.xlsx --diff")
@@ -22,14 +24,12 @@ def apply(name: str, sheet: Path, as_diff: bool, language: str, wiki: str) -> No
     says which wiki it is for, unless --language or --wiki does.
     """
     from witcap.review.editing import Editable, home_of
-    from witcap.review.sheet import chosen_rows
-    from witcap.sources.read import Failures
     from witcap.wiki.client.cached import Client
     from witcap.wiki.client.pages import Home
     from witcap.wiki.edit.changes import diff
 
     client, rows = Client(), chosen_rows(sheet)
-    home = Home(language, wiki) if options.any_given("language", "wiki") else home_of(rows, name)
+    home = Home(language, wiki or "") if options.given("language", "wiki") else home_of(rows, name)
     page = Editable.read(home.located(name), client, home)
     own = page.own_rows(rows)
     others = list(dict.fromkeys(row.article for row in rows if row not in own))

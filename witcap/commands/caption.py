@@ -1,7 +1,6 @@
 """`witcap caption`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
@@ -21,22 +20,18 @@ from witcap.wiki.edit.wikitext import image_link
 @options.count
 @options.as_json
 @click.option("--wikitext", is_flag=True, help="Print [[File:…|thumb|…]] lines.")
-@click.option("--alt", default="", show_default=False, help="Alt text for those lines to carry.")
-@click.option("--batch", metavar="ROWS", help="Caption every row of a source, in place of IMAGE.")
-@options.batch_output
-@options.table
+@options.text("--alt", "Alt text for those lines to carry.")
+@batches.option("Caption every row of a source")
 @options.without(CAPTION_INPUTS)
 @options.caption_models
 def caption(
-    image: str | None,
+    image: str,
     given: Context,
     count: int,
     as_json: bool,
     wikitext: bool,
     alt: str,
-    batch: str | None,
-    output: Path | None,
-    table: options.Table,
+    batch: batches.Batch | None,
     without: tuple[str, ...],
     **models: Any,
 ) -> None:
@@ -45,28 +40,13 @@ def caption(
         raise UsageError("--json and --wikitext are different formats; choose one")
     if alt and not wikitext:
         raise UsageError("--alt goes into the lines of --wikitext; add that, or see `witcap alt`")
-    options.require_text("--alt", alt)
     if "image" in without and ("context" in without or set(without) >= set(INPUTS) - {"context"}):
         raise UsageError("--without leaves no input to caption; withhold less")
     if batch:
-        output = options.require_batch(
-            output,
-            has_more=bool(image or wikitext or given != Context()),
-            takes="images and context from its rows, and writes to --output",
-            leave_out="IMAGE, the context options and --wikitext",
-        )
-        sources = loading.checked_rows(batch, models["offline"], table)
         from witcap.batch.jobs import captioning
 
-        batches.write_batch(
-            lambda: captioning(loading.load_captioner(**models), count, without),
-            sources,
-            output,
-            batches.model_files(models),
-        )
+        batch.write(lambda: captioning(loading.load_captioner(**models), count, without))
         return
-    if not image or output or any(table.values()):
-        raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
 
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
     result = loading.load_captioner(**models).caption_figure(figure, count=count, without=without)

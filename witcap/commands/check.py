@@ -1,7 +1,6 @@
 """`witcap check`."""
 
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import click
@@ -17,22 +16,18 @@ from witcap.figure import CHECK_INPUTS, Context
 @click.argument("image", required=False)
 @click.argument("caption", required=False)
 @options.context
-@click.option("--alt", default="", show_default=False, help="The image's alt text.")
+@options.text("--alt", "The image's alt text.")
 @options.as_json
-@click.option("--batch", metavar="ROWS", help="Check each row's own caption, in place of IMAGE.")
-@options.batch_output
-@options.table
+@batches.option("Check each row's own caption")
 @options.without(CHECK_INPUTS)
 @options.check_models
 def check(
-    image: str | None,
+    image: str,
     caption: str | None,
     given: Context,
     alt: str,
     as_json: bool,
-    batch: str | None,
-    output: Path | None,
-    table: options.Table,
+    batch: batches.Batch | None,
     without: tuple[str, ...],
     **models: Any,
 ) -> None:
@@ -41,26 +36,13 @@ def check(
     A conflict is a result, so the exit status is still 0.
     """
     if batch:
-        output = options.require_batch(
-            output,
-            has_more=bool(image or alt or given != Context()),
-            takes="images, captions and context from its rows",
-            leave_out="IMAGE, CAPTION and the context options",
-        )
-        sources = loading.checked_rows(batch, models["offline"], table)
         from witcap.batch.jobs import checking
 
-        batches.write_batch(
-            lambda: checking(loading.load_checker(**models), without),
-            sources,
-            output,
-            batches.model_files(models),
-        )
+        batch.write(lambda: checking(loading.load_checker(**models), without))
         return
-    if not (image and caption and caption.strip()) or output or any(table.values()):
+    if not (caption and caption.strip()):
         raise UsageError("give an IMAGE and a CAPTION, or --batch ROWS with --output OUT.jsonl")
     options.require_text("CAPTION", caption)
-    options.require_text("--alt", alt)
 
     figure = loading.checked_figure(image, given, models["offline"], without)
     figure = replace(figure, caption=caption, alt_text=alt)

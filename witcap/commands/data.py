@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from witcap.commands import options, terminal
+from witcap.commands import loading, options, terminal
 from witcap.errors import WitcapError
 from witcap.progress import notes, track
+from witcap.sources.kaggle import pixels_of
+from witcap.sources.read import Sources
 
 if TYPE_CHECKING:
     from witcap.corpus.figures import Corpus
-    from witcap.sources.read import Sources
 
 _corpus = click.option(
     "--corpus", type=options.PATH, metavar="DB", default="data/corpus.db", help="The corpus."
@@ -27,23 +28,13 @@ def data() -> None:
 @data.command("import", epilog="Example: witcap data import wit_v1.val.all-00000-of-00005.tsv.gz")
 @click.argument("names", metavar="SOURCE...", nargs=-1, required=True)
 @_corpus
-@options.row_choice
-@options.table
+@options.rows
 @options.offline
-def import_(
-    names: tuple[str, ...],
-    corpus: Path,
-    language: str,
-    limit: int | None,
-    table: options.Table,
-    offline: bool,
-) -> None:
+def import_(names: tuple[str, ...], corpus: Path, table: options.Table, offline: bool) -> None:
     """Store each SOURCE's figures. Those already there are skipped."""
     from witcap.corpus.figures import Corpus
-    from witcap.sources.read import Sources
 
-    sources = Sources(names, language, limit=limit, offline=offline, **table)
-    sources.rows()
+    sources = loading.checked_sources(names, table)
     with Corpus.writing(corpus) as opened:
         summary = _import(opened, sources)
     terminal.finish(summary, sources.failures)
@@ -52,16 +43,10 @@ def import_(
 @data.command(epilog="Example: witcap data download wit:val --limit 1000 --corpus data/val.db")
 @click.argument("names", metavar="[SOURCE]...", nargs=-1)
 @_corpus
-@options.row_choice
-@options.table
+@options.rows
 @click.option("--retry-failed", is_flag=True, help="Also try the images that failed for good.")
 def download(
-    names: tuple[str, ...],
-    corpus: Path,
-    language: str,
-    limit: int | None,
-    table: options.Table,
-    retry_failed: bool,
+    names: tuple[str, ...], corpus: Path, table: options.Table, retry_failed: bool
 ) -> None:
     """Import each SOURCE, then download the corpus's images within Wikimedia's limits.
 
@@ -69,16 +54,14 @@ def download(
     """
     from witcap.corpus.download import download_images
     from witcap.corpus.figures import Corpus
-    from witcap.sources.read import Sources
 
     if not names:
         Corpus.open(corpus)
-    sources = Sources(names, language, limit=limit, **table)
-    sources.rows()
+    sources = loading.checked_sources(names, table)
     with Corpus.writing(corpus) as opened:
         if names:
             notes.info("%s", _import(opened, sources))
-        download_images(opened, sources.failures, retry_failed, None if names else limit)
+        download_images(opened, sources.failures, retry_failed, None if names else sources.limit)
         states = opened.info().downloads
     counts = ", ".join(f"{count} {state}" for state, count in states.items()) or "none to download"
     advice = (
@@ -107,9 +90,7 @@ def info(corpus: Path, failures: bool, as_json: bool) -> None:
             terminal.show(f"{failure.state:6}  {failure.error}")
 
 
-def _import(corpus: "Corpus", sources: "Sources") -> str:
-    from witcap.sources.kaggle import pixels_of
-
+def _import(corpus: "Corpus", sources: Sources) -> str:
     counts = corpus.add(track(sources.figures(with_pixels=False), "Importing"))
     if files := sources.pixel_files():
         corpus.add_pixels(pixels_of(corpus.without_pixels(), files, sources.choices))

@@ -26,20 +26,13 @@ evaluate.add_command(alt)
 @click.argument("rows")
 @options.as_json
 @options.without(INPUTS)
-@options.row_choice
-@options.table
+@options.rows
 @options.rank_models
 def ranking(
-    rows: str,
-    as_json: bool,
-    without: tuple[str, ...],
-    language: str,
-    limit: int | None,
-    table: options.Table,
-    **models: Any,
+    rows: str, as_json: bool, without: tuple[str, ...], table: options.Table, **models: Any
 ) -> None:
     """Rank every caption of ROWS for each image and the reverse, beside the plain backbone."""
-    sources = loading.checked_rows(rows, models["offline"], table, language, limit)
+    sources = loading.checked_rows(rows, table)
     loading.count_rows(sources)
     ranker = loading.load_ranker(**models)
     from witcap.evaluate.ranking import evaluate_ranking
@@ -72,17 +65,10 @@ def ranking(
 @click.argument("rows")
 @options.as_json
 @options.without(CHECK_INPUTS)
-@options.row_choice
-@options.table
+@options.rows
 @options.check_models
 def checks(
-    rows: str,
-    as_json: bool,
-    without: tuple[str, ...],
-    language: str,
-    limit: int | None,
-    table: options.Table,
-    **models: Any,
+    rows: str, as_json: bool, without: tuple[str, ...], table: options.Table, **models: Any
 ) -> None:
     """Check the real captions of ROWS and copies with a fault planted, beside a word rule.
 
@@ -93,14 +79,16 @@ def checks(
     from witcap.evaluate.faults import with_faults
     from witcap.wiki.read.links import with_embedded_record
 
-    sources = loading.checked_rows(rows, models["offline"], table, language, limit)
+    sources = loading.checked_rows(rows, table)
     checker = loading.load_checker(**models)
     figures = [with_embedded_record(f, checker.client) for f in sources.figures() if f.caption]
     if not figures:
         raise WitcapError(f"{rows}: there are no captions to check; check the file")
     if not any(figure.fault for figure in figures):
         figures = list(with_faults(figures))
-    done = batches.counted(checking(checker, without), figures, len(figures), sources.failures)
+    done = batches.counted(
+        checking(checker, without), figures, len(figures), sources.failures, None
+    )
     checks = zip(figures, done, strict=True)
     report = report_on(
         [(f, check) for f, check in checks if not isinstance(check, BadRow)], without

@@ -12,12 +12,9 @@ from witcap.figure import ALT_INPUTS
 
 @click.command(epilog="Example: witcap eval alt test.tsv --html gallery.html")
 @click.argument("rows")
-@click.option("--output", type=options.PATH, metavar="OUT", help="Write each row's scores.")
-@options.as_json
-@click.option("--html", type=options.PATH, metavar="OUT", help="Write a gallery, worst to best.")
+@scores.report_options
 @options.without(ALT_INPUTS)
-@options.row_choice
-@options.table
+@options.rows
 @options.alt_models
 def alt(
     rows: str,
@@ -25,20 +22,15 @@ def alt(
     as_json: bool,
     html: Path | None,
     without: tuple[str, ...],
-    language: str,
-    limit: int | None,
     table: options.Table,
     **models: Any,
 ) -> None:
     """Score alt text for ROWS against people's, beside the title and other trivial baselines."""
     from witcap.batch.jobs import describing
-    from witcap.batch.results import check_format
     from witcap.evaluate.alts import baselines, cases_of
     from witcap.evaluate.captions import CaptionScorer
 
-    if output:
-        check_format(output)
-    sources = loading.checked_rows(rows, models["offline"], table, language, limit)
+    sources = loading.checked_rows(rows, table)
     cases = cases_of(sources.figures())
     if len(cases) < 2:
         raise WitcapError(f"{rows}: CIDEr needs two images with alt text or more; give more rows")

@@ -14,10 +14,10 @@ from witcap.figure import CAPTION_INPUTS, Figure
 from witcap.frozen.catalogue import GLOVE
 from witcap.frozen.word_vectors import is_file, load_word_vectors
 from witcap.progress import notes
+from witcap.sources.read import Sources
 
 if TYPE_CHECKING:
     from witcap.evaluate.captions import Case
-    from witcap.sources.read import Sources
 
 _FOR_MODELS = ("html", "without", "index", "generators", "reranker", "embedder")
 
@@ -34,17 +34,14 @@ _FOR_MODELS = ("html", "without", "index", "generators", "reranker", "embedder")
     multiple=True,
     help="Score these systems' captions, and load no model.",
 )
-@click.option("--output", type=options.PATH, metavar="OUT", help="Write each row's scores.")
-@options.as_json
-@click.option("--html", type=options.PATH, metavar="OUT", help="Write a gallery, worst to best.")
+@scores.report_options
 @click.option(
     "--vectors",
     metavar="FILE",
     help=f"Word vectors, for WEmbSim. Otherwise {GLOVE}, or none with --predictions.",
 )
 @options.without(CAPTION_INPUTS)
-@options.row_choice
-@options.table
+@options.rows
 @options.caption_models
 def captions(
     rows: str,
@@ -55,20 +52,18 @@ def captions(
     html: Path | None,
     vectors: str | None,
     without: tuple[str, ...],
-    language: str,
-    limit: int | None,
     table: options.Table,
     **models: Any,
 ) -> None:
     """Score suggestions for ROWS, beside the trivial baselines, with 95% intervals."""
-    _check_call(predictions, more, output)
+    _check_call(predictions, more)
     from witcap.batch.jobs import captioning
     from witcap.evaluate.captions import CaptionScorer, baselines, cases_of
     from witcap.wiki.client.cached import Client
     from witcap.wiki.read.links import with_embedded_record
 
     files = [*predictions, *more]
-    sources = loading.checked_rows(rows, models["offline"], table, language, limit)
+    sources = loading.checked_rows(rows, table)
     client = Client(offline=True)
     plain = cases_of([figure for figure in sources.figures(not files) if figure.caption])
     if len(plain) < 2:
@@ -91,18 +86,14 @@ def captions(
     terminal.finish("", sources.failures)
 
 
-def _check_call(predictions: Sequence[Path], more: Sequence[Path], output: Path | None) -> None:
+def _check_call(predictions: Sequence[Path], more: Sequence[Path]) -> None:
     if more and not predictions:
         raise UsageError(f"{more[0]}: ROWS is one source; put --predictions before captions' files")
-    if predictions and options.any_given(*_FOR_MODELS):
+    if predictions and options.given(*_FOR_MODELS):
         raise UsageError("--predictions runs no model; leave out --html, --without and the models")
-    if output:
-        from witcap.batch.results import check_format
-
-        check_format(output)
 
 
-def _predicted(files: Sequence[Path], sources: "Sources", cases: Sequence["Case"]) -> Systems:
+def _predicted(files: Sequence[Path], sources: Sources, cases: Sequence["Case"]) -> Systems:
     """A file answers all the source's rows, of which the cases may be a few."""
     from witcap.evaluate.predictions import predicted
 

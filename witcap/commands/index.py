@@ -1,10 +1,8 @@
 """`witcap index`."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,11 +11,11 @@ from witcap.commands.caption import show_neighbours
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context
 from witcap.index.manifest import DEFAULT_MEMORY, Manifest, default_folder, is_index
+from witcap.index.starter import LARGER, find_index, starter_dump
 from witcap.progress import notes
+from witcap.sources.formats import corpus_files
+from witcap.sources.read import Sources
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
-
-if TYPE_CHECKING:
-    from witcap.sources.read import Sources
 
 _UNITS = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 
@@ -51,8 +49,7 @@ _writing = options.together(
         metavar="[ADDRESS]",
         help="Embed on a Ray cluster: the running one, HOST:PORT, or `local` to start one.",
     ),
-    options.row_choice,
-    options.table,
+    options.rows,
     options.offline,
     options.device,
 )
@@ -71,8 +68,6 @@ def build(
     names: tuple[str, ...],
     embedder: str,
     index: Path | None,
-    language: str,
-    limit: int | None,
     table: options.Table,
     offline: bool,
     **how: Any,
@@ -82,27 +77,9 @@ def build(
     With no SOURCE it takes the corpus files in ./data, or else the starter sample, and replaces
     no index that was built from anything else.
     """
-    from witcap.index import starter
-    from witcap.sources.formats import corpus_files
-    from witcap.sources.read import Sources
-
     Checkpoint.find(embedder, "embedder")
-    found, folder = corpus_files(Path("data")), default_folder(index)
-    chosen = names or found or [starter.starter_dump()]
-    if not names and is_index(folder):
-        _require_same_sources(
-            folder, chosen if folder == Path("index") or not found else [], how["images"]
-        )
-    if not names and not found:
-        notes.info(
-            "./data has no corpus files, so this indexes the starter sample. %s", starter.LARGER
-        )
-    elif not names:
-        notes.info(
-            "Indexing the corpus files in ./data: %s", ", ".join(Path(n).name for n in chosen)
-        )
-    sources = Sources(chosen, language, limit=limit, offline=offline, **table)
-    sources.rows()
+    folder = default_folder(index)
+    sources = loading.checked_sources(names or _default_sources(folder, how["images"]), table)
     from witcap.index.build import build_index
 
     _report(folder, build_index(sources, folder, embedder, **how), sources)
@@ -116,19 +93,14 @@ def add(
     names: tuple[str, ...],
     embedder: str | None,
     index: Path | None,
-    language: str,
-    limit: int | None,
     table: options.Table,
     offline: bool,
     **how: Any,
 ) -> None:
     """Add the captions of each SOURCE that the index lacks."""
-    from witcap.sources.read import Sources
-
     folder = default_folder(index)
     Manifest.read(folder)
-    sources = Sources(names, language, limit=limit, offline=offline, **table)
-    sources.rows()
+    sources = loading.checked_sources(names, table)
     from witcap.index.build import add_to_index
 
     _report(folder, add_to_index(sources, folder, embedder, **how), sources)
@@ -139,8 +111,6 @@ def add(
 @options.as_json
 def info(index: Path | None, as_json: bool) -> None:
     """Say what the index holds and what built it."""
-    from witcap.index.starter import find_index
-
     folder = find_index(index)
     facts = {"index": str(folder), **asdict(Manifest.read(folder))}
     del facts["fingerprints"]
@@ -167,7 +137,6 @@ def query(
     device: str,
 ) -> None:
     """Print the indexed captions nearest to IMAGE."""
-    from witcap.index.starter import find_index
     from witcap.wiki.client.cached import Client
 
     figure = loading.checked_figure(image, Context(), offline)
@@ -182,19 +151,31 @@ def query(
         show_neighbours(neighbours)
 
 
-def _require_same_sources(folder: Path, chosen: Sequence[str | Path], with_images: bool) -> None:
-    with suppress(WitcapError):
-        old = Manifest.read(folder)
-        if {*old.sources} <= {Path(name).name for name in chosen} and with_images >= bool(
-            old.images
-        ):
-            return
-    raise UsageError(
-        f"{folder}: it holds an index that this would replace with other captions; "
-        "name the SOURCE to build it from, or give --index a new folder"
-    )
+def _default_sources(folder: Path, with_images: bool) -> list[Path]:
+    found = corpus_files(Path("data"))
+    chosen = found or [starter_dump()]
+    # A manifest has its sources' names alone, and only ./index is known to go with ./data.
+    same = [] if found and folder != Path("index") else [path.name for path in chosen]
+    if is_index(folder) and not _holds_only(folder, same, with_images):
+        raise UsageError(
+            f"{folder}: it holds an index that this would replace with other captions; "
+            "name the SOURCE to build it from, or give --index a new folder"
+        )
+    if found:
+        notes.info("Indexing the corpus files in ./data: %s", ", ".join(p.name for p in found))
+    else:
+        notes.info("./data has no corpus files, so this indexes the starter sample. %s", LARGER)
+    return chosen
 
 
-def _report(folder: Path, manifest: Manifest, sources: "Sources") -> None:
+def _holds_only(folder: Path, names: list[str], images: bool) -> bool:
+    try:
+        manifest = Manifest.read(folder)
+    except WitcapError:  # it is damaged or newer, and may hold anything
+        return False
+    return {*manifest.sources} <= {*names} and (images or not manifest.images)
+
+
+def _report(folder: Path, manifest: Manifest, sources: Sources) -> None:
     images = f" and {manifest.images} images" if manifest.images else ""
     terminal.finish(f"{folder} holds {manifest.captions} captions{images}.", sources.failures)

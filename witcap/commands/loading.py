@@ -5,19 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from witcap.commands.options import Table
 from witcap.errors import WitcapError
 from witcap.figure import Context, Figure
 from witcap.frozen.heap import keep_few_kernels, prepare_memory
 from witcap.generate.vlm.names import check_name, is_chat
 from witcap.index.manifest import Manifest, chosen_folder
+from witcap.sources.read import Sources
 from witcap.store.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Captioner, Describer
     from witcap.api.checker import Checker
     from witcap.api.ranker import Ranker
-    from witcap.commands.options import Table
-    from witcap.sources.read import Sources
 
 
 def checked_figure(
@@ -40,17 +40,16 @@ def checked_figure(
     return replace(figure, image=replace(figure.image, data=file.data))
 
 
-def checked_rows(
-    name: str, offline: bool, table: "Table", language: str = "all", limit: int | None = None
-) -> "Sources":
-    from witcap.sources.read import Sources
-
-    sources = Sources([name], language, "test", limit, offline=offline, **table)
-    sources.rows()
+def checked_sources(names: Sequence[str | Path], table: Table) -> Sources:
+    (sources := Sources(names, **table)).rows()  # refuses a missing or unknown file
     return sources
 
 
-def count_rows(sources: "Sources") -> int:
+def checked_rows(name: str, table: Table) -> Sources:
+    return checked_sources([name], {"language": "all", "split": "test"} | table)
+
+
+def count_rows(sources: Sources) -> int:
     """Read a source through once, so that a fault in the file shows before any work is done."""
     if not (total := sum(1 for _ in sources.rows(with_pixels=False))):
         raise WitcapError(f"{sources}: there are no rows; check the file")

@@ -3,17 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import click
 
+from witcap.batch.results import write_results, write_submission
 from witcap.commands import batches, loading, options
-from witcap.figure import INPUTS, BadRow, Figure
-
-if TYPE_CHECKING:
-    from witcap.batch.runner import Job
-    from witcap.rank.ranking import Ranking
-    from witcap.sources.read import Sources
+from witcap.figure import INPUTS
+from witcap.sources import kaggle
+from witcap.sources.caption_list import read_candidates
+from witcap.sources.read import Sources
 
 
 @click.command(
@@ -54,31 +53,26 @@ def match(
     **models: Any,
 ) -> None:
     """Find the best of a large pool of CAPTIONS for every image in ROWS."""
-    from witcap.sources import kaggle
-    from witcap.sources.caption_list import read_candidates
-
     lines = read_candidates(captions)
-    sources = loading.checked_rows(rows, models["offline"], table)
+    sources = loading.checked_rows(rows, table)
     sources = replace(sources, pixels=[f for path in pixels for f in kaggle.pixel_files_in(path)])
 
-    def load_job() -> "Job[Figure, Ranking]":
+    def load_job() -> Any:
         ranker = loading.load_ranker(**models)
         from witcap.batch.jobs import matching
         from witcap.rank.pool import CaptionPool
 
         return matching(CaptionPool(ranker, lines), top, without, keeps_shortlists=one_to_one)
 
-    def write(file: IO[bytes], path: Path, sources: "Sources", found: Iterable[Any]) -> None:
-        from witcap.batch.results import write_results, write_submission
-
+    def write(file: IO[bytes], path: Path, sources: Sources, found: Iterable[Any]) -> None:
         writer = write_submission if path.suffix.lower() == ".csv" else write_results
         writer(file, path, sources, _assigned(found) if one_to_one else found)
 
-    batches.write_batch(load_job, sources, output, [captions, *batches.model_files(models)], write)
+    batches.Batch(sources, output, [captions, *batches.model_files(models)]).write(load_job, write)
 
 
-def _assigned(shortlists: Iterable["Ranking | BadRow"]) -> Iterator["Ranking | BadRow"]:
-    every = list(shortlists)
+def _assigned(shortlists: Iterable[Any]) -> Iterator[Any]:
+    """Nothing is loaded or matched until the first is asked for."""
     from witcap.rank.pool import one_to_one
 
-    yield from one_to_one(every)
+    yield from one_to_one(list(shortlists))

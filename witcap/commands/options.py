@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -18,6 +18,7 @@ from witcap.store.reading import is_text, open_text
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(path_type=Path)
+_TYPED = ParameterSource.COMMANDLINE
 POSITIVE = click.IntRange(min=1)
 _CONTEXT_FIELDS = {
     "title": "page_title",
@@ -26,6 +27,7 @@ _CONTEXT_FIELDS = {
     "date": "file_date",
     "creator": "file_creator",
 }
+CONTEXT_OPTIONS = ("text", "context_file", *_CONTEXT_FIELDS)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -41,6 +43,21 @@ def without(choices: Sequence[str]) -> Decorator:
     return click.option(
         "--without", type=click.Choice(choices), multiple=True, help="Withhold this. Repeatable."
     )
+
+
+def output(purpose: str, flag: str = "--output") -> Decorator:
+    return click.option(flag, type=PATH, metavar="OUT", help=purpose)
+
+
+def text(flag: str, purpose: str, name: str | None = None) -> Decorator:
+    """An option that takes a person's own words."""
+
+    def checked(call: click.Context, option: click.Parameter, value: str) -> str:
+        require_text(flag, value)
+        return value
+
+    names = filter(None, (flag, name))
+    return click.option(*names, default="", show_default=False, callback=checked, help=purpose)
 
 
 def model(flag: str, default: str | None, purpose: str = "") -> Decorator:
@@ -95,14 +112,9 @@ caption_models = together(
     offline,
     device,
 )
-batch_output = click.option(
-    "--output", type=PATH, metavar="OUT", help="Where --batch writes: .jsonl, .csv, .xlsx, .ods…"
-)
 home = together(
     click.option("--language", default="en", help="The Wikipedia of titles and saved wikitext."),
-    click.option(
-        "--wiki", metavar="URL", default="", show_default=False, help="Another wiki for those."
-    ),
+    click.option("--wiki", metavar="URL", help="Another wiki for those."),
 )
 matcher = model("--matcher", "matcher", "The reranker that judges fit, as in `witcap rank`.")
 entailment = click.option(
@@ -118,20 +130,13 @@ rank_models = together(
     device,
 )
 _context = together(
-    click.option(
-        "--context", "text", default="", show_default=False, help="The text around the image."
-    ),
+    text("--context", "The text around the image.", "text"),
     click.option("--context-file", type=PATH, help="Read that text from a file."),
-    click.option("--title", default="", show_default=False, help="The article's title."),
-    click.option("--section", default="", show_default=False, help="The section's title."),
-    click.option(
-        "--description",
-        default="",
-        show_default=False,
-        help="The file's description. Otherwise its own, or its wiki's.",
-    ),
-    click.option("--date", default="", show_default=False, help="The date of what is shown."),
-    click.option("--creator", default="", show_default=False, help="Who made the picture."),
+    text("--title", "The article's title."),
+    text("--section", "The section's title."),
+    text("--description", "The file's description. Otherwise its own, or its wiki's."),
+    text("--date", "The date of what is shown."),
+    text("--creator", "Who made the picture."),
 )
 
 
@@ -141,8 +146,6 @@ def context(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def with_context(text: str, context_file: Path | None, **others: Any) -> Any:
         fields = {name: others.pop(flag) for flag, name in _CONTEXT_FIELDS.items()}
-        for flag, name in _CONTEXT_FIELDS.items():
-            require_text(f"--{flag}", fields[name])
         given = Context(section_text=_read_text(text, context_file), **fields)
         given.check_size(str(context_file or "--context"))
         stripped = {name: value.strip() for name, value in vars(given).items()}
@@ -151,14 +154,8 @@ def context(command: Callable[..., Any]) -> Callable[..., Any]:
     return _context(with_context)
 
 
-class Table(TypedDict, total=False):
-    """How to read a table, as `Sources` takes it."""
-
-    columns: dict[str, str]
-    sheet: str | None
-    image_folder: Path | None
-
-
+Table = dict[str, Any]  # how to read rows, as `Sources` takes it
+TABLE_OPTIONS = ("columns", "sheet", "image_folder")
 _table = together(
     click.option(
         "--column",
@@ -175,21 +172,23 @@ _table = together(
 
 
 def table(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The options for reading a table, which the command gets as `table`."""
+    """The options for reading a table, which the command gets as `table`, with any `row_choice`."""
 
     @wraps(command)
-    def with_table(
-        columns: Sequence[str], sheet: str | None, image_folder: Path | None, **others: Any
-    ) -> Any:
+    def with_table(columns: Sequence[str], **others: Any) -> Any:
         if wrong := [column for column in columns if "=" not in column]:
             raise UsageError(f"--column {wrong[0]}: write FIELD=HEADER, such as description=Notes")
         pairs = (column.split("=", 1) for column in columns)
-        chosen = {field.strip().lower(): header.strip() for field, header in pairs}
-        return command(
-            table=Table(columns=chosen, sheet=sheet, image_folder=image_folder), **others
-        )
+        own = {
+            key: others.pop(key) for key in (*TABLE_OPTIONS, "language", "limit") if key in others
+        }
+        own["columns"] = {field.strip().lower(): header.strip() for field, header in pairs}
+        return command(table=own | {"offline": others.get("offline", False)}, **others)
 
     return _table(with_table)
+
+
+rows = together(row_choice, table)
 
 
 def _read_text(text: str, context_file: Path | None) -> str:
@@ -198,17 +197,7 @@ def _read_text(text: str, context_file: Path | None) -> str:
             raise UsageError("--context and --context-file both give the text; use one")
         with open_text(context_file) as file:
             text = file.read(MAX_CONTEXT_BYTES + 1).replace("\r\n", "\n")
-    require_text("--context", text)
     return text
-
-
-def require_batch(output: Path | None, has_more: bool, takes: str, leave_out: str) -> Path:
-    """Its --output. `has_more` is whether the call also gave what is for one image alone."""
-    if has_more:
-        raise UsageError(f"--batch takes {takes}; leave out {leave_out}")
-    if not output:
-        raise UsageError("--batch needs --output OUT.jsonl")
-    return output
 
 
 def require_text(name: str, value: str) -> None:
@@ -216,7 +205,11 @@ def require_text(name: str, value: str) -> None:
         raise WitcapError(f"{name}: this isn't UTF-8 text; set the terminal to UTF-8")
 
 
-def any_given(*names: str) -> bool:
-    """Whether the command line has one of these options, even with its default value."""
-    source = click.get_current_context().get_parameter_source
-    return any(source(name) == ParameterSource.COMMANDLINE for name in names)
+def given(*names: str) -> str:
+    """Those of these options and arguments that the command line has, as they are written there."""
+    call = click.get_current_context()
+    typed = [
+        name for name in names if call.get_parameter_source(name) == _TYPED and call.params[name]
+    ]
+    found = (own for own in call.command.params if own.name in typed)
+    return ", ".join(own.get_error_hint(call).strip("'[]") for own in found)

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from witcap.batch.output import writing
 from witcap.commands import batches, loading, options, page_output, terminal
 from witcap.errors import UsageError, WitcapError
 from witcap.progress import notes
 from witcap.review.reviews import ALT_NOTE, ArticleReview, BadArticle, Review, tally, worst_first
+from witcap.sources.read import Failures
 
 if TYPE_CHECKING:
     from witcap.wiki.client.work_list import WorkList
@@ -30,13 +32,8 @@ if TYPE_CHECKING:
 @options.home
 @options.count
 @options.as_json
-@click.option(
-    "--output",
-    type=options.PATH,
-    metavar="OUT",
-    help="Write a sheet (.csv, .tsv, .xlsx, .ods), a report (.html) or JSON. It resumes.",
-)
-@click.option("--html", type=options.PATH, metavar="OUT", help="Write a report with the pictures.")
+@options.output("Write a sheet (.csv, .tsv, .xlsx, .ods), a report (.html) or JSON. It resumes.")
+@options.output("Write a report with the pictures.", "--html")
 @click.option("--check-only", is_flag=True, help="Suggest no captions.")
 @click.option("--templates", is_flag=True, help="Also list images that templates lay out.")
 @click.option("--suggest-alt", is_flag=True, help="Also suggest alt text where there is none.")
@@ -64,8 +61,6 @@ def page(
 
     An ARTICLE is a link, a title, Category:NAME, or a saved .html or .wiki file.
     """
-    from witcap.batch.output import writing
-    from witcap.sources.read import Failures
     from witcap.wiki.client.cached import Client
     from witcap.wiki.client.fetch import Fetcher
     from witcap.wiki.client.pages import Home
@@ -80,18 +75,15 @@ def page(
         raise UsageError("--check-only suggests nothing; leave out that or --suggest-alt")
     if output:
         page_output.check_format(output)
-    home, target = Home(language, wiki), html or output
+    home, target = Home(language, wiki or ""), html or output
     client = Client(models["offline"], Fetcher(is_unattended=bool(output)))
     sources = _sources(WorkList(client, home, depth), names, listing)
     read = lru_cache(1)(lambda source: read_article(source, client, home))
     if len(sources) == 1:  # its fault is then the command's, and needs no model to find
         read(sources[0])
-    inputs, unfinished = (
-        [*sources, listing, matcher, entailment, *batches.model_files(models)],
-        Failures(),
-    )
+    inputs = [*sources, listing, matcher, entailment, *batches.model_files(models)]
     with (
-        batches.resuming(target, unfinished) as journal,
+        batches.resuming(target, unfinished := Failures()) as journal,
         writing(target, inputs) if target else nullcontext() as file,
     ):
         captioner = None if check_only else loading.load_captioner(**models)
@@ -143,8 +135,6 @@ def _told(results: Iterable[Review], are_many: bool, as_json: bool, is_shown: bo
 
 
 def _finish(reviews: Sequence[Review], target: Path | None) -> None:
-    from witcap.sources.read import Failures
-
     read = [review for review in reviews if isinstance(review, ArticleReview)]
     for rule in dict.fromkeys(review.rule for review in read if review.forbids_generated):
         if rule and target:

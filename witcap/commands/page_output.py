@@ -5,8 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+from witcap.batch import results
 from witcap.commands import terminal, verdicts
 from witcap.review.reviews import ArticleReview, FigureReview, Review
+from witcap.review.sheet import sheet_rows
 from witcap.store.table_writing import write_table
 
 if TYPE_CHECKING:
@@ -16,8 +18,6 @@ _REPORTS = (".html", ".htm")
 
 
 def check_format(path: Path) -> None:
-    from witcap.batch import results
-
     if path.suffix.lower() not in _REPORTS:
         results.check_format(path)
 
@@ -25,8 +25,6 @@ def check_format(path: Path) -> None:
 def write(
     file: IO[bytes], path: Path, reviews: Sequence[Review], loader: "ImageLoader", is_html: bool
 ) -> None:
-    from witcap.batch import results
-    from witcap.review.sheet import sheet_rows
     from witcap.web.reports import article_report
 
     if is_html or path.suffix.lower() in _REPORTS:

@@ -8,6 +8,8 @@ import click
 from witcap.commands import loading, options, terminal
 from witcap.figure import INPUTS, Context
 from witcap.progress import notes
+from witcap.sources.caption_list import read_candidates
+from witcap.sources.read import Sources
 
 
 @click.command(epilog='Example: witcap rank photo.jpg captions.txt --title "Eileen Collins"')
@@ -33,10 +35,7 @@ def rank(
 
     Each gets a score and the probability that it is the image's own caption.
     """
-    from witcap.sources.caption_list import read_candidates
-    from witcap.sources.choices import Choices
-
-    lines = read_candidates(captions, Choices(**table))
+    lines = read_candidates(captions, Sources([], **table).choices)
     figure = loading.checked_figure(image, given, models["offline"], without)
     ranker = loading.load_ranker(**models)
     result = ranker.rank_figure(figure, lines, without=without)

@@ -7,16 +7,22 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from witcap.commands import batches, terminal
+from witcap.batch.output import Input, writing
+from witcap.batch.results import check_format, write_records
+from witcap.commands import batches, options, terminal
 from witcap.figure import BadRow, Figure
+from witcap.sources.read import Sources
 
 if TYPE_CHECKING:
-    from witcap.batch.output import Input
     from witcap.batch.runner import Job
     from witcap.caption.suggestions import Suggestions
     from witcap.evaluate.captions import CaptionScorer, Case
-    from witcap.sources.read import Sources
 
+report_options = options.together(
+    options.output("Write each row's scores."),
+    options.as_json,
+    options.output("Write a gallery, worst to best.", "--html"),
+)
 Systems = dict[str, list[list[str]]]  # for each, every row's texts
 
 
@@ -24,14 +30,14 @@ Systems = dict[str, list[list[str]]]  # for each, every row's texts
 class Report:
     """The files that an evaluation writes."""
 
-    sources: "Sources"
+    sources: Sources
     output: Path | None
     html: Path | None
 
     @contextmanager
-    def open(self, inputs: Sequence["Input"]) -> Iterator[None]:
-        from witcap.batch.output import writing
-
+    def open(self, inputs: Sequence[Input]) -> Iterator[None]:
+        if self.output:
+            check_format(self.output)
         with ExitStack() as stack:
             resuming = batches.resuming(self.output or self.html, self.sources.failures)
             self._journal = stack.enter_context(resuming)
@@ -47,7 +53,6 @@ class Report:
         return {"witcap": [[caption.text for caption in row] for row in self._captions]}
 
     def write(self, board: "Board") -> None:
-        from witcap.batch.results import write_records
         from witcap.wiki.client.cached import Client
 
         if self.html:

@@ -8,8 +8,11 @@ import click
 
 from witcap.commands import batches, options, terminal
 from witcap.errors import UsageError, WitcapError
-from witcap.figure import BadRow, Figure, ImageRef
+from witcap.figure import BadRow, Figure, ImageRef, is_url
 from witcap.index.manifest import Manifest, chosen_folder, default_folder, no_images
+from witcap.sources.choices import Choices
+from witcap.sources.listing import IMAGE_SUFFIXES, by_kind, list_folder
+from witcap.sources.read import Failures
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 
 
@@ -35,8 +38,6 @@ def search(
     device: str,
 ) -> None:
     """Find the best images for TEXT, among files and folders or else in the index."""
-    from witcap.sources.read import Failures
-
     options.require_text("TEXT", text)
     if not text.strip():
         raise UsageError("TEXT is empty; say what to look for")
@@ -53,7 +54,9 @@ def search(
         job = searching(
             text, Embedder.load(checkpoint, find_device(device)), Client(offline).images
         )
-        done = batches.counted(job, (Figure(image) for image in images), len(images), failures)
+        done = batches.counted(
+            job, (Figure(image) for image in images), len(images), failures, None
+        )
         found = [image for image in done if not isinstance(image, BadRow)]
         found = sorted(found, key=lambda image: -image.score)[:top]
     else:
@@ -72,10 +75,6 @@ def search(
 
 
 def _images_in(places: tuple[str, ...]) -> list[ImageRef]:
-    from witcap.figure import is_url
-    from witcap.sources.choices import Choices
-    from witcap.sources.listing import IMAGE_SUFFIXES, by_kind, list_folder
-
     names: list[str] = []
     for place in places:
         if not is_url(place) and not Path(place).exists():

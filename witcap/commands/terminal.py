@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 import click
 
 from witcap.progress import Advance, notes, show_with
+from witcap.sources.read import Failures
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from witcap.sources.read import Failures
 
 # A caption could otherwise move the cursor, or recolour or reorder what follows it.
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -67,7 +67,7 @@ def show_new_notes(of_result: Sequence[str], of_figure: Sequence[str]) -> None:
         notes.warning("%s", note)
 
 
-def finish(summary: str, failures: "Failures") -> None:
+def finish(summary: str, failures: Failures) -> None:
     """End a batch with its summary, and with status 1 if any row failed."""
     if failures.count:
         notes.warning(

@@ -14,6 +14,8 @@ from witcap.errors import UsageError
 from witcap.frozen import catalogue
 from witcap.frozen.description import FrozenModel
 from witcap.generate.settings import GeneratorSettings
+from witcap.index.starter import find_index
+from witcap.sources.read import Sources
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 from witcap.train import presets
 from witcap.train.schedule import Schedule
@@ -199,7 +201,6 @@ def reranker(
         checkpoint = train_matcher(data, trained_with, text_encoder, schedule, output, where)
     else:
         from witcap.index.search import Index
-        from witcap.index.starter import find_index
         from witcap.train.reranker import train_reranker
 
         writers = [Checkpoint.find(name, "generator") for name in generators]
@@ -228,8 +229,6 @@ def _prepare(
     per_article: int | None = None,
     **overrides: Any,
 ) -> tuple["TrainingData", Schedule]:
-    from witcap.sources.read import Sources
-
     training = Sources(sources, language, "train", limit, overrides["seed"], offline)
     validation = replace(training, names=val, split="val", limit=None)
     tests = replace(validation, names=exclude, split="test")

@@ -53,10 +53,17 @@ def split_lines(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Lin
                 cells = _first_row(chain([padded.sub(r"\1", text)], following(number)), delimiter)
         except csv.Error:
             again.extend(taken)
-            # Many programs never quote TSV, so there `"Big Red" on paper` is plain text.
-            is_open = any(cell.lstrip().startswith('"') and cell.count('"') == 1 for cell in cells)
-            fault = _STRAY_QUOTE if delimiter != "\t" or taken or is_open else ""
+            fault = (
+                _STRAY_QUOTE if taken or any(_may_be_quoted(c, delimiter) for c in cells) else ""
+            )
         yield Line(number, cells, fault)
+
+
+def _may_be_quoted(cell: str, delimiter: str) -> bool:
+    """`"Big Red" on paper` is plain text. Many programs never quote TSV, so there more is."""
+    if not (cell := cell.strip()).startswith('"'):
+        return False
+    return cell.count('"') % 2 == 1 or (delimiter != "\t" and cell.endswith('"'))
 
 
 def _first_row(lines: Iterable[str], delimiter: str) -> list[str]:

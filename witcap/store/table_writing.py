@@ -45,6 +45,11 @@ def looks_like_a_formula(text: str) -> bool:
     return bool(_FORMULA.match(text))
 
 
+def as_text(cell: str) -> str:
+    """For CSV and TSV."""
+    return f"'{cell}" if looks_like_a_formula(cell) else cell
+
+
 def check_fits(path: Path, rows: Rows) -> None:
     """Excel's limits, past which a writer would cut the table short."""
     for number, row in enumerate(rows if path.suffix.lower() == ".xlsx" else (), 1):
@@ -72,8 +77,7 @@ def write_table(file: IO[bytes], path: Path, rows: Sequence[Sequence[Any]]) -> N
 
 def _write_text(file: IO[bytes], rows: Rows, delimiter: str, encoding: str) -> None:
     csv.writer(codecs.getwriter(encoding)(file), delimiter=delimiter).writerows(
-        [f"'{cell}" if looks_like_a_formula(cell) else cell for cell in map(text_of, row)]
-        for row in rows
+        [as_text(text_of(cell)) for cell in row] for row in rows
     )
 
 
@@ -108,7 +112,7 @@ def _as_xlsx(rows: Rows) -> bytes:
 
 
 def _as_ods(rows: Sequence[Sequence[Any]]) -> bytes:
-    """Written as text, which is many times faster than odfdo on a large table."""
+    """Written as text, which is many times faster than a library's tree on a large table."""
     lines = ("".join(map(_ods_cell, row or [None])) for row in rows)
     table = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
     content = _ODS_CONTENT.format(width=max([1, *map(len, rows)]), rows=table)
