@@ -8,16 +8,12 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
+from tqdm import tqdm
 
 from witcap.progress import Advance, notes, show_with
 from witcap.sources.read import Failures
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
 
 # A caption could otherwise move the cursor, or recolour or reorder what follows it.
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -80,39 +76,13 @@ def finish(summary: str, failures: Failures) -> None:
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(inert(record.getMessage()), file=sys.stderr, flush=True)
+        tqdm.write(inert(record.getMessage()), sys.stderr)  # above any bars
 
 
-class _Bars:
-    """Bars that share one live display, since tasks nest."""
-
-    def __init__(self) -> None:
-        self._display: Progress | None = None
-
-    @contextmanager
-    def __call__(self, description: str, total: int | None) -> Iterator[Advance]:
-        from rich import progress
-        from rich.console import Console
-
-        if self._display is None:
-            self._display = progress.Progress(
-                progress.TextColumn("{task.description}", markup=False),
-                progress.BarColumn(),
-                progress.MofNCompleteColumn(),
-                progress.TimeRemainingColumn(),
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-            )
-        display = self._display
-        display.start()
-        task = display.add_task(description, total=total)
-        try:
-            yield lambda count: display.advance(task, count)
-        finally:
-            display.remove_task(task)
-            if not display.tasks:
-                display.stop()
+@contextmanager
+def _bar(description: str, total: int | None) -> Iterator[Advance]:
+    with tqdm(desc=inert(description), total=total, unit="", leave=False) as bar:
+        yield bar.update
 
 
 @contextmanager
@@ -139,4 +109,4 @@ def _log_lines(description: str, total: int | None) -> Iterator[Advance]:
 def start() -> None:
     notes.handlers, notes.propagate = [_Notes()], False
     notes.setLevel(logging.INFO)
-    show_with(_Bars() if sys.stderr.isatty() else _log_lines)
+    show_with(_bar if sys.stderr.isatty() else _log_lines)
