@@ -1,7 +1,6 @@
 """Pages and images from the web, through the download cache."""
 
 import hashlib
-import math
 import time
 from contextlib import suppress
 from functools import cached_property
@@ -40,10 +39,8 @@ class Client:
     def page(self, url: str, name: str, fresh: bool = False) -> bytes:
         """Unlike an image, a page changes, so only `offline` takes an old copy."""
         cached = _page_path(url)
-        if not cached.exists() and self.offline:
-            raise FetchError(f"{name}: it isn't cached; run once without --offline", True)
-        age = time.time() - cached.stat().st_mtime if cached.exists() else math.inf
-        if self.offline or (not fresh and age < _FRESH_SECONDS):
+        is_recent = cached.exists() and time.time() - cached.stat().st_mtime < _FRESH_SECONDS
+        if (is_recent and not fresh) or (self.offline and cached.exists()):
             return cached.read_bytes()
         data = self._get(url, name)
         _store(cached, data)
@@ -55,6 +52,8 @@ class Client:
         _page_path(url).unlink(missing_ok=True)
 
     def _get(self, url: str, name: str) -> bytes:
+        if self.offline:
+            raise FetchError(f"{name}: it isn't cached; run once without --offline", True)
         try:
             return self.fetcher.get(url)
         except FetchError as error:
@@ -80,8 +79,6 @@ class Client:
             _store(kept, data)
 
     def _fetch(self, image: ImageRef) -> ImageFile:
-        if self.offline:
-            raise FetchError(f"{image.name}: it isn't cached; run once without --offline", True)
         for address in (addresses := _addresses(image.location)):
             try:
                 data = self._get(address, image.name)
