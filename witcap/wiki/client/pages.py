@@ -16,18 +16,9 @@ from witcap.wiki.client.site import Site
 from witcap.wiki.dialect import Dialect
 
 WIKITEXT_SUFFIXES = (".wiki", ".wikitext", ".mediawiki")
+_LIST_SUFFIXES = (".json", ".tsv", ".csv", ".xlsx")
 # A name that ends so is a file even if there is none, and isn't sent to a wiki as a title.
-_SAVED_SUFFIXES = (
-    *WIKITEXT_SUFFIXES,
-    ".html",
-    ".htm",
-    ".txt",
-    ".xml",
-    ".json",
-    ".tsv",
-    ".csv",
-    ".xlsx",
-)
+_SAVED_SUFFIXES = (*WIKITEXT_SUFFIXES, ".html", ".htm", ".txt", ".xml", *_LIST_SUFFIXES)
 _PERMANENT = re.compile(
     r"special:(?:perma(?:nent)?link|redirect/revision|diff(?:/\d+)?)/(\d+)", re.I | re.A
 )

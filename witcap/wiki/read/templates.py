@@ -8,20 +8,9 @@ from witcap.text import scripts
 # Gives a parameter's text by its name or its place, from 1, or nothing if it is absent.
 Parameters = Callable[[str | int], str]
 
-# Footnotes and marks for editors.
-NOTES = (
-    "efn",
-    "sfn",
-    "sfnp",
-    "refn",
-    "r",
-    "rp",
-    "cn",
-    "citation needed",
-    "fact",
-    "clarify",
-    "when",
-)
+_FOOTNOTES = ("efn", "sfn", "sfnp", "refn", "r", "rp")
+_MARKS_FOR_EDITORS = ("cn", "citation needed", "fact", "clarify", "when")
+NOTES = _FOOTNOTES + _MARKS_FOR_EDITORS
 _FIXED = {
     **{"ndash": "–", "en dash": "–", "snd": " – ", "spaced ndash": " – ", "mdash": "—"},
     **{"em dash": "—", "nbsp": " ", "spaces": " ", "br": " ", "'": "'", "'s": "'s", "!": "|"},
