@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import TYPE_CHECKING
 
 import jinja2
 
+from witcap.caption.suggestions import Caption
 from witcap.check.claims import pieces
+from witcap.evaluate.captions import CaptionScorer, Estimate
 from witcap.figure import ImageRef
 from witcap.images.loader import ImageLoader
 from witcap.images.previews import preview
 from witcap.review.reviews import ArticleReview, BadArticle, Review, tally, worst_first
-
-if TYPE_CHECKING:
-    from witcap.caption.suggestions import Caption
-    from witcap.evaluate.captions import CaptionScorer, Estimate
 
 
 def article_report(reviews: Sequence[Review], loader: ImageLoader) -> str:
@@ -35,9 +32,9 @@ def article_report(reviews: Sequence[Review], loader: ImageLoader) -> str:
 
 def gallery(
     title: str,
-    scorer: "CaptionScorer",
-    suggested: Sequence[Sequence["Caption"]],
-    scores: Mapping[str, Mapping[str, "Estimate"]],
+    scorer: CaptionScorer,
+    suggested: Sequence[Sequence[Caption]],
+    scores: Mapping[str, Mapping[str, Estimate]],
     loader: ImageLoader,
 ) -> str:
     cards = [
