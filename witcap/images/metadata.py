@@ -1,7 +1,6 @@
 """The record inside an image file: its XMP, IPTC and EXIF, trusted in that order."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,11 +14,10 @@ from witcap.text.description import description_sentences
 from witcap.text.language import plain_code
 from witcap.text.language_labels import labelled
 
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "rdf": _RDF,
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
 }
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _IPTC_CHARSET, _IPTC_UTF8 = (1, 90), b"\x1b%G"
@@ -37,8 +35,7 @@ _CHARACTERS = 20_000
 def embedded_record(data: bytes) -> Context:
     """Damaged metadata is passed over, as every viewer does. `decode` judges the picture."""
     record = Context()
-    readers: tuple[Callable[[ImageFile], Context], ...] = (_xmp, _iptc, _exif)
-    for read in readers:
+    for read in (_xmp, _iptc, _exif):
         # Pillow's parsers raise nearly every kind of error for a damaged tag.
         with suppress(Exception), open_image(data) as image:
             record = record.over(read(image))

@@ -42,11 +42,9 @@ class Editable:
         url = source if is_url(source) else read_article(source, client).url
         if not is_url(url) or not (link := PageLink.of(url, client)):
             raise WitcapError(f"{source}: this names no wiki's page; give its link or its wikitext")
-        title = (
-            Revision.numbered(link.wiki, link.revision, client).title
-            if link.revision
-            else link.title
-        )
+        title = link.title
+        if link.revision:
+            title = Revision.numbered(link.wiki, link.revision, client).title
         dialect = Site.of(link.wiki, client).dialect
         newest = Revision.newest(link.wiki, title, client)
         return cls(newest.title, page_url(link.wiki, newest.title), newest.text, dialect, newest)

@@ -159,4 +159,4 @@ class Reviewer:
 
 def _named_image(figure: Figure) -> ImageRef | None:
     """An error then names the file, and not its thumbnail's address."""
-    return figure.image and replace(figure.image, name=FigureReview.of(figure, 0).file_name)
+    return figure.image and replace(figure.image, name=figure.context.file_name)

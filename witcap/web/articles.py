@@ -133,8 +133,6 @@ def _summary(made: list[Change], choices: list[requests.Choice]) -> str:
     kinds = ["Caption"] * any(change.chosen_caption for change in made)
     kinds += ["alt text"] * any(change.chosen_alt for change in made)
     subject = made[0].file_name.replace("_", " ") if len(made) == 1 else f"{len(made)} images"
-    credits = ", ".join(
-        dict.fromkeys(choice.copied_from for choice in choices if choice.copied_from)
-    )
+    credits = dict.fromkeys(choice.copied_from for choice in choices if choice.copied_from)
     summary = f"{' and '.join(kinds).capitalize()} of {subject}"
-    return f"{summary}; wording from {credits}" if credits else summary
+    return f"{summary}; wording from {', '.join(credits)}" if credits else summary

@@ -30,11 +30,8 @@ def members(category: PageLink, depth: int, client: Client, left_out: Counter[st
             category.wiki, client, list="categorymembers", cmtitle=name, cmlimit="500"
         )
         with api.reading(category.wiki):
-            for namespace, title in (
-                (member["ns"], member["title"])
-                for part in parts
-                for member in part["categorymembers"]
-            ):
+            for member in (member for part in parts for member in part["categorymembers"]):
+                namespace, title = member["ns"], member["title"]
                 if namespace in (ARTICLE, TALK):
                     titles[title.partition(":")[2] if namespace == TALK else title] = None
                 elif namespace != CATEGORY:

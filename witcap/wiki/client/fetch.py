@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from email.utils import parsedate_to_datetime
 from functools import cached_property
-from importlib import metadata
 
 import httpx
 import tenacity
@@ -45,7 +44,7 @@ _ADVICE = {
 def user_agent() -> str:
     contact = os.environ.get("WITCAP_CONTACT") or "caption suggestions for Wikipedia images"
     contact = contact.encode("ascii", "backslashreplace").decode()
-    return f"witcap-bot/{__version__} ({contact}) httpx/{metadata.version('httpx')}"
+    return f"witcap-bot/{__version__} ({contact}) httpx/{httpx.__version__}"
 
 
 class Fetcher:

@@ -86,10 +86,6 @@ def _surviving(pieces: list[Piece], runs: list[_Kept], old: int, new: int) -> di
     return kept
 
 
-def _width(piece: Piece) -> int:
-    return piece.end - piece.start
-
-
 def _pairs(pieces: list[Piece]) -> list[tuple[int, int]]:
     pairs: list[tuple[int, int]] = []
     opened: list[int] = []
@@ -118,7 +114,7 @@ def _joined(
         if typed.endswith("'") and piece.written.startswith("'"):
             typed = typed[:-1] + entities("'")
         wikitext += typed + piece.written
-        place = max(place, start) + _width(piece)
+        place = max(place, start) + (piece.end - piece.start)
     return wikitext
 
 

@@ -38,16 +38,13 @@ class Reader:
 
         for place in find_places(page, self.dialect):
             heading, prose = section(bisect(starts, place.start) - 1)
-            caption, name = self._caption(wikitext, place.caption), place.file_name
+            caption, name = self.caption(wikitext, place.caption), place.file_name
             around = section(0)[1].without(caption), prose.without(caption)
             context, url = Context(title, heading, *around, name), article_url(title, language)
             alt = self._prose.shown(page.written(place.alt)) if place.alt else ""
             yield Figure(_commons_image(name), caption, context, url, language, alt_text=alt), place
 
-    def footer(self, wikitext: str, place: Place) -> str:
-        return self._caption(wikitext, place.footer)
-
-    def _caption(self, wikitext: str, span: Span | None) -> str:
+    def caption(self, wikitext: str, span: Span | None) -> str:
         text = self.captions.shown(wikitext[span.start : span.end]) if span else ""
         return text if re.search(r"\w", text) else ""
 

@@ -80,7 +80,7 @@ def _from_wikitext(path: Path, wikitext: str, home: Home, client: Client) -> Art
         if place.is_figure:
             # The file's page leads to a local file as well as to one on Commons.
             address = addresses.page_url(home.wiki, f"File:{place.file_name}")
-            caption = figure.caption or reader.footer(wikitext, place)
+            caption = figure.caption or reader.caption(wikitext, place.footer)
             own = replace(figure, image=ImageRef(address, address), caption=caption, page_url=url)
             figures.append(uses.counted(own))
     unknown = ", ".join(sorted(reader.captions.unknown))

@@ -16,7 +16,6 @@ _BOXES = ("information", "artwork", "photograph", "art photo", "map", "book")
 
 def page_record(wikitext: str) -> Context:
     """What a file's page says in `{{Information}}` or its like, or else in plain words."""
-    dialect = Dialect.of("en")
     try:
         code = plain.parse(wikitext)
     except WitcapError:
@@ -30,7 +29,7 @@ def page_record(wikitext: str) -> Context:
                 file_creator=_first(given, "author", "artist", "photographer"),
             )
     sections = code.get_sections(flat=True, include_lead=True, include_headings=False)
-    texts = (plain.Renderer(dialect).text(*section.nodes) for section in sections[:2])
+    texts = (plain.Renderer(Dialect.of("en")).text(*section.nodes) for section in sections[:2])
     return Context(file_description=next(filter(None, texts), ""))
 
 
@@ -47,7 +46,6 @@ def record_text(written: str) -> str:
 
 
 def _shown(written: str) -> str:
-    dialect = Dialect.of("en")
     try:
         nodes = plain.parse(written).nodes
     except WitcapError:
@@ -59,5 +57,5 @@ def _shown(written: str) -> str:
             parts[plain_code(code)] += node.get(1).value.nodes
         else:
             parts[""].append(node)
-    texts = {code: plain.Renderer(dialect).text(*own) for code, own in parts.items()}
+    texts = {code: plain.Renderer(Dialect.of("en")).text(*own) for code, own in parts.items()}
     return labelled({code: text for code, text in texts.items() if text})
