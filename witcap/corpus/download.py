@@ -95,10 +95,8 @@ def _record(corpus: Corpus, url: str, future: Future[None], failures: Failures) 
     try:
         future.result()
     except ImageError as error:
-        state, cause = (
-            RETRY if isinstance(error, FetchError) and error.passing else FAILED,
-            str(error),
-        )
+        state = RETRY if isinstance(error, FetchError) and error.passing else FAILED
+        cause = str(error)
         failures.add(error)
     with corpus.db.conn as db:
         db.execute("update downloads set state = ?, error = ? where url = ?", [state, cause, url])

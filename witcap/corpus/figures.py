@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -95,14 +95,11 @@ class Corpus:
         path.parent.mkdir(parents=True, exist_ok=True)
         with sole_writer(path, path.with_name(f".{path.name}.lock")):
             is_new = not path.exists() or path.stat().st_size == 0
-            db = connect(path)
-            try:
+            with closing(connect(path)) as db:
                 if is_new:
                     db.conn.executescript(_SCHEMA)
                 with naming_damage(path):
                     yield cls(path, db)
-            finally:
-                db.close()
 
     def add(self, figures: Iterable[Figure]) -> Imported:
         """Store the figures that are new. Each batch commits, so a kill keeps them."""
@@ -141,23 +138,16 @@ class Corpus:
                 yield FailedDownload(**record)
 
     def info(self) -> CorpusInfo:
+        counts = """select count(*), count(nullif(caption, '')), count(nullif(image, '')),
+                    count(distinct nullif(page_title, '')) from figures"""
+        by_language = """select coalesce(nullif(language, ''), 'unknown'), count(*) from figures
+                         group by 1 order by 2 desc"""
         with naming_damage(self.path):
-            return self._info()
-
-    def _info(self) -> CorpusInfo:
-        figures, with_caption, with_image, articles = self.db.execute(
-            """select count(*), count(nullif(caption, '')), count(nullif(image, '')),
-               count(distinct nullif(page_title, '')) from figures"""
-        ).fetchone()
-        languages = "select coalesce(nullif(language, ''), 'unknown'), count(*) from figures"
+            figures, with_caption, with_image, articles = self.db.execute(counts).fetchone()
+            languages = dict(self.db.execute(by_language))
+            downloads = dict(self.db.execute("select state, count(*) from downloads group by 1"))
         return CorpusInfo(
-            self.format_version,
-            figures,
-            with_caption,
-            with_image,
-            articles,
-            languages=dict(self.db.execute(f"{languages} group by 1 order by 2 desc")),
-            downloads=dict(self.db.execute("select state, count(*) from downloads group by 1")),
+            self.format_version, figures, with_caption, with_image, articles, languages, downloads
         )
 
 

@@ -66,14 +66,15 @@ class Embedder:
     def images(self, files: Sequence[ImageFile]) -> np.ndarray:
         """(images, width)."""
 
-        def inputs(batch: list[ImageFile]) -> Tensor:
-            return torch.from_numpy(image_features(self.image_encoder, batch)).to(self.device)
+        def vectors(batch: list[ImageFile]) -> Tensor:
+            features = torch.from_numpy(image_features(self.image_encoder, batch))
+            return self.model.images(features.to(self.device))
 
-        return self._embed(files, inputs, self.model.images)
+        return self._embed(files, vectors)
 
     def captions(self, texts: Sequence[str]) -> np.ndarray:
         """(captions, width)."""
-        return self._embed(texts, self.caption_inputs, self.model.captions)
+        return self._embed(texts, lambda batch: self.model.captions(self.caption_inputs(batch)))
 
     @rules.own
     def caption_inputs(self, texts: Sequence[str]) -> Tensor:
@@ -94,11 +95,6 @@ class Embedder:
         return self.model.usual_images().cpu().numpy()
 
     @torch.inference_mode()
-    def _embed(
-        self,
-        items: Sequence[Any],
-        inputs: Callable[[list[Any]], Tensor],
-        head: Callable[[Tensor], Tensor],
-    ) -> np.ndarray:
-        parts = [head(inputs(batch)).cpu().numpy() for batch in batched(items, _BATCH)]
+    def _embed(self, items: Sequence[Any], vectors: Callable[[list[Any]], Tensor]) -> np.ndarray:
+        parts = [vectors(batch).cpu().numpy() for batch in batched(items, _BATCH)]
         return np.concatenate(parts) if parts else np.zeros((0, self.width), np.float32)

@@ -65,10 +65,8 @@ def baselines(cases: Sequence[Case]) -> dict[str, list[list[str]]]:
     def unrelated(case: Case) -> list[str]:
         drawn = chance.sample(cases, min(len(cases), 10 * SUGGESTIONS))
         article = case.figure.article
-        others = (
-            o for o in drawn if o is not case and not (article and o.figure.article == article)
-        )
-        return [other.references[0] for other in others][:SUGGESTIONS]
+        others = (o for o in drawn if not (article and o.figure.article == article))
+        return [other.references[0] for other in others if other is not case][:SUGGESTIONS]
 
     described = [description_sentences(context.file_description)[:1] for context in contexts]
     names = [[file_wording(context)] for context in contexts]
@@ -134,11 +132,9 @@ class CaptionScorer:
     def score(self, suggestions: Sequence[Sequence[str]]) -> dict[str, Estimate]:
         pairs, rows = self.pairs(suggestions), self.by_row(suggestions)
         names = np.array([self._name_counts(texts[0], real) for texts, real in pairs])
-        flagged = [
-            bool(s.unsupported(texts[0]))
-            for s, (texts, _) in zip(self._supports, pairs, strict=True)
-        ]
-        commonest = Counter(texts[0] for texts, _ in pairs).most_common(1)[0][0]
+        firsts = [texts[0] for texts, _ in pairs]
+        unsupported = map(Support.unsupported, self._supports, firsts)
+        commonest = Counter(firsts).most_common(1)[0][0]
         scores = {
             "cider": _mean(rows["cider"]),
             "cider_best_of_5": _mean(rows["cider_best_of_5"]),
@@ -146,9 +142,9 @@ class CaptionScorer:
             "rouge_l": _mean(rows["rouge_l"]),
             "name_precision": _bootstrap(names[:, :2], _percent),
             "name_recall": _bootstrap(names[:, 2:], _percent),
-            "unsupported_percent": _mean([100 * flag for flag in flagged]),
+            "unsupported_percent": _mean([100 * bool(found) for found in unsupported]),
             "with_fuller_percent": _mean([100 * any(map(_is_fuller, texts)) for texts, _ in pairs]),
-            "commonest_percent": _mean([100 * (texts[0] == commonest) for texts, _ in pairs]),
+            "commonest_percent": _mean([100 * (text == commonest) for text in firsts]),
         }
         if "wembsim" in rows:
             scores["wembsim"] = _mean(rows["wembsim"], digits=3)
@@ -179,9 +175,8 @@ def compare(
 
 
 def _lead(first: Any, second: Any, metric: Metric) -> Comparison:
-    (ours, our_draws), (theirs, their_draws) = (
-        _resampled(rows, metric) for rows in (first, second)
-    )
+    ours, our_draws = _resampled(first, metric)
+    theirs, their_draws = _resampled(second, metric)
     gaps = our_draws - their_draws
     against = min(np.sum(gaps <= 0), np.sum(gaps >= 0))
     p = min(1.0, 2 * (against + 1) / (_RESAMPLES + 1))

@@ -8,8 +8,8 @@ import numpy as np
 from witcap.batch.pace import MANY
 from witcap.batch.runner import Job, run
 from witcap.errors import WitcapError
-from witcap.evaluate.retrieval import Pairs, RetrievalScores
-from witcap.figure import BadRow, Context, Figure
+from witcap.evaluate.retrieval import Pairs, Ranks, RetrievalScores
+from witcap.figure import BadRow, Figure
 from witcap.frozen.features import known_image_features, text_features
 from witcap.progress import track
 from witcap.rank.ranker import FigureRanker
@@ -80,34 +80,17 @@ def evaluate_ranking(
         np.prod(1 - len(own) / np.arange(pool, max(pool - 10, len(own) - 1), -1))
         for own in pairs.captions_of
     ]
-    articles = [first[digest].article for digest in pairs.images]
-    return RankingReport(
-        len(pairs.images),
-        pool,
-        round(100 * (1 - float(np.mean(misses))), 1),
-        {
-            name: Directions(*(ranks.scores() for ranks in pairs.ranks(s)))
-            for name, s in scores.items()
-        },
-        {} if "image" in without else _fit_auc(ranker, best, contexts, articles, pairs),
-    )
+    chance_r10 = round(100 * (1 - float(np.mean(misses))), 1)
+    systems = {name: Directions(*map(Ranks.scores, pairs.ranks(s))) for name, s in scores.items()}
+    fit_auc = {}
+    if matcher.model is not None and "image" not in without:
+        fits = [matcher.probabilities(s, c, 1) for s, c in zip(best, contexts, strict=True)]
+        fit_auc = _fit_auc(np.array(fits), [first[d].article for d in pairs.images], pairs)
+    return RankingReport(len(pairs.images), pool, chance_r10, systems, fit_auc)
 
 
-def _fit_auc(
-    ranker: FigureRanker,
-    scores: np.ndarray,
-    contexts: list[Context],
-    articles: list[str],
-    pairs: Pairs,
-) -> dict[str, float | None]:
-    if ranker.matcher.model is None:
-        return {}
-    fits = np.array(
-        [ranker.matcher.probabilities(s, c, 1) for s, c in zip(scores, contexts, strict=True)]
-    )
-    is_true = np.zeros(scores.shape, bool)
-    for image, own in enumerate(pairs.captions_of):
-        is_true[image, list(own)] = True
+def _fit_auc(fits: np.ndarray, articles: list[str], pairs: Pairs) -> dict[str, float | None]:
+    is_true = pairs.table()
     names = np.array(articles)
     owners = names[[min(images) for images in pairs.images_of]]
     same = (names[:, None] == owners) & (owners != "")
@@ -122,7 +105,5 @@ def auc(positives: np.ndarray, negatives: np.ndarray) -> float | None:
     if not len(negatives):
         return None
     ordered = np.sort(negatives)
-    below = np.searchsorted(ordered, positives, "left") + np.searchsorted(
-        ordered, positives, "right"
-    )
-    return round(float(below.mean()) / 2 / len(ordered), 4)
+    below, up_to = (np.searchsorted(ordered, positives, side) for side in ("left", "right"))
+    return round(float((below + up_to).mean()) / 2 / len(ordered), 4)

@@ -73,6 +73,13 @@ class Pairs:
             result.images_of[caption].add(image)
         return result
 
+    def table(self) -> np.ndarray:
+        """(images, captions), true where they belong together."""
+        table = np.zeros((len(self.images), len(self.captions)), bool)
+        for image, own in enumerate(self.captions_of):
+            table[image, list(own)] = True
+        return table
+
     def ranks(self, scores: np.ndarray) -> tuple[Ranks, Ranks]:
         """From (images, captions) scores: image to caption, then caption to image."""
         return Ranks.of(scores, self.captions_of), Ranks.of(scores.T, self.images_of)

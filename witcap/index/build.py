@@ -66,33 +66,26 @@ def build_index(
 
 
 def add_to_index(
-    sources: Sources,
-    folder: Path,
-    embedder: str | Path | None = None,
-    *,
-    images: bool = False,
-    memory: int = files.DEFAULT_MEMORY,
-    device: str = "auto",
-    ray: str | None = None,
+    sources: Sources, folder: Path, embedder: str | Path | None, *, images: bool, **how: Any
 ) -> Manifest:
-    """Add the captions that the index lacks, with the embedder that it holds."""
+    """Add the captions that the index lacks, with the embedder that it holds.
+
+    `how` holds `build_index`'s `memory`, `device` and `ray`.
+    """
     # This comes before a folder is made for an index that isn't there.
     figures = sources.figures(with_pixels=Manifest.read(folder).images > 0 or images)
     with own_folder(folder, (files.MANIFEST, files.BUILD_PATTERN)), _new_build(folder) as build:
         old = Manifest.read(folder)
         old.require_embedder(folder, embedder)
         shutil.copytree(folder / old.build, build, dirs_exist_ok=True)
-        return _fill(build, old, figures, sources, images or old.images > 0, memory, device, ray)
+        return _fill(build, old, figures, sources, images or old.images > 0, **how)
 
 
 @contextmanager
 def _new_build(folder: Path) -> Iterator[Path]:
     """A subfolder that outlives the block, and replaces the others, only if the block succeeds."""
-    if (
-        files.is_index(folder)
-        and "format_version" not in _manifest_text(folder)
-        and not any(folder.glob(files.BUILD_PATTERN))
-    ):
+    is_foreign = files.is_index(folder) and "format_version" not in _manifest_text(folder)
+    if is_foreign and not any(folder.glob(files.BUILD_PATTERN)):
         raise WitcapError(
             f"{folder}: its {files.MANIFEST} isn't witcap's; give a new or empty folder"
         )

@@ -53,19 +53,12 @@ def prepare(db: sqlite3.Connection) -> None:
 def store(db: sqlite3.Connection, figures: Iterable[Figure]) -> None:
     """For figures whose captions are stored. Like those, a repeated one keeps its first figure."""
     add = "insert or ignore into file_phrases select id, ? from captions where text = ?"
+    describe = "insert into keywords (rowid, file, title, section, caption) values (?, ?, ?, ?, ?)"
     for figure in figures:
         phrase, context = file_phrase(figure.context.file_name), figure.context
         if (added := db.execute(add, (phrase, figure.caption))).rowcount:
-            db.execute(
-                "insert into keywords (rowid, file, title, section, caption) values (?,?,?,?,?)",
-                (
-                    added.lastrowid,
-                    phrase,
-                    context.page_title,
-                    context.section_title,
-                    figure.caption,
-                ),
-            )
+            texts = (phrase, context.page_title, context.section_title, figure.caption)
+            db.execute(describe, (added.lastrowid, *texts))
 
 
 def search(db: sqlite3.Connection, context: Context, count: int) -> list[Precedent]:

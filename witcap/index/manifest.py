@@ -100,13 +100,9 @@ def chosen_folder(given: str | Path | None = None) -> Path | None:
     return folder if given or os.environ.get("WITCAP_INDEX") or is_index(folder) else None
 
 
-def starter_folder() -> Path:
-    return STARTER.folder()
-
-
 def damaged(folder: Path, cause: str) -> WitcapError:
     way_out = f"restore a copy, or build it again: `witcap index build SOURCE --index {folder}`"
-    if folder == starter_folder():
+    if folder == STARTER.folder():
         way_out = "run `witcap cache clear starter-index`"
     return WitcapError(f"{folder}: the index is damaged ({cause}); {way_out}")
 

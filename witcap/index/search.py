@@ -22,7 +22,6 @@ from witcap.text.words import gist
 _MARGIN = 40
 _NEAR_IMAGES = 8  # whose pixels are compared
 
-
 Found = TypeVar("Found", Neighbour, Precedent)
 
 
@@ -66,11 +65,8 @@ class Index:
 
         def nearest(depth: int) -> list[Neighbour]:
             (hits,) = vectors.nearest(self._captions, query, depth, self.embedder.device)
-            rows = (self._row("text, page_title, page_url from captions", n) for n, _ in hits)
-            return [
-                Neighbour(text, round(score, 4), title, url)
-                for (text, title, url), (_, score) in zip(rows, hits, strict=True)
-            ]
+            selection = "text, page_title, page_url from captions"
+            return [Neighbour(*self._row(selection, *hit)) for hit in hits]
 
         return _of_others(nearest, count, not_from, unlike)
 
@@ -94,11 +90,8 @@ class Index:
         if self._images is None:
             raise files.no_images(self.folder)
         (hits,) = vectors.nearest(self._images, self.embedder.captions([text]), count)
-        rows = (self._row("location, caption, page_url from images", number) for number, _ in hits)
-        return [
-            FoundImage(location, round(score, 4), caption, url)
-            for (location, caption, url), (_, score) in zip(rows, hits, strict=True)
-        ]
+        selection = "location, caption, page_url from images"
+        return [FoundImage(*self._row(selection, *hit)) for hit in hits]
 
     def preview(self, location: str) -> bytes | None:
         """A small JPEG of an image whose pixels were inside its source."""
@@ -108,12 +101,13 @@ class Index:
             found = db.execute("select jpeg from previews where location = ?", [location])
             return next((jpeg for (jpeg,) in found), None)
 
-    def _row(self, selection: str, faiss_id: int) -> tuple[str, str, str]:
+    def _row(self, selection: str, faiss_id: int, score: float) -> tuple[str, float, str, str]:
+        """The three selected columns, with the score after the first."""
         with self._reading() as db:
             row = db.execute(f"select {selection} where id = ?", [faiss_id + 1]).fetchone()
         if row is None:
             raise files.damaged(self.folder, "its vectors and captions are out of step")
-        return row
+        return row[0], round(score, 4), row[1], row[2]
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:

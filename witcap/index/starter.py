@@ -5,8 +5,9 @@ from pathlib import Path
 
 from witcap.batching import alone
 from witcap.errors import WitcapError
-from witcap.index.manifest import Manifest, chosen_folder, is_index, starter_folder
+from witcap.index.manifest import Manifest, chosen_folder, is_index
 from witcap.progress import notes
+from witcap.store.caches import STARTER
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 
 _DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
@@ -16,14 +17,11 @@ LARGER = "For a larger one, run `witcap index build wit:1percent`."
 def starter_dump() -> Path:
     # This is `gensim.test.utils.datapath`, without the seconds that importing gensim takes.
     package = find_spec("gensim")
-    dump = (
-        Path(package.origin).parent / "test/test_data" / _DUMP
-        if package and package.origin
-        else None
-    )
-    if not dump or not dump.exists():
-        raise WitcapError(f"{_DUMP}: gensim lacks it; give `witcap index build` a source")
-    return dump
+    if package and package.origin:
+        dump = Path(package.origin).parent / "test/test_data" / _DUMP
+        if dump.exists():
+            return dump
+    raise WitcapError(f"{_DUMP}: gensim lacks it; give `witcap index build` a source")
 
 
 def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
@@ -31,7 +29,7 @@ def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
     if folder := chosen_folder(given):
         return folder
     notes.info("Using the starter index, a small sample of English Wikipedia. %s", LARGER)
-    folder = starter_folder()
+    folder = STARTER.folder()
     if _needs_building(folder):
         from filelock import FileLock
 

@@ -100,42 +100,35 @@ def measure(
     A description is read as a second file name, and each signal takes the better of the two.
     `vectors` are the captions', and `pairs` is whether unspaced scripts are cut into pairs.
     """
-    records = _record(context) or [""]
-    return np.max([_measure(bert, r, context, captions, vectors, pairs) for r in records], axis=0)
-
-
-def _measure(
-    bert: Bert,
-    record: str,
-    context: Context,
-    captions: Sequence[str],
-    vectors: np.ndarray,
-    pairs: bool,
-) -> np.ndarray:
-    named = (record, context.page_title, context.section_title)
-    file, page, section = (_words(name, bert, pairs) for name in named)
+    page = _words(context.page_title, bert, pairs)
+    section = _words(context.section_title, bert, pairs)
     text = _read_words(context.text, bert, pairs)
-    known = file.stems | text.stems | page.stems | section.stems
     in_section = section.stems | {*map(stem, content_words(context.section_text))}
-    rows = [
-        [
-            share(file.stems, own.stems),
-            share(file.letters, own.letters),
-            share(own.stems, file.stems),
-            share(page.stems, own.stems),
-            share(section.stems, own.stems),
-            share(own.stems, text.stems),
-            min(len(own.pairs & text.pairs), 3) / 3,
-            _rarity(own, in_section) / (1 + _rarity(own, own.stems)),
-            math.log1p(_rarity(own, known)) / 2,
-            min(len(own.names & known), 4) / 4,
-            share(own.names, own.names - known),
+
+    def against(record: str) -> np.ndarray:
+        file = _words(record, bert, pairs)
+        known = file.stems | text.stems | page.stems | section.stems
+        rows = [
+            [
+                share(file.stems, own.stems),
+                share(file.letters, own.letters),
+                share(own.stems, file.stems),
+                share(page.stems, own.stems),
+                share(section.stems, own.stems),
+                share(own.stems, text.stems),
+                min(len(own.pairs & text.pairs), 3) / 3,
+                _rarity(own, in_section) / (1 + _rarity(own, own.stems)),
+                math.log1p(_rarity(own, known)) / 2,
+                min(len(own.names & known), 4) / 4,
+                share(own.names, own.names - known),
+            ]
+            for own in (_words(caption, bert, pairs) for caption in captions)
         ]
-        for own in (_words(caption, bert, pairs) for caption in captions)
-    ]
-    meanings = np.einsum("cw,pw->cp", vectors, _context_vectors(bert, record, context))
-    closest = meanings[:, 3:].max(axis=1, keepdims=True)
-    return np.hstack([meanings[:, :3], closest, np.array(rows, np.float32)])
+        meanings = np.einsum("cw,pw->cp", vectors, _context_vectors(bert, record, context))
+        closest = meanings[:, 3:].max(axis=1, keepdims=True)
+        return np.hstack([meanings[:, :3], closest, np.array(rows, np.float32)])
+
+    return np.max([against(record) for record in _record(context) or [""]], axis=0)
 
 
 def _rarity(caption: _Words, among: set[str]) -> float:

@@ -45,29 +45,24 @@ class CaptionPool:
             count = max(top, BY_IMAGE)
             search = partial(self._nearest, self._by_image, count)
             hits = together(search, image, (self, count))
-        # Texts that share a pass round differently, and a row's scores would depend on its batch.
-        return alone(lambda: self._rescored(figure, image, hits, top, without))
 
-    def _rescored(
-        self,
-        figure: Figure,
-        image: np.ndarray | None,
-        hits: list[int],
-        top: int,
-        without: Collection[str],
-    ) -> Ranking:
-        matcher, context = self.ranker.matcher, self.ranker.context_of(figure, without)
-        if matcher.reads(context):
-            query = matcher.context_query(context)
-            hits = hits + self._nearest(self._by_context, max(top, BY_CONTEXT), query)[0]
-        shortlist = sorted(set(hits))
-        lines = [self.lines[number] for number in shortlist]
-        image_scores = np.zeros(len(lines), np.float32)
-        if image is not None:
-            captions = self._by_image().reconstruct_batch(shortlist)
-            image_scores = np.einsum("cw,w->c", captions, image)
-        scores = matcher.scores(image_scores, context, [line.plain for line in lines])
-        return self.ranker.ranking(figure, lines, scores, len(self.lines), without)
+        def rescored() -> Ranking:
+            matcher, context = self.ranker.matcher, self.ranker.context_of(figure, without)
+            found = set(hits)
+            if matcher.reads(context):
+                query = matcher.context_query(context)
+                found.update(self._nearest(self._by_context, max(top, BY_CONTEXT), query)[0])
+            shortlist = sorted(found)
+            lines = [self.lines[number] for number in shortlist]
+            image_scores = np.zeros(len(lines), np.float32)
+            if image is not None:
+                captions = self._by_image().reconstruct_batch(shortlist)
+                image_scores = np.einsum("cw,w->c", captions, image)
+            scores = matcher.scores(image_scores, context, [line.plain for line in lines])
+            return self.ranker.ranking(figure, lines, scores, len(self.lines), without)
+
+        # Texts that share a pass round differently, and a row's scores would depend on its batch.
+        return alone(rescored)
 
     def _nearest(self, index: Callable[[], Any], count: int, queries: Any) -> list[list[int]]:
         found = vectors.nearest(index(), np.stack(queries), count, self.ranker.embedder.device)
@@ -101,13 +96,10 @@ def one_to_one(results: Sequence[Ranking | BadRow]) -> list[Ranking | BadRow]:
             (np.concatenate([rows, own]), np.concatenate([lines, lines.max() + 1 + own])),
         )
     )
-    assigned = min_weight_full_bipartite_matching(graph)[1].tolist()
-    picks = iter(assigned)
+    picks = iter(min_weight_full_bipartite_matching(graph)[1].tolist())
 
     def keep_pick(result: Ranking) -> Ranking:
         line = next(picks)
-        return replace(
-            result, ranking=[caption for caption in result.ranking if caption.line == line]
-        )
+        return replace(result, ranking=[ranked for ranked in result.ranking if ranked.line == line])
 
     return [keep_pick(result) if isinstance(result, Ranking) else result for result in results]

@@ -74,15 +74,16 @@ class TrainingData:
 
         `inputs` identify whatever else the run reads. A run resumes only if `data` is the same.
         """
+        records = (row.figure.context.without(["title", "text"]) for row in (*rows, *val))
         data = {
             "sources": [Path(name).name for name in self.train.names],
             "val": [Path(name).name for name in self.val.names],
             "rows": len(rows),
             "rows_with_image": sum(bool(row.digest) for row in rows),
             "all_articles": self.all_articles,
-            "digest": _digest(rows),
-            "val_digest": _digest(val),
-            "record_digest": _record_digest([*rows, *val]),
+            "digest": _digest(map(_as_in_format_1, rows)),
+            "val_digest": _digest(map(_as_in_format_1, val)),
+            "record_digest": _digest(map(repr, records)),
             **inputs,
         }
         return {"command": self.command, "data": data}
@@ -137,19 +138,16 @@ def require(rows: Sequence[Row], sources: Sources, what: str, minimum: int = 1) 
         )
 
 
-def _digest(rows: Sequence[Row]) -> str:
-    digest = hashlib.sha256()
-    for row in rows:
-        # This is what format 1 hashed, so that its paused runs can go on.
-        context = repr(row.figure.context.without(["description"])).replace(_NO_RECORD, "")
-        digest.update(f"{row.digest}{row.figure.caption}{context}".encode())
-    return digest.hexdigest()[:16]
+def _as_in_format_1(row: Row) -> str:
+    """What format 1 hashed, so that its paused runs can go on."""
+    context = repr(row.figure.context.without(["description"])).replace(_NO_RECORD, "")
+    return f"{row.digest}{row.figure.caption}{context}"
 
 
-def _record_digest(rows: Sequence[Row]) -> str:
+def _digest(texts: Iterable[str]) -> str:
     digest = hashlib.sha256()
-    for row in rows:
-        digest.update(repr(row.figure.context.without(["title", "text"])).encode())
+    for text in texts:
+        digest.update(text.encode())
     return digest.hexdigest()[:16]
 
 

@@ -24,7 +24,7 @@ from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.words import words
 from witcap.train.data import Row, TrainingData, cache_images, require
-from witcap.train.loop import fit, output_folder
+from witcap.train.loop import Task, fit, output_folder
 from witcap.train.schedule import Schedule
 
 # vse keeps the vectors of its training words and of this many common ones, so that its
@@ -35,21 +35,15 @@ _MEAN_OF_IMAGES = 10_000  # vse centres the features on the mean of this many
 _MAX_VAL_ROWS = 5000
 
 
-class EmbedderTask:
+class EmbedderTask(Task[list[Row]]):
     metric = "mean reciprocal rank"
 
     def __init__(
         self, embedder: Embedder, train: list[Row], val: list[Row], schedule: Schedule
     ) -> None:
+        super().__init__(embedder.model, train, schedule)
         self.embedder = embedder
-        self.model = embedder.model
-        self.train = train
         self.val = Pairs.of((row.digest, row.figure.caption) for row in val[:_MAX_VAL_ROWS])
-        self.schedule = schedule
-
-    def batches(self, epoch: int) -> list[list[Row]]:
-        rows = random.Random(f"{self.schedule.seed}/{epoch}").sample(self.train, len(self.train))
-        return list(batched(rows, self.schedule.batch_size))
 
     def loss(self, batch: list[Row]) -> Tensor:
         digests, captions = [row.digest for row in batch], [row.figure.caption for row in batch]
@@ -116,7 +110,7 @@ def train_embedder(
         embedder.model.load_state_dict(start, strict=False)
         training = data.record(train, val, **inputs)
         checkpoint = Checkpoint(output, "embedder", embedder.settings.stored(), training)
-        return fit(EmbedderTask(embedder, train, val, schedule), schedule, checkpoint)
+        return fit(EmbedderTask(embedder, train, val, schedule), checkpoint)
 
 
 def _word_table(vectors: Any, rows: Sequence[Row]) -> tuple[list[str], np.ndarray]:

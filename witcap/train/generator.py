@@ -41,7 +41,7 @@ from witcap.text.tokens import split_caption
 from witcap.text.words import FUNCTION_WORDS
 from witcap.train import stand_ins, warm_start
 from witcap.train.data import Row, TrainingData, cache_images, require
-from witcap.train.loop import fit, output_folder
+from witcap.train.loop import Task, fit, output_folder
 from witcap.train.schedule import Schedule
 
 # How often training hides each input from `lstm` and `t5`, so that any may be missing later.
@@ -67,22 +67,20 @@ class _Draw:
     neighbours: tuple[str, ...]
 
 
-class GeneratorTask:
+class GeneratorTask(Task[list[_Draw]]):
     metric = "log-likelihood"
 
     def __init__(
         self, generator: BaseGenerator, train: list[Row], val: list[Row], schedule: Schedule
     ) -> None:
+        super().__init__(generator.model, train, schedule)
         self.generator = generator
-        self.model = generator.model
-        self.schedule = schedule
         self.val = val
-        self.train = train
         self.masks = isinstance(generator.settings, SightedSettings)
         self.stands_in = self.masks and stand_ins.are_scarce([row.figure for row in train])
 
     def batches(self, epoch: int) -> list[list[_Draw]]:
-        chance = random.Random(f"{self.schedule.seed}/{epoch}")
+        chance = self.chance(epoch)
         draws = [self._draw(row, chance) for row in chance.sample(self.train, len(self.train))]
         batches: list[list[_Draw]] = []
         for pool in batched(draws, self.schedule.batch_size * _BATCHES_PER_POOL):
@@ -212,7 +210,7 @@ def train_generator(
             "start": start and start.digest()[:16],
         }
         training = data.record(train, val, **{name: v for name, v in inputs.items() if v})
-        return fit(task, schedule, Checkpoint(output, "generator", settings.stored(), training))
+        return fit(task, Checkpoint(output, "generator", settings.stored(), training))
 
 
 def _with_stand_ins(rows: list[Row]) -> tuple[list[Row], list[Row]]:

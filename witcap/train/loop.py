@@ -1,12 +1,14 @@
 """The training loop of every model: it validates, keeps the best checkpoint and resumes."""
 
 import math
+import random
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 import torch
 from safetensors.torch import load_file
@@ -14,7 +16,7 @@ from torch import Tensor, nn
 
 from witcap.errors import WitcapError
 from witcap.frozen.precision import wide_range_precision
-from witcap.progress import notes, progress
+from witcap.progress import batched, notes, progress
 from witcap.store.checkpoint import CONFIG, EMBEDDER, TENSORS, Checkpoint
 from witcap.store.files import own_folder
 from witcap.train import resume, team
@@ -29,17 +31,24 @@ _MAX_GRADIENT_NORM = 2.0
 _DIVERGED = "training diverged; start again in a new folder with a lower --learning-rate"
 
 
-class Task(Protocol[Batch]):
+class Task(ABC, Generic[Batch]):
     metric: str  # what `validate` measures
 
-    @property
-    def model(self) -> nn.Module: ...
+    def __init__(self, model: nn.Module, train: Sequence[Any], schedule: Schedule) -> None:
+        self.model, self.train, self.schedule = model, train, schedule
 
-    def batches(self, epoch: int) -> Sequence[Batch]:
+    def chance(self, epoch: int) -> random.Random:
+        return random.Random(f"{self.schedule.seed}/{epoch}")
+
+    def batches(self, epoch: int) -> Sequence[Any]:
         """The same batches whenever it is asked for the same epoch."""
+        shuffled = self.chance(epoch).sample(self.train, len(self.train))
+        return list(batched(shuffled, self.schedule.batch_size))
 
+    @abstractmethod
     def loss(self, batch: Batch) -> Tensor: ...
 
+    @abstractmethod
     def validate(self) -> float:
         """Higher is better."""
 
@@ -58,18 +67,14 @@ def output_folder(folder: Path) -> Iterator[None]:
 
 
 def fit(
-    task: Task[Batch],
-    schedule: Schedule,
-    checkpoint: Checkpoint,
-    half: bool = True,
-    embedder: Checkpoint | None = None,
+    task: Task[Batch], checkpoint: Checkpoint, half: bool = True, embedder: Checkpoint | None = None
 ) -> Checkpoint:
     """Train until the schedule ends. The folder always holds the best model so far.
 
     With several processes, each step averages one batch from each, and the first one writes.
     A ranker's `embedder` is copied beside it, once the folder is known to be this run's.
     """
-    model, folder = task.model, checkpoint.folder
+    model, schedule, folder = task.model, task.schedule, checkpoint.folder
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(parameters, weight_decay=schedule.weight_decay, fused=True)
     position = resume.start(model, optimizer, schedule, checkpoint)
@@ -125,10 +130,8 @@ def fit(
             resume.save(folder, model, optimizer, position)
     is_done = position.epoch == schedule.epochs > position.averaged_at
     if schedule.averages and is_done and 0 < position.best_epoch < position.epoch and team.leads():
-        last, best = (
-            {n: t.clone() for n, t in model.state_dict().items()},
-            load_file(folder / TENSORS),
-        )
+        last = {name: tensor.clone() for name, tensor in model.state_dict().items()}
+        best = load_file(folder / TENSORS)
         for name, parameter in model.named_parameters():
             parameter.data.lerp_(best[name].to(parameter), 0.5)
         score = validate(averaged_with_epoch=position.best_epoch)

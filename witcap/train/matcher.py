@@ -1,6 +1,5 @@
 """Training the weights that `rank` and `match` give the context, and calibrating them on `val`."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -23,7 +22,7 @@ from witcap.rank.settings import MatcherSettings
 from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.train.data import Row, TrainingData, cache_images, require
-from witcap.train.loop import fit, output_folder
+from witcap.train.loop import Task, fit, output_folder
 from witcap.train.schedule import Schedule
 
 _PARTS = (("file-name", "description"), ("title",), ("text",))
@@ -48,32 +47,30 @@ class Lists:
     is_own: Tensor  # (lists, captions)
     situations: Tensor  # (lists,)
 
-    def scores(self, model: MatchModel, chosen: Sequence[int] | slice = slice(None)) -> Tensor:
-        return model(
-            self.image_scores[chosen], self.signals[chosen].float(), self.situations[chosen]
-        )
+    def only(self, chosen: list[int]) -> "Lists":
+        return Lists(*(tensor[chosen] for tensor in vars(self).values()))
 
-    def log_likelihoods(
-        self, model: MatchModel, chosen: Sequence[int] | slice = slice(None)
-    ) -> Tensor:
-        scores = self.scores(model, chosen)
+    def scores(self, model: MatchModel) -> Tensor:
+        return model(self.image_scores, self.signals.float(), self.situations)
+
+    def log_likelihoods(self, model: MatchModel) -> Tensor:
+        scores = self.scores(model)
         chance = None if model.training else torch.Generator().manual_seed(0)
         scores = scores + _IMAGE_NOISE * torch.randn(scores.shape, generator=chance)
         logits = (scores * _SHARPNESS * model.log_sharpness.exp()).log_softmax(dim=1)
-        return logits.masked_fill(~self.is_own[chosen], -torch.inf).logsumexp(dim=1)
+        return logits.masked_fill(~self.is_own, -torch.inf).logsumexp(dim=1)
 
 
-class MatcherTask:
+class MatcherTask(Task[tuple[Lists, list[int]]]):
     metric = "log-likelihood"
+    model: MatchModel
 
     def __init__(self, train: list[Lists], val: Lists, schedule: Schedule) -> None:
-        self.model = MatchModel()
-        self.train = train
+        super().__init__(MatchModel(), train, schedule)
         self.val = val
-        self.schedule = schedule
 
     def batches(self, epoch: int) -> list[tuple[Lists, list[int]]]:
-        chance = random.Random(f"{self.schedule.seed}/{epoch}")
+        chance = self.chance(epoch)
         batches = []
         for lists in self.train:
             order = chance.sample(range(len(lists.situations)), len(lists.situations))
@@ -82,7 +79,7 @@ class MatcherTask:
 
     def loss(self, batch: tuple[Lists, list[int]]) -> Tensor:
         lists, chosen = batch
-        return -lists.log_likelihoods(self.model, chosen).mean()
+        return -lists.only(chosen).log_likelihoods(self.model).mean()
 
     def validate(self) -> float:
         """Also calibrates, so that whichever epoch is kept has its own probabilities."""
@@ -123,7 +120,7 @@ def train_matcher(
         groups = [_lists(group, matcher) for group in batched(train, _GROUP)]
         task = MatcherTask(groups, _lists(val[: 2 * _GROUP], matcher), schedule)
         checkpoint = Checkpoint(output, "matcher", settings.stored(), data.record(train, val))
-        return fit(task, schedule, checkpoint, half=False, embedder=embedder)
+        return fit(task, checkpoint, half=False, embedder=embedder)
 
 
 @torch.no_grad()
@@ -143,10 +140,7 @@ def _lists(rows: Sequence[Row], matcher: Matcher) -> Lists:
             owners.append(number)
             tables.append(table.astype(np.float16))
             situations.append(situation)
-    is_own = np.zeros(image_scores.shape, bool)
-    for number, own in enumerate(pairs.captions_of):
-        is_own[number, list(own)] = True
-    arrays = (image_scores[owners], np.stack(tables), is_own[owners], np.array(situations))
+    arrays = (image_scores[owners], np.stack(tables), pairs.table()[owners], np.array(situations))
     return Lists(*map(torch.from_numpy, arrays))
 
 

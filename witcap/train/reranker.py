@@ -1,6 +1,5 @@
 """Training the reranker on a generator's candidates for the articles that were set aside."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,20 +15,20 @@ from witcap.caption.neighbours import Retrieved
 from witcap.embed.embedder import Embedder
 from witcap.evaluate.caption_metrics import Cider
 from witcap.figure import BadRow, Context, ImageRef
-from witcap.generate.interface import Generator
 from witcap.generate.load import load_generator
+from witcap.images.file import ImageFile
 from witcap.index.search import Index
-from witcap.progress import batched, track
+from witcap.progress import track
 from witcap.rank import signals
 from witcap.rank.agreement import share
-from witcap.rank.reranker import Reranker
+from witcap.rank.reranker import Offer, Reranker
 from witcap.rank.settings import RerankerSettings
 from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.grounds import Grounds
 from witcap.text.words import content_words, words
 from witcap.train.data import Row, TrainingData, cache_images, require
-from witcap.train.loop import fit, output_folder
+from witcap.train.loop import Task, fit, output_folder
 from witcap.train.schedule import Schedule
 
 # Rows take turns at withholding these, so that the weights suit every mix of inputs.
@@ -63,25 +62,19 @@ class Choice:
     situation: int
 
 
-class RerankerTask:
+class RerankerTask(Task[list[Choice]]):
     metric = "reward"
 
     def __init__(
         self, reranker: Reranker, train: list[Choice], val: list[Choice], schedule: Schedule
     ) -> None:
-        self.model = reranker.model
-        self.train = train
+        super().__init__(reranker.model, train, schedule)
         self.val = val
-        self.schedule = schedule
         # Rows with no context earn little whatever is chosen, and must count all the same.
         self.scales = torch.ones(len(signals.SITUATIONS))
         for situation in {choice.situation for choice in train}:
             best = [choice.rewards.max() for choice in train if choice.situation == situation]
             self.scales[situation] = torch.stack(best).mean().clamp(min=1)
-
-    def batches(self, epoch: int) -> list[list[Choice]]:
-        choices = random.Random(f"{self.schedule.seed}/{epoch}").sample(self.train, len(self.train))
-        return list(batched(choices, self.schedule.batch_size))
 
     def loss(self, batch: list[Choice]) -> Tensor:
         """Less the reward expected from choosing by the softmax of the scores."""
@@ -130,7 +123,15 @@ def train_reranker(
 
         def one(numbered: tuple[int, Row]) -> list[Choice]:
             number, row = numbered
-            return _choices(row, _context(row, number), data, generators, reranker, index, cider)
+            figure, context = row.figure, _context(row, number)
+            image = data.loader.load(figure.image) if row.digest else None
+            found = Retrieved.of(index, figure, context, image)
+            pool = Pool.of(generators, context, image, found, settings)
+            if not pool.candidates:
+                return []
+            offer, grounds = pool.offer(found), Grounds(figure.context, pool.support.is_common)
+            rewards = [_reward(text, figure.caption, cider, grounds) for text in offer.texts]
+            return _choices(reranker, offer, torch.tensor(rewards), image)
 
         def choices(rows: Sequence[Row], description: str) -> list[Choice]:
             job = Job(description, one, pace_for(device.type), data.loader, _image_of)
@@ -148,7 +149,7 @@ def train_reranker(
         digests = [writer.digest()[:16] for writer in writers]
         training = data.record(train, val, index=index.manifest.contents, generators=digests)
         checkpoint = Checkpoint(output, "reranker", settings.stored(), training)
-        return fit(task, schedule, checkpoint, half=False, embedder=embedder)
+        return fit(task, checkpoint, half=False, embedder=embedder)
 
 
 def _image_of(numbered: tuple[int, Row]) -> ImageRef | None:
@@ -164,23 +165,9 @@ def _context(row: Row, number: int) -> Context:
 
 
 def _choices(
-    row: Row,
-    context: Context,
-    data: TrainingData,
-    generators: Sequence[Generator],
-    reranker: Reranker,
-    index: Index,
-    cider: Cider,
+    reranker: Reranker, offer: Offer, rewards: Tensor, image: ImageFile | None
 ) -> list[Choice]:
     """Both of reranking's choices: among all the candidates, and among the shortlist."""
-    figure = row.figure
-    image = data.loader.load(figure.image) if row.digest else None
-    found = Retrieved.of(index, figure, context, image)
-    pool = Pool.of(generators, context, image, found, reranker.settings)
-    if not pool.candidates:
-        return []
-    offer, grounds = pool.offer(found), Grounds(figure.context, pool.support.is_common)
-    rewards = torch.tensor([_reward(text, figure.caption, cider, grounds) for text in offer.texts])
     choices = [Choice(torch.from_numpy(offer.signals), rewards, offer.situation)]
     if image:
         chosen, shortlist = reranker.shortlist(offer, image, _SHOWN)

@@ -8,11 +8,7 @@ from torch import Tensor
 from witcap.errors import UsageError
 from witcap.generate.base import BaseGenerator
 from witcap.generate.load import load_generator
-from witcap.generate.settings import (
-    GeneratorSettings,
-    SightedSettings,
-    parse_generator,
-)
+from witcap.generate.settings import GeneratorSettings, SightedSettings, parse_generator
 from witcap.generate.spans import trait_sizes
 from witcap.store.checkpoint import Checkpoint
 
