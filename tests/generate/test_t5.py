@@ -12,8 +12,8 @@ from witcap.generate.base import Example
 from witcap.generate.decoding import search
 from witcap.generate.load import load_generator
 from witcap.generate.t5.generator import T5Generator
-from witcap.generate.t5.model import T5_UNKNOWN, AdaptedT5
-from witcap.generate.t5.pieces import Pieces
+from witcap.generate.t5.model import AdaptedT5
+from witcap.generate.t5.pieces import T5_UNKNOWN, Pieces
 from witcap.generate.vocabulary import START
 from witcap.images.file import ImageFile
 from witcap.sources.read import Sources
@@ -39,8 +39,7 @@ def test_an_untrained_adapter_gives_what_transformers_gives(stand_ins, name):
     source, target = (torch.randint(3, 90, (2, n), generator=chance) for n in (150, 24))
     mask = torch.arange(150) < torch.tensor([[150], [40]])
     memory = ours.encode_states(ours.inputs[source], ~mask[:, None, None] * -1e9)
-    places = torch.arange(24)
-    logits = ours.decode(memory, target, places[:, None] - places) @ ours.outputs.T
+    logits = ours.decode(memory, target) @ ours.outputs.T
     torch.testing.assert_close(logits, theirs(source, mask, target).logits, atol=2e-3, rtol=1e-3)
 
 

@@ -88,7 +88,7 @@ def test_names_are_spelled_as_the_article_spells_them(name, text, expected):
 def test_the_generators_read_the_wording_and_it_counts_as_support():
     context = Context("Alexander von Humboldt", file_name="Humboldtbay-2006-05-01_2.jpg")
     assert context_spans(context, ())[0].tokens == ("Humboldt", "bay", "2006")
-    assert Support(context).unsupported("Humboldt Bay in 2006") == []
+    assert Support(context, lambda word: False).unsupported("Humboldt Bay in 2006") == []
 
 
 @pytest.mark.parametrize(

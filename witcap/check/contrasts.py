@@ -1,6 +1,6 @@
 """Words that rule each other out: two numbers, two colours, left and right."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from witcap.check.evidence import Passage
 from witcap.check.phrases import Sentence
@@ -67,8 +67,10 @@ def contradiction(
     in_place = [
         (passage, other)
         for passage in record
-        for other in _undated(passage)
-        if kind_of(other) == kind and own & _place(other, passage)
+        for other in passage.terms
+        if kind_of(other) == kind
+        and not passage.is_in_a_date(other)
+        and own & _place(other, passage)
     ]
     is_a_legend = any(sum(kind_of(t) == kind for t in p.terms) > 2 for p, _ in in_place)
     if any(other.key == term.key for _, other in in_place) or (is_a_legend and not term.is_number):
@@ -95,7 +97,3 @@ def _counts(term: Term, passage: Passage) -> bool:
     is_first = term is passage.terms[0] and term.text.startswith("0")
     is_last = term is passage.terms[-1] and term.gap != "-"
     return passage.source == "file-name" and term.is_number and (is_first or is_last)
-
-
-def _undated(passage: Passage) -> Iterable[Term]:
-    return (t for t in passage.terms if not any(d.start <= t.start < d.end for d in passage.dates))

@@ -81,9 +81,10 @@ def _owner(date: Date, sentence: Sentence) -> str:
 def _of_event(date: Date, verb: Term, sentence: Sentence, evidence: Evidence) -> Judged:
     """Only a passage that tells of the same event can settle it."""
     roots = {root for root in sentence.roots if not root[0].isdigit()}
+    passages = (*evidence.record, *evidence.sentences_with(verb.text))
     compared = [
         (date.against(known), passage)
-        for passage in (*evidence.record, *evidence.sentences_with(verb.text))
+        for passage in passages
         if verb.root in {term.root for term in passage.terms}
         and len(roots & passage.roots) >= _SAME_EVENT * len(roots)
         for known in passage.dates
@@ -93,11 +94,7 @@ def _of_event(date: Date, verb: Term, sentence: Sentence, evidence: Evidence) ->
     for relation, passage in compared:
         if relation == "within":
             return "supported", passage
-    is_known = any(
-        date.against(known) != "differs"
-        for passage in (*evidence.record, *evidence.sentences_with(verb.text))
-        for known in passage.dates
-    )
+    is_known = any(date.against(known) != "differs" for p in passages for known in p.dates)
     # The article may tell the same of something else: Mosaic was released too.
     subject = {t.root for t in sentence.terms if t.end <= verb.start and sentence.is_name(t)}
     is_titled = subject <= evidence.title.roots

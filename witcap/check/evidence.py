@@ -110,15 +110,8 @@ class Evidence:
         # The last form of a name is the raw one, whose codes can look like years.
         is_coded = len(named) > 1 and len(named[-1].terms) > len(named[-2].terms) + 4
         passages = [*described[:_DESCRIBING_SENTENCES], *named[: len(named) - is_coded]]
-        return [
-            *((given, date) for date in given.dates),
-            *(
-                (passage, date)
-                for passage in passages
-                for date in passage.dates
-                if _is_of_the_picture(date, passage)
-            ),
-        ]
+        written = [(p, date) for p in passages for date in p.dates if _is_of_the_picture(date, p)]
+        return [(given, date) for date in given.dates] + written
 
     @cached_property
     def _article_words(self) -> list[tuple[Passage, set[str]]]:

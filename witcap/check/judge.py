@@ -5,6 +5,7 @@ These rules compare words, so they need no model and can't see through a paraphr
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from witcap.check import contrasts, dating, names, relations
 from witcap.check.claims import Claim
@@ -66,7 +67,9 @@ class _Judge:
     def _of_phrase(self, number: int) -> Iterator[Finding]:
         sentence, evidence = self.sentence, self.evidence
         phrase = sentence.phrases[number]
-        own_names, others = sentence.parts(phrase)
+        own_names = sentence.names_in(phrase)
+        named = {term for name in own_names for term in name}
+        others = [term for term in phrase.terms if term not in named]
         places: list[Found] = []
         for name in own_names:
             if known := self._known_part(name):
@@ -83,11 +86,10 @@ class _Judge:
                 found = [place for place in found if place in places]
             places += found
             finding = Finding("words", run[0].start, run[-1].end)
-            yield (
-                finding.settled("supported", found[0].passage)
-                if found
-                else finding.settled("conflict", self._contradiction(run))
-            )
+            if found:
+                yield finding.settled("supported", found[0].passage)
+            else:
+                yield finding.settled("conflict", self._contradiction(run))
         is_denied = not NEGATIONS.isdisjoint(term.key for term in phrase.link)
         if (places or is_denied) and not any(
             relations.is_joined_alike(number, sentence, place, evidence) for place in places
@@ -119,13 +121,8 @@ class _Judge:
 
 def _runs(words: Sequence[Term], sentence: Sentence) -> list[list[Term]]:
     """Those that stand side by side."""
-    runs: list[list[Term]] = [[]]
-    for term in sentence.terms:
-        if term in words:
-            runs[-1].append(term)
-        else:
-            runs.append([])
-    return list(filter(None, runs))
+    runs = groupby(sentence.terms, lambda term: term in words)
+    return [list(run) for are_words, run in runs if are_words]
 
 
 def _without_overlaps(findings: list[Finding]) -> list[Finding]:

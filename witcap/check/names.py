@@ -62,15 +62,14 @@ def absent(caption: str, evidence: Evidence) -> list[str]:
         return any(holds(text.terms, name) for text in known) or is_in_article(name, evidence)
 
     for sentence in (Sentence(text, evidence.is_common) for text in sentences(caption)):
-        own = [name for phrase in sentence.phrases for name in sentence.parts(phrase)[0]]
+        own = sentence.names_in(*sentence.phrases)
         named = {term for name in own for term in name}
         own += [[t] for t in sentence.terms if t.text[0].isdigit() and t not in named]
         for name in sorted(own, key=lambda name: name[0].start):
             # `President Belu` is two things that the inputs may have apart.
             starts = range(1, len(name) * evidence.is_ordinary(name[0]))
-            if not (
-                is_known(name) or any(is_known(name[:n]) and is_known(name[n:]) for n in starts)
-            ):
+            by_halves = (is_known(name[:n]) and is_known(name[n:]) for n in starts)
+            if not (is_known(name) or any(by_halves)):
                 found.append(sentence.text[name[0].start : name[-1].end - 2 * name[-1].owns])
     return list(dict.fromkeys(found))
 

@@ -1,10 +1,10 @@
 """A sentence as its dates and its phrases: the runs of words between connectors and punctuation."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import pairwise
 
 from witcap.check.dates import Date, dates_in
 from witcap.check.terms import ARTICLES, Term, terms_of
@@ -72,7 +72,7 @@ class Sentence:
         for number, term in enumerate(self.terms):
             if _BREAK.search(term.gap):
                 link, is_set_off, is_open = [], True, False
-            if any(date.start <= term.start < date.end for date in self.dates):
+            if self.is_in_a_date(term):
                 if self._is_followed_by_connector(number):
                     link, is_open = [], False
             elif term.is_connector and not (is_open and self._is_inside_a_name(number)):
@@ -86,14 +86,11 @@ class Sentence:
                 link, is_set_off, is_open = [], False, True
         return phrases
 
-    def parts(self, phrase: Phrase) -> tuple[list[Sequence[Term]], list[Term]]:
-        """Its names, and its other words."""
-        runs = [
-            (is_name, list(run)) for is_name, run in groupby(self._marked(phrase), lambda t: t[1])
-        ]
-        names = [[term for term, _ in run] for is_name, run in runs if is_name]
-        others = [term for is_name, run in runs if not is_name for term, _ in run]
-        return [part for name in names for part in _split_at_owners(name)], others
+    def names_in(self, *phrases: Phrase) -> list[Sequence[Term]]:
+        return [name for phrase in phrases for name in self._names(phrase)]
+
+    def is_in_a_date(self, term: Term) -> bool:
+        return any(date.start <= term.start < date.end for date in self.dates)
 
     def is_name(self, term: Term) -> bool:
         if not term.opens:
@@ -106,7 +103,7 @@ class Sentence:
         """Those that tell of what happened or is so, and not of what the picture shows."""
         return [
             term
-            for before, term in zip(self.terms, self.terms[1:], strict=False)
+            for before, term in pairwise(self.terms)
             if not term.is_capitalised
             and (term.key in FINITE_VERBS or (_is_past(term) and not _awaits_a_noun(before, term)))
         ]
@@ -124,8 +121,9 @@ class Sentence:
         since = (t for t in self.terms if verbs and verbs[-1].end <= t.start < date.start)
         return verbs[-1] if verbs and not any(t.key in _OF_PICTURES for t in since) else None
 
-    def _marked(self, phrase: Phrase) -> Iterator[tuple[Term, bool]]:
+    def _names(self, phrase: Phrase) -> list[list[Term]]:
         """A name takes in its particles, and what is joined to it: `DC-3`, `Cyber-shot`."""
+        names: list[list[Term]] = [[]]
         was_name = False
         for place, term in enumerate(phrase.terms):
             goes_on = any(other.is_capitalised for other in phrase.terms[place + 1 : place + 3])
@@ -133,12 +131,16 @@ class Sentence:
             was_name = self.is_name(term) or (
                 was_name and (is_joined or (term.key in PARTICLES and goes_on))
             )
-            yield term, was_name
+            if was_name:
+                names[-1].append(term)
+            if term.owns or not was_name:
+                names.append([])
+        return list(filter(None, names))
 
     def _is_inside_a_name(self, number: int) -> bool:
         before, term, *after = self.terms[number - 1 : number + 3]
         following = next((other for other in after if other.key not in PARTICLES), term)
-        is_dated = any(date.start <= following.start < date.end for date in self.dates)
+        is_dated = self.is_in_a_date(following)
         is_after_one = self.is_name(before) or before.key == "of"
         if before.opens and term.key == "of":  # `Hallmark of Evald Nielsen`
             return False
@@ -158,11 +160,3 @@ def _awaits_a_noun(before: Term, term: Term) -> bool:
     """As `a restored` and `four-wheeled` do."""
     is_after_a_preposition = before.key in ("of", "in", "with", "on", "at", "its", "his", "her")
     return before.key in ARTICLES or is_after_a_preposition or term.gap == "-"
-
-
-def _split_at_owners(name: list[Term]) -> Iterator[Sequence[Term]]:
-    start = 0
-    for end, term in enumerate(name, 1):
-        if term.owns or end == len(name):
-            yield name[start:end]
-            start = end

@@ -47,10 +47,9 @@ def with_words(words: Sequence[Term], sentence: Sentence, evidence: Evidence) ->
     """The record's phrases that have them all. `toad tunnel` is in `tunnel for toads`."""
     for passage in evidence.record:
         for number, phrase in enumerate(passage.phrases):
-            more = [
-                p for p in passage.phrases[number + 1 : number + 2] if p.connector in ("of", "for")
-            ]
-            terms = [*phrase.terms, *(term for other in more for term in other.terms)]
+            following = passage.phrases[number + 1 : number + 2]
+            more = (term for p in following if p.connector in ("of", "for") for term in p.terms)
+            terms = [*phrase.terms, *more]
             starts_here = any(term.root == word.root for term in phrase.terms for word in words)
             if starts_here and all(_has(word, sentence, terms, passage) for word in words):
                 yield Found(passage, number)
@@ -91,7 +90,7 @@ def is_joined_alike(number: int, sentence: Sentence, found: Found, evidence: Evi
         return theirs in _COMPANY or (ours == "and" and found.phrase.is_set_off and not theirs)
     if ours in ("of", "for") and before:  # `cover of Abbey Road` is `Abbey Road cover`
         in_both = [t for t in found.phrase.terms if t.root in {own.root for own in before.terms}]
-        is_plain = not sentence.parts(before)[0] or not any(t.is_capitalised for t in in_both)
+        is_plain = not sentence.names_in(before) or not any(t.is_capitalised for t in in_both)
         is_apart = ours == "of" and found.phrase.is_set_off
         return not theirs and ((is_plain and bool(in_both)) or is_apart)
     return False
@@ -114,9 +113,8 @@ def _has(word: Term, sentence: Sentence, terms: Sequence[Term], passage: Passage
 
 
 def _are_placed_alike(word: Term, sentence: Sentence, term: Term, passage: Passage) -> bool:
-    ours, theirs = (
-        {root for _, root in neighbours(*p)} for p in ((word, sentence), (term, passage))
-    )
+    ours = {root for _, root in neighbours(word, sentence)}
+    theirs = {root for _, root in neighbours(term, passage)}
     is_alone = sum(kind_of(other) == kind_of(term) for other in passage.terms) == 1
     return bool(ours & theirs) or (is_alone and not word.is_number)
 
@@ -136,18 +134,15 @@ def _is_only_mentioned(found: Found, sentence: Sentence) -> bool:
         is_named = name.is_capitalised and name.root in {t.root for t in sentence.phrases[0].terms}
         if is_named and thing.key in _TRIBUTES and thing.root not in said:
             return True
-    owner = next((term for term in phrase.terms[:-1] if term.owns and term.root in said), None)
-    return (
-        bool(owner)
-        and phrase.terms[-1].root not in said
-        and not any(t.owns for t in sentence.terms)
-    )
+    is_owned = any(term.owns and term.root in said for term in phrase.terms[:-1])
+    is_left_out = phrase.terms[-1].root not in said and not any(t.owns for t in sentence.terms)
+    return is_owned and is_left_out
 
 
 def _keeps_order(phrase: Phrase, sentence: Sentence, found: Found) -> bool:
     """`Smith tackles Jones` isn't `Jones tackles Smith`."""
     roots = [term.root for term in found.phrase.terms]
-    own = sentence.parts(phrase)[0]
+    own = sentence.names_in(phrase)
     places = [roots.index(name[-1].root) for name in own if name[-1].root in roots]
     return places == sorted(places)
 

@@ -89,7 +89,7 @@ def _left_out(said: set[str], evidence: Evidence) -> Iterator[tuple[Passage, Nam
     # In a name's raw forms, words that the caption has may be run together.
     for passage in (p for p in evidence.describing if p.source != "file-name" or p is tidied):
         names = [(titles[passage], True)] if passage in titles else []
-        names += [(n, False) for phrase in passage.phrases for n in passage.parts(phrase)[0]]
+        names += [(name, False) for name in passage.names_in(*passage.phrases)]
         for name, is_titled in names:
             if len(name) == 1 and len(name[0].key) <= 2:  # `OR` may be Oregon
                 continue
@@ -116,7 +116,7 @@ def _is_subject(name: Name, phrase: Phrase, sentence: Sentence) -> bool:
     # A rare word that opens `Effigy of Ana Belu` looks like a name.
     is_after_a_word = is_a_whole and len(sentence.phrases[0].terms) == 1
     is_after_a_word &= name[-1] == phrase.terms[-1]  # but not `George of Kalo square`
-    first = next(n for own in sentence.phrases[is_after_a_word:] for n in sentence.parts(own)[0])
+    first = next(n for own in sentence.phrases[is_after_a_word:] for n in sentence.names_in(own))
     is_shown = not phrase.connector or (len(name) > 1 and phrase.connector not in ("by", "from"))
     return first[0] == name[0] and (is_a_whole or (is_shown and not phrase.is_set_off))
 
@@ -130,10 +130,7 @@ def _shared_slot(
     name: Name, sentence: Sentence, other: Name, passage: Passage
 ) -> tuple[list[Term], list[Term]]:
     """The words that the two stand between, nearest first: `cliffs along the … in`."""
-    before, after = (
-        _agreeing(ours, theirs)
-        for ours, theirs in zip(_around(name, sentence), _around(other, passage), strict=True)
-    )
+    before, after = map(_agreeing, _around(name, sentence), _around(other, passage))
     return before, after
 
 
@@ -142,9 +139,8 @@ def _is_one_slot(before: Sequence[Term], after: Sequence[Term], is_titled: bool)
     if len(before) + len(after) < 2:
         return False
     is_loose = before[0].key in _PLACING if before else not after[0].is_connector
-    return sum(not term.is_connector for term in (*before, *after)) >= 1 + (
-        is_loose and not is_titled
-    )
+    needed = 2 if is_loose and not is_titled else 1
+    return sum(not term.is_connector for term in (*before, *after)) >= needed
 
 
 def _around(name: Name, sentence: Sentence) -> tuple[list[Term], list[Term]]:

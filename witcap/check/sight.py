@@ -45,11 +45,12 @@ class Sight:
         is_the_head = sentence.phrases[0].terms == tuple(terms) and not sentence.verbs
         if first.status != "unverified" or len(terms) > 1 or kind not in _KINDS or not is_the_head:
             return findings
-        best = max(self._kinds, key=self._kinds.__getitem__)
+        scores = self._scores = self._scores or self._score_kinds()
+        best = max(scores, key=scores.__getitem__)
         seen = replace(first, source="image", quote=_with_article(best))
         if best == kind:
             first = replace(seen, status="supported")
-        elif self._kinds[best] - self._kinds[kind] > _CLEAR_LEAD:
+        elif scores[best] - scores[kind] > _CLEAR_LEAD:
             first = replace(seen, status="conflict")
         return [first, *findings[1:]]
 
@@ -77,11 +78,6 @@ class Sight:
     @cached_property
     def _others(self) -> np.ndarray:
         return self.embedder.sample_images()
-
-    @property
-    def _kinds(self) -> dict[str, float]:
-        self._scores = self._scores or self._score_kinds()
-        return self._scores
 
     def _score_kinds(self) -> dict[str, float]:
         backbone, kinds = self.embedder.backbone, [*_KINDS, *_OTHER_KINDS]

@@ -56,9 +56,8 @@ def can_tell_names(text: str, language: str) -> bool:
 def _unrecorded(text: str, evidence: Evidence) -> Iterator[names.Name]:
     def is_a_name_in_article(term: Term) -> bool:
         uses = (t for p in evidence.sentences_with(term.text) for t in p.terms if t.key == term.key)
-        return not evidence.is_common(term.key) and any(
-            t.is_capitalised and not t.opens for t in uses
-        )
+        as_a_name = (t.is_capitalised and not t.opens for t in uses)
+        return not evidence.is_common(term.key) and any(as_a_name)
 
     def is_common(word: str) -> bool:
         """The dictionary is English, so elsewhere only the article can show a name."""
@@ -67,9 +66,7 @@ def _unrecorded(text: str, evidence: Evidence) -> Iterator[names.Name]:
         return not any(map(is_a_name_in_article, terms_of(word)))
 
     sentence = Sentence(text, is_common)
-    found: list[names.Name] = []
-    if can_tell_names(text, evidence.language):
-        found += [name for phrase in sentence.phrases for name in sentence.parts(phrase)[0]]
+    found = sentence.names_in(*sentence.phrases) if can_tell_names(text, evidence.language) else []
     named = {term for name in found for term in name}
     for term in (term for term in sentence.terms if term not in named):
         # Months, which the phrases leave out, have a capital in English.

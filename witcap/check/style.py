@@ -48,10 +48,8 @@ def _findings(caption: str, alt_text: str, evidence: Evidence) -> Iterator[tuple
     elif evidence.language == ENGLISH:
         yield from _full_stop(caption, evidence)
     if credit := _CREDIT.search(caption):
-        yield (
-            "credit",
-            f"“{credit[0]}” gives a credit. Unless it matters here, leave it to the file's page.",
-        )
+        advice = "Unless it matters here, leave it to the file's page."
+        yield "credit", f"“{credit[0]}” gives a credit. {advice}"
     if (length := len(caption.split())) > _MOST_WORDS:
         yield "length", f"It has {length} words. Move the detail into the article."
     if alt_text and gist(alt_text) == gist(caption):

@@ -7,7 +7,6 @@ The tests compare it with `transformers.BertModel`.
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -21,18 +20,18 @@ from witcap.errors import WitcapError
 from witcap.frozen.catalogue import BERT, MINILM
 from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import WEIGHTS, ModelFiles
+from witcap.frozen.hub import WEIGHTS
 from witcap.frozen.linear import DTYPES, Linear, frozen_linear
 from witcap.frozen.tensor_file import TensorFile
 from witcap.frozen.xlmr_pieces import XlmrPieces
 
-# MiniLM was trained on texts of at most this many tokens.
-_OWN_TEXT = TextPreprocessing(length=128)
 # Marks and single letters take up about this share of a vocabulary, at its start.
 _FIRST_WORD = 0.065
 
 
 class Bert(Encoder):
+    own_text = TextPreprocessing(length=128)  # the most that MiniLM was trained on
+
     def __init__(self, model: FrozenModel, device: torch.device, layers: int | None = None) -> None:
         """`layers` stops after that many; None runs them all."""
         super().__init__(model, device)
@@ -41,10 +40,6 @@ class Bert(Encoder):
         self._linears: dict[str, Linear] = {}
         self._norms: dict[str, list[Tensor]] = {}
         self._tokenizing = threading.Lock()
-
-    def describe(self, given: FrozenModel) -> FrozenModel:
-        self._files = ModelFiles.find(given.name, given.revision)
-        return replace(given, revision=self._files.revision, text=given.text or _OWN_TEXT)
 
     @property
     def width(self) -> int:

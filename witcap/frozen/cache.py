@@ -63,11 +63,9 @@ class FeatureCache:
         oldest = f"select rowid from features order by rowid limit {_DROPPED_AT_ONCE}"
         while self._size() > caches.TRIMMED_SHARE * caches.limit():
             with self._db:
-                dropped = self._db.execute(
-                    f"delete from features where rowid in ({oldest})"
-                ).rowcount
+                deletion = self._db.execute(f"delete from features where rowid in ({oldest})")
             self._db.executescript("pragma incremental_vacuum")
-            if not dropped:
+            if not deletion.rowcount:
                 break
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -11,13 +12,15 @@ from torch import Tensor
 
 from witcap.errors import WitcapError
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
-from witcap.frozen.hub import last_written
+from witcap.frozen.hub import ModelFiles, last_written
 from witcap.frozen.linear import DTYPES
 from witcap.frozen.precision import find_precision
 
 
-class Encoder(ABC):
+class Encoder:
     """With a whole description, the weights load only on first real use."""
+
+    own_text: TextPreprocessing | None = None  # for a description that gives none
 
     def __init__(self, model: FrozenModel, device: torch.device, precision: str = "") -> None:
         self.name = model.name
@@ -29,16 +32,17 @@ class Encoder(ABC):
         self.key = f"{hashlib.sha256(state.encode()).hexdigest()[:16]}/{self.precision}"
         self.kinds_run: set[str] = set()  # of input, whose weights are loaded therefore
 
-    @abstractmethod
     def describe(self, given: FrozenModel) -> FrozenModel:
         """Find the model's files, and fill in what `given` leaves to them."""
+        self._files = ModelFiles.find(given.name, given.revision)
+        return replace(given, revision=self._files.revision, text=given.text or self.own_text)
 
     def choose_precision(self, device: torch.device) -> str:
         """Of the encoders, only SigLIP is known to keep its accuracy in int8."""
         precision = find_precision(device)
         return "float32" if precision == "int8" else precision
 
-    def settle(self) -> None:  # noqa: B027
+    def settle(self) -> None:
         """Do now whatever pays only over many calls."""
 
     def autocast(self) -> torch.autocast:
@@ -51,7 +55,7 @@ class Encoder(ABC):
         return self.description.text
 
 
-class ImageEncoder(Encoder):
+class ImageEncoder(Encoder, ABC):
     @property
     def image(self) -> ImagePreprocessing:
         assert self.description.image

@@ -1,6 +1,5 @@
 """A frozen model that says whether one text follows from another."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,22 +9,19 @@ from tokenizers import Tokenizer
 from witcap.batching import together
 from witcap.errors import ModelError
 from witcap.frozen.catalogue import ENTAILMENT
-from witcap.frozen.description import FrozenModel, TextPreprocessing
+from witcap.frozen.description import TextPreprocessing
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import CONFIG, WEIGHTS, ModelFiles, loading_quietly
+from witcap.frozen.hub import CONFIG, WEIGHTS, loading_quietly
 from witcap.frozen.linear import DTYPES
 from witcap.progress import batched
 
-_OWN_TEXT = TextPreprocessing(length=192)
 _BATCH = 8
 
 
 class Entailment(Encoder):
     """Any of transformers' classifiers that has a label named `entailment`."""
 
-    def describe(self, given: FrozenModel) -> FrozenModel:
-        self._files = ModelFiles.find(given.name, given.revision)
-        return replace(given, revision=self._files.revision, text=given.text or _OWN_TEXT)
+    own_text = TextPreprocessing(length=192)
 
     def chance(self, premise: str, hypothesis: str) -> float:
         """That `hypothesis` follows. The longer of the two is cut to fit."""

@@ -42,9 +42,8 @@ def highest_level() -> int:
 
 def unpacked(parts: dict[str, Tensor]) -> dict[str, Tensor]:
     """The form to store. It loads twenty times as fast, and runs a fifth more slowly at first."""
-    return {n: t for n, t in parts.items() if n != "levels"} | {
-        "columns": parts["levels"].T.contiguous()
-    }
+    others = {name: tensor for name, tensor in parts.items() if name != "levels"}
+    return others | {"columns": parts["levels"].T.contiguous()}
 
 
 def _packed(levels: Tensor) -> Tensor:

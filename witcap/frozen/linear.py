@@ -33,11 +33,14 @@ def frozen_linear(
     linear: Linear = partial(functional.linear, weight=weight, bias=bias)
     if precision == "int8":
         linear = int8.RoundedLinear(int8.rounded(weight, bias))
-    return (
-        (lambda inputs: torch.ops.aten.gelu_(linear(inputs), approximate="tanh"))
-        if gelu
-        else linear
-    )
+    if gelu:
+        return lambda inputs: torch.ops.aten.gelu_(linear(inputs), approximate="tanh")
+    return linear
+
+
+def frozen_norm(weight: Tensor, bias: Tensor, epsilon: float, precision: str) -> Linear:
+    weight, bias = (part.to(DTYPES[precision], copy=True) for part in (weight, bias))
+    return lambda inputs: functional.layer_norm(inputs, weight.shape, weight, bias, epsilon)
 
 
 def quick_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

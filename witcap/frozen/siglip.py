@@ -18,7 +18,7 @@ from witcap.errors import WitcapError
 from witcap.frozen.converted import converted
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.encoder import Backbone
-from witcap.frozen.hub import WEIGHTS, ModelFiles, last_written, loading
+from witcap.frozen.hub import WEIGHTS, last_written, loading
 from witcap.frozen.int8 import highest_level
 from witcap.frozen.precision import narrowest_precision
 from witcap.frozen.siglip_layers import under
@@ -47,14 +47,14 @@ _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 class SiglipBackbone(Backbone):
     def describe(self, given: FrozenModel) -> FrozenModel:
-        self._files = ModelFiles.find(given.name, given.revision)
+        given = super().describe(given)
         image, text = given.image or self._own[0], given.text or self._own[1]
         if not image.is_whole:
             side = self._configs["vision"]["image_size"]
             image = image.over(replace(self._own[0], size=(side, side)))
         if not text.length:
             text = replace(text, length=self._configs["text"]["max_position_embeddings"])
-        return replace(given, revision=self._files.revision, image=image, text=text)
+        return replace(given, image=image, text=text)
 
     @property
     def is_multilingual(self) -> bool:

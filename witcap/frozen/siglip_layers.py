@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from witcap.frozen import int8
-from witcap.frozen.linear import DTYPES, frozen_linear
+from witcap.frozen.linear import frozen_linear, frozen_norm
 
 Tensors = Mapping[str, Tensor]
 
@@ -18,11 +17,8 @@ class Layer:
     """Its tensors are named as under `encoder.layers.N.`."""
 
     def __init__(self, tensors: Tensors, heads: int, epsilon: float, precision: str) -> None:
-        self.epsilon = epsilon
-        self.norms = [
-            [part.to(DTYPES[precision], copy=True) for part in pair(tensors, name)]
-            for name in ("layer_norm1", "layer_norm2")
-        ]
+        self._first_norm = frozen_norm(*pair(tensors, "layer_norm1"), epsilon, precision)
+        self._second_norm = frozen_norm(*pair(tensors, "layer_norm2"), epsilon, precision)
         self._project = frozen_linear(*_projections(tensors, heads), precision)
         self.merge = frozen_linear(*pair(tensors, "self_attn.out_proj"), precision)
         self._widen = frozen_linear(*pair(tensors, "mlp.fc1"), precision, gelu=True)
@@ -30,14 +26,10 @@ class Layer:
 
     def project(self, states: Tensor) -> Tensor:
         """Scaled queries, keys and values, side by side."""
-        return self._project(self._norm(states, 0))
+        return self._project(self._first_norm(states))
 
     def widen(self, states: Tensor) -> Tensor:
-        return self._widen(self._norm(states, 1))
-
-    def _norm(self, states: Tensor, number: int) -> Tensor:
-        weight, bias = self.norms[number]
-        return functional.layer_norm(states, weight.shape, weight, bias, self.epsilon)
+        return self._widen(self._second_norm(states))
 
 
 class RoundedLayer:

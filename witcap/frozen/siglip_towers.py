@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from witcap.frozen import int8
-from witcap.frozen.linear import DTYPES, Linear, frozen_linear
+from witcap.frozen.linear import DTYPES, Linear, frozen_linear, frozen_norm
 from witcap.frozen.precision import has_bfloat16
 from witcap.frozen.siglip_layers import Layer, RoundedLayer, Tensors, pair, rounded_layer, under
 
@@ -80,17 +80,14 @@ class Tower:
         return frozen_linear(weight.flatten(1).clone(), bias, self.precision, gelu)
 
     def _norm(self, tensors: Tensors, name: str) -> Linear:
-        weight, bias = (part.to(self.dtype, copy=True) for part in pair(tensors, name))
-        return lambda x: functional.layer_norm(x, weight.shape, weight, bias, self.epsilon)
+        return frozen_norm(*pair(tensors, name), self.epsilon, self.precision)
 
 
 class TextTower(Tower):
     def __init__(self, tensors: Tensors, config: Mapping[str, Any], precision: str) -> None:
         super().__init__(tensors, config, precision)
-        self.norm, self.head = (
-            self._norm(tensors, "final_layer_norm"),
-            self._linear(tensors, "head"),
-        )
+        self.norm = self._norm(tensors, "final_layer_norm")
+        self.head = self._linear(tensors, "head")
 
     def __call__(self, embedded: Tensor) -> Tensor:
         """(batch, 64, width) tokens' vectors to (batch, width). SigLIP pools the last position."""

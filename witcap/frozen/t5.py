@@ -1,6 +1,5 @@
 """A frozen flan-t5's files. The `t5` generator runs its layers, with adapters on them."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,19 +8,15 @@ from tokenizers import Tokenizer
 
 from witcap.errors import WitcapError
 from witcap.frozen.catalogue import T5
-from witcap.frozen.description import FrozenModel, TextPreprocessing
+from witcap.frozen.description import TextPreprocessing
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import WEIGHTS, ModelFiles
+from witcap.frozen.hub import WEIGHTS
 from witcap.frozen.precision import wide_range_precision
 from witcap.frozen.tensor_file import TensorFile
 
-_OWN_TEXT = TextPreprocessing(length=190)
-
 
 class FrozenT5(Encoder):
-    def describe(self, given: FrozenModel) -> FrozenModel:
-        self._files = ModelFiles.find(given.name, given.revision)
-        return replace(given, revision=self._files.revision, text=given.text or _OWN_TEXT)
+    own_text = TextPreprocessing(length=190)
 
     def choose_precision(self, device: torch.device) -> str:
         return wide_range_precision(device)

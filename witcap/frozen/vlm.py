@@ -1,7 +1,6 @@
 """A chat-style image-text model, run by transformers."""
 
 import inspect
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 from witcap.errors import ModelError
 from witcap.frozen.description import FrozenModel
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import ModelFiles, loading_quietly
+from witcap.frozen.hub import loading_quietly
 from witcap.frozen.linear import DTYPES, frozen_linear
 from witcap.frozen.precision import find_precision, wide_range_precision
 from witcap.progress import notes
@@ -24,10 +23,10 @@ _KEEP_ACCURACY_IN_INT8 = ("idefics3", "smolvlm")
 
 class Vlm(Encoder):
     def describe(self, given: FrozenModel) -> FrozenModel:
-        self._files = ModelFiles.find(given.name, given.revision)
+        found = super().describe(given)
         if self._files.config().get("model_type") in _KEEP_ACCURACY_IN_INT8:
             self.precision = "int8" if find_precision(self.device) == "int8" else self.precision
-        return replace(given, revision=self._files.revision)
+        return found
 
     def choose_precision(self, device: torch.device) -> str:
         return wide_range_precision(device)
@@ -66,7 +65,8 @@ class Vlm(Encoder):
 
     def read(self, inputs: Any) -> tuple[Tensor, Any]:
         """The (1, vocabulary) logits of the answer's next token, and the cache to go on from."""
-        return self._forward(**inputs, **{"logits_to_keep": 1} if self._keeps_logits else {})
+        last_only = {"logits_to_keep": 1} if "logits_to_keep" in self._arguments else {}
+        return self._forward(**inputs, **last_only)
 
     def step(self, tokens: Tensor, cache: Any) -> tuple[Tensor, Any]:
         """The same after one more token in each of the cache's rows."""
@@ -87,14 +87,13 @@ class Vlm(Encoder):
         return [text for text in self.tokenizer.get_added_vocab() if text.strip()]
 
     @cached_property
-    def _keeps_logits(self) -> bool:
-        return "logits_to_keep" in inspect.signature(self._parts[1].forward).parameters
+    def _arguments(self) -> set[str]:
+        return set(inspect.signature(self._parts[1].forward).parameters)
 
     @cached_property
     def _cache(self) -> str:
         """Its argument, which was renamed within transformers 5."""
-        arguments = inspect.signature(self._parts[1].forward).parameters
-        return "cache" if "cache" in arguments else "past_key_values"
+        return "cache" if "cache" in self._arguments else "past_key_values"
 
     @cached_property
     def _parts(self) -> tuple[Any, Any]:

@@ -42,7 +42,5 @@ def load_chat(name: str, device: torch.device) -> ChatGenerator:
     kind, _, model = name.partition(":")
     if kind == "api":
         return ChatGenerator(name, ServerModel(model))
-    found = find_vlm(
-        str(Path(model).expanduser()) if model.startswith("~") else model or VLM, device
-    )
-    return ChatGenerator(name, LocalModel(found), is_small=name == SMALL)
+    place = str(Path(model).expanduser()) if model.startswith("~") else model or VLM
+    return ChatGenerator(name, LocalModel(find_vlm(place, device)), is_small=name == SMALL)

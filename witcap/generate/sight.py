@@ -1,10 +1,13 @@
-"""What a generator keeps in order to read an image's features."""
+"""What a generator keeps in order to read an image's features and its words' traits."""
+
+from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from witcap.generate.settings import SightedSettings
+from witcap.generate.spans import trait_sizes
 
 
 class SightedModel(nn.Module):
@@ -14,6 +17,7 @@ class SightedModel(nn.Module):
     tag_vectors: Tensor
     tag_offsets: Tensor
     tag_ids: Tensor
+    trait_offsets: Tensor  # where each trait's rows start in a table of `trait_rows`
 
     def __init__(self, settings: SightedSettings) -> None:
         super().__init__()
@@ -21,6 +25,8 @@ class SightedModel(nn.Module):
         self.register_buffer("tag_vectors", torch.zeros(settings.tag_count, settings.image_width))
         self.register_buffer("tag_offsets", torch.zeros(settings.tag_count))
         self.register_buffer("tag_ids", torch.zeros(settings.tag_count, dtype=torch.int32))
+        *offsets, self.trait_rows = accumulate(trait_sizes(settings.reads_record), initial=0)
+        self.register_buffer("trait_offsets", torch.tensor(offsets), persistent=False)
 
     def tags(self, images: Tensor, count: int) -> Tensor:
         """(batch, count) ids of the words that fit each image unusually well."""

@@ -1,5 +1,6 @@
 """What `lstm` and `t5` read: short spans of a figure's context, as one row of tokens."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -135,11 +136,7 @@ def _mentions(text: str) -> dict[str, int]:
 
     The higher number of each pair means that it comes more than once.
     """
-    counts: dict[str, int] = {}
-    lower = set()
-    for token in split_once(text):
-        key = fold(token)
-        counts[key] = min(counts.get(key, 0) + 1, 2)
-        if not token[0].isupper():
-            lower.add(key)
-    return {key: count + 2 * (key not in lower) for key, count in counts.items()}
+    tokens = split_once(text)
+    counts = Counter(map(fold, tokens))
+    lower = {fold(token) for token in set(tokens) if not token[0].isupper()}
+    return {key: min(count, 2) + 2 * (key not in lower) for key, count in counts.items()}

@@ -16,7 +16,7 @@ from witcap.text.words import FUNCTION_WORDS, PICTURE_WORDS, content_words, gist
 ARTICLE = "article"  # stands where a generator's name does
 FULLER_WORDS = 9
 _SENTENCES_READ = 40
-_STATEMENT_WORDS, _LONGEST_STATEMENT = range(6, 25), 34
+_STATEMENT_WORDS, _LONG_STATEMENT_WORDS = range(6, 25), range(25, 35)
 _DEFINITION_WORDS, _INSET_WORDS = range(3, 17), range(3, 9)  # at a caption's end, and inside one
 _DEFINITION = re.compile(r"(?P<subject>.{1,200}?),? (?:is|was) (?P<what>(?:an?|the|one of) .+)")
 # `A poet who…` is still a poet when it is cut there. `The first woman who…` isn't the first woman.
@@ -42,6 +42,7 @@ _LEANS = re.compile(
     | ^[^,]{0,60},\ (?:he|she|it|they|his|her|its|their)\b | [=\\{}|]"""
 )
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
+_VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|became)\b|[^,] [a-z]{3,}ed (?:the|an?) ")
 _AFTER_A_NAME = re.compile(r"$|, (?=(?:c\. )?\d{4}$)| (?=(?:in|at|on|from|during|with) )")
 
 
@@ -119,11 +120,7 @@ def _statement(sentence: str) -> str:
     *cuts, whole = beginnings(plain) or [""]
     clauses = [cut for cut in cuts if _has_verb(cut) and "not only" not in cut]
     fit = [text for text in (*clauses, whole) if len(words(text)) in _STATEMENT_WORDS]
-    longer = [
-        text
-        for text in (*clauses, whole)
-        if _STATEMENT_WORDS.stop <= len(words(text)) <= _LONGEST_STATEMENT
-    ]
+    longer = [text for text in (*clauses, whole) if len(words(text)) in _LONG_STATEMENT_WORDS]
     chosen = next(iter(fit[-1:] or longer), "")
     return chosen if is_whole(chosen, chosen == whole) and not _LEANS.search(chosen) else ""
 
@@ -133,11 +130,7 @@ def _has_verb(text: str) -> bool:
     if re.match(r"(?:Although|Though|While|When|After|Before|Because|Since|As|With|\w+ing) ", text):
         return False
     main = re.split(r"\b(?:which|who|that)\b", text)[0]
-    return bool(
-        re.search(
-            r"\b(?:is|are|was|were|has|have|had|became)\b|[^,] [a-z]{3,}ed (?:the|an?) ", main
-        )
-    )
+    return bool(_VERB.search(main))
 
 
 def _stopped(text: str) -> str:

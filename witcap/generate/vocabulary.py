@@ -58,9 +58,8 @@ class Vocabulary:
         for key, count in counts.most_common():
             seen = spellings[key] or Counter([key if key in FUNCTION_WORDS else openers[key]])
             lower = Counter({token: n for token, n in seen.items() if token == token.lower()})
-            is_common = lower.total() >= COMMON_SHARE * seen.total() and not any(
-                letter.isdigit() for letter in key
-            )
+            has_digit = any(letter.isdigit() for letter in key)
+            is_common = lower.total() >= COMMON_SHARE * seen.total() and not has_digit
             if count >= min_count and (is_common or names or key == "[sep]"):
                 chosen.append((lower if is_common else seen).most_common(1)[0][0])
         return cls([*_SPECIAL, *chosen][:size])

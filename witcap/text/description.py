@@ -80,10 +80,8 @@ def _about_the_picture(text: str) -> list[str]:
     text = _FIELD_NAME.sub("", _ASIDES.sub("", text[:_PART_CHARACTERS]))
     text = _TEMPLATES.split(text, maxsplit=1)[0]
     kept = []
-    for sentence in map(
-        one_line, sentences(re.sub(r"(?<=[a-z)]{2}\.)(?=[A-Z][a-z])|(?<=。)", "\n", text))
-    ):
-        sentence = _without_credit(sentence)
+    for sentence in sentences(re.sub(r"(?<=[a-z)]{2}\.)(?=[A-Z][a-z])|(?<=。)", "\n", text)):
+        sentence = _without_credit(one_line(sentence))
         if has_word(sentence) and not _NOT_ABOUT_THE_PICTURE.search(sentence):
             kept.append(_in_mixed_case(re.sub(r" (?=[,.;)](?:\s|$))", "", sentence)))
     return kept
@@ -96,15 +94,12 @@ def _without_credit(sentence: str) -> str:
         return sentence
     before = sentence[: credit.start()].rstrip()
     is_set_off = not before or before[-1] in ",;(–—-"
-    if (
-        credit[0].lower().startswith(("photo ", "photograph ", "picture", "image"))
-        and not is_set_off
-    ):
+    names_a_picture = credit[0].lower().startswith(("photo ", "photograph ", "picture", "image"))
+    if names_a_picture and not is_set_off:
         before = re.sub(r"[^,;(–—]*$", "", before)
     before = re.sub(r"(?i)\b(?:was|is|were|and)$", "", before.rstrip(" ,;(–—-")).rstrip()
-    return (
-        before if len(before.split()) > 1 and not re.match(r"(?i)th(?:is|e) \w+$", before) else ""
-    )
+    says_something = len(before.split()) > 1 and not re.match(r"(?i)th(?:is|e) \w+$", before)
+    return before if says_something else ""
 
 
 def _in_mixed_case(sentence: str) -> str:

@@ -19,15 +19,11 @@ _SHORTEST_PART = 4
 class Support:
     """What a context vouches for. Case and accents don't matter; a number must appear whole."""
 
-    def __init__(
-        self, context: Context, is_common: Callable[[str], bool] = lambda word: False
-    ) -> None:
+    def __init__(self, context: Context, is_common: Callable[[str], bool]) -> None:
         stem = file_stem(context.file_name)
         phrases = (file_phrase(context.file_name), file_wording(context))
-        record = map(
-            plain_text, (context.file_description, context.file_date, context.file_creator)
-        )
-        text = "\n".join((context.title, context.text, stem, *phrases, *record))
+        record = (context.file_description, context.file_date, context.file_creator)
+        text = "\n".join((context.title, context.text, stem, *phrases, *map(plain_text, record)))
         self._words = set(words(text))
         self._numbers = {number.replace(",", "") for number in _NUMBER.findall(text)}
         self._run_together = "".join(words(stem))
@@ -42,12 +38,8 @@ class Support:
         for found in name_words(caption, self.is_common):
             if self._contains(found[0]):
                 continue
-            between = caption[spans[-1][1] : found.start()] if spans else ""
-            if (
-                between in (" ", "-", "'")
-                and found[0][0].isalpha()
-                and caption[spans[-1][0]].isalpha()
-            ):
+            is_next = spans and caption[spans[-1][1] : found.start()] in (" ", "-", "'")
+            if is_next and found[0][0].isalpha() and caption[spans[-1][0]].isalpha():
                 spans[-1] = (spans[-1][0], found.end())
             else:
                 spans.append(found.span())

@@ -1,7 +1,6 @@
 """The `lstm` preset: figures in and out of the copying model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -25,12 +24,6 @@ from witcap.text.words import fold
 TAGS_SHOWN = 10
 
 
-@dataclass(frozen=True)
-class _Batch:
-    source: Source
-    extra_ids: list[dict[str, int]]  # for each figure, its source words outside the vocabulary
-
-
 class LstmGenerator(BaseGenerator):
     model: CopyLstm
     settings: LstmSettings
@@ -48,18 +41,18 @@ class LstmGenerator(BaseGenerator):
         return sum(len(span.tokens) + 1 for span in context_spans(example.context, ()))
 
     def loss(self, examples: Sequence[Example]) -> Tensor:
-        batch = self._batch(examples)
+        source, extra_ids = self._source(examples)
         known = self.vocabulary.ids
         ids = self.target_ids(
             [
                 [known.get(key) or extra.get(key, UNKNOWN) for key in map(fold, example.target)]
-                for example, extra in zip(examples, batch.extra_ids, strict=True)
+                for example, extra in zip(examples, extra_ids, strict=True)
             ]
         )
-        predicted = self.model(self.model.encode(batch.source), ids[:, :-1])
+        predicted = self.model(self.model.encode(source), ids[:, :-1])
         targets = ids[:, 1:]
         likelihood = self.model.target_log_probabilities(
-            predicted.log_probabilities, batch.source.ids, targets
+            predicted.log_probabilities, source.ids, targets
         )
         # A first word's capital says nothing about the word.
         cases = padded(
@@ -73,9 +66,9 @@ class LstmGenerator(BaseGenerator):
         return (case_loss - likelihood[counted].sum()) / counted.sum()
 
     def read(self, example: Example) -> Decoder:
-        batch = self._batch([example])
-        memory = self.model.encode(batch.source)
-        return LstmDecoder(self.model, memory, self.vocabulary, batch.extra_ids[0], example.context)
+        source, (extra_ids,) = self._source([example])
+        memory = self.model.encode(source)
+        return LstmDecoder(self.model, memory, self.vocabulary, extra_ids, example.context)
 
     def _spans(self, examples: Sequence[Example]) -> list[list[Span]]:
         tags = self.tags(examples, TAGS_SHOWN)
@@ -87,7 +80,8 @@ class LstmGenerator(BaseGenerator):
         pieces = list({piece: None for spans in figures for s in spans for piece in _pieces(s)})
         return dict(zip(pieces, word_features(self.text_encoder, pieces), strict=True))
 
-    def _batch(self, examples: Sequence[Example]) -> _Batch:
+    def _source(self, examples: Sequence[Example]) -> tuple[Source, list[dict[str, int]]]:
+        """What the model reads, and each figure's ids for its words outside the vocabulary."""
         figures = self._spans(examples)
         features = self._word_features(figures)
         length = 1 + max(sum(len(span.tokens) + 1 for span in spans) for spans in figures)
@@ -117,7 +111,7 @@ class LstmGenerator(BaseGenerator):
             torch.from_numpy(traits).to(self.device),
             self.image_batch(examples),
         )
-        return _Batch(source, extra_ids)
+        return source, extra_ids
 
 
 def _pieces(span: Span) -> list[tuple[str, ...]]:

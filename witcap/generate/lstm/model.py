@@ -7,7 +7,6 @@ word's probability is the sum over every place that holds it.
 
 import math
 from dataclasses import dataclass
-from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +16,6 @@ from witcap.embed.recurrent import Lstm, State
 from witcap.frozen.linear import QuickLinear, quick_linear
 from witcap.generate.settings import LstmSettings
 from witcap.generate.sight import SightedModel
-from witcap.generate.spans import trait_sizes
 from witcap.generate.vocabulary import PAD, UNKNOWN
 
 CASES = 3  # lower, Capitalised, UPPER
@@ -53,15 +51,9 @@ class Prediction:
 
 
 class CopyLstm(SightedModel):
-    trait_offsets: Tensor
-
     def __init__(self, settings: LstmSettings, vocabulary_size: int) -> None:
         super().__init__(settings)
         width, hidden = settings.embedding, settings.hidden
-        sizes = trait_sizes(settings.reads_record)
-        offsets = torch.tensor([0, *accumulate(sizes)][:-1])
-        self.register_buffer("trait_offsets", offsets, persistent=False)
-
         self.dropout = nn.Dropout(settings.dropout)
         # There are few images to learn from, and an exact vector would name its caption.
         self.image = nn.Sequential(
@@ -69,7 +61,7 @@ class CopyLstm(SightedModel):
         )
         self.words = nn.Embedding(vocabulary_size, width)
         self.bert = QuickLinear(settings.text_width, width)
-        self.traits = nn.EmbeddingBag(sum(sizes), width, mode="sum")
+        self.traits = nn.EmbeddingBag(self.trait_rows, width, mode="sum")
         nn.init.normal_(self.traits.weight, std=0.2)
         self.neighbourhood = nn.Conv1d(width, width, 3, padding=1)
         self.mix = nn.TransformerEncoderLayer(

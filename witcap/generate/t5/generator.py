@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from witcap.batching import together
-from witcap.frozen.linear import DTYPES
+from witcap.figure import Context
 from witcap.frozen.load import find_t5
 from witcap.frozen.t5 import FrozenT5
 from witcap.generate.base import BaseGenerator, Example
@@ -19,17 +19,8 @@ from witcap.generate.decoding import padded
 from witcap.generate.settings import T5Settings
 from witcap.generate.spans import Field, Span, context_spans, token_traits
 from witcap.generate.t5.decoder import T5Decoder
-from witcap.generate.t5.model import (
-    IMAGE_TOKENS,
-    NEVER,
-    T5_END,
-    T5_PAD,
-    T5_UNKNOWN,
-    AdaptedT5,
-    Memory,
-    Source,
-)
-from witcap.generate.t5.pieces import Pieces
+from witcap.generate.t5.model import IMAGE_TOKENS, NEVER, AdaptedT5, Memory, Source
+from witcap.generate.t5.pieces import T5_END, T5_PAD, T5_UNKNOWN, Pieces
 from witcap.text.names import Support
 from witcap.text.tokens import join, split, split_once
 
@@ -62,32 +53,22 @@ class T5Generator(BaseGenerator):
     def __init__(self, name: str, settings: T5Settings, device: torch.device) -> None:
         super().__init__(name, settings, device)
         self.text_encoder = find_t5(settings.text_encoder, device)
-        self.precision = self.text_encoder.precision
         self.model = AdaptedT5(settings, self.text_encoder).to(device)
         self.pieces = Pieces(self.text_encoder.tokenizer())
 
     def choose_common_pieces(self, targets: Iterable[Sequence[str]]) -> None:
         """Scoring all of T5's pieces would take nearly as long as running its decoder."""
-        counts = Counter(
-            piece
-            for target in targets
-            for word in target
-            if self.is_common(word)
-            for piece in self.pieces.of(word)
-        )
+        words = (word for target in targets for word in target if self.is_common(word))
+        counts = Counter(piece for word in words for piece in self.pieces.of(word))
         chosen = [piece for piece, _ in counts.most_common(_COMMON_PIECES)]
-        self.model.common_pieces[
-            [*chosen, *(p for c in ",.:;()\"'-–—" for p in self.pieces.of(c))]
-        ] = True
-        self.model.common_pieces[list(self.pieces.of("'s"))] = True
+        chosen += [piece for mark in (*",.:;()\"'-–—", "'s") for piece in self.pieces.of(mark)]
+        self.model.common_pieces[chosen] = True
 
     def input_length(self, example: Example) -> int:
         spans = context_spans(example.context, ())
         known = sum(len(self.pieces.of(word)) for span in spans for word in span.tokens)
-        nearby = sum(
-            len(split(text)[:_NEIGHBOUR_WORDS])
-            for text in example.neighbours[: self.settings.neighbours]
-        )
+        neighbours = example.neighbours[: self.settings.neighbours]
+        nearby = sum(len(split(text)[:_NEIGHBOUR_WORDS]) for text in neighbours)
         return known + 2 * len(spans) + nearby
 
     def loss(self, examples: Sequence[Example]) -> Tensor:
@@ -102,11 +83,10 @@ class T5Generator(BaseGenerator):
             rows.append([T5_PAD, *row, T5_END][: self.settings.max_words + 1])
         longest = max(map(len, rows)) - 1
         ids = padded(rows, T5_PAD, 1 + longest + -longest % 4).to(self.device)
-        places = torch.arange(ids.shape[1] - 1, device=self.device)
-        states = self.model.decode(self.model.encode(source), ids[:, :-1], places[:, None] - places)
+        states = self.model.decode(self.model.encode(source), ids[:, :-1])
 
         choices = _filled_up(allowed.any(dim=0))
-        vectors = self.model.output_vectors(choices).to(DTYPES[self.precision])
+        vectors = self.model.output_vectors(choices).to(self.model.dtype)
         logits = (states.to(vectors.dtype) @ vectors.T).float() + ~allowed[:, None, choices] * NEVER
         targets = torch.searchsorted(choices, ids[:, 1:].contiguous())
         targets = targets.masked_fill(ids[:, 1:] == T5_PAD, -100)
@@ -138,9 +118,7 @@ class T5Generator(BaseGenerator):
             spans = context_spans(example.context, tags[number])
             for text in example.neighbours[: self.settings.neighbours]:
                 spans.append(Span(Field.NEIGHBOUR, _hide_names(text, support)[:_NEIGHBOUR_WORDS]))
-            ids, traits = self._prompt(
-                spans, token_traits(spans, example.context, self.settings.reads_record)
-            )
+            ids, traits = self._prompt(spans, example.context)
             rows.append(ids)
             row_traits.append(traits)
             forms = {f for s in spans for w in s.tokens for f in (w, w.lower(), w.capitalize())}
@@ -158,12 +136,12 @@ class T5Generator(BaseGenerator):
         return source, allowed.to(self.device)
 
     def _prompt(
-        self, spans: Sequence[Span], word_traits: Iterable[tuple[int, ...]]
+        self, spans: Sequence[Span], context: Context
     ) -> tuple[list[int], list[tuple[int, ...]]]:
         """Each span after its label, as pieces that carry their words' traits."""
         ids: list[int] = []
         traits: list[tuple[int, ...]] = []
-        remaining = iter(word_traits)
+        remaining = iter(token_traits(spans, context, self.settings.reads_record))
         for span in spans:
             *own, of_span = (next(remaining) for _ in range(len(span.tokens) + 1))
             words = (_LABELS[span.field], ":", *span.tokens)

@@ -76,12 +76,7 @@ class Block(nn.Module):
     norms: Tensor
 
     def __init__(
-        self,
-        tensors: TensorFile,
-        prefix: str,
-        config: Mapping[str, Any],
-        rank: int,
-        precision: str,
+        self, tensors: TensorFile, prefix: str, config: Mapping[str, Any], rank: int, precision: str
     ) -> None:
         """Its own tensors' names start with `prefix`."""
         super().__init__()

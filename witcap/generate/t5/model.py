@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
@@ -12,10 +11,9 @@ from witcap.frozen.linear import DTYPES, Linear, frozen_linear
 from witcap.frozen.t5 import FrozenT5
 from witcap.generate.settings import T5Settings
 from witcap.generate.sight import SightedModel
-from witcap.generate.spans import trait_sizes
 from witcap.generate.t5.layers import Attend, Block, KeysValues, attend, position_buckets
+from witcap.generate.t5.pieces import T5_PAD, T5_UNKNOWN
 
-T5_PAD, T5_END, T5_UNKNOWN = range(3)  # the decoder starts from T5_PAD
 IMAGE_TOKENS = 2
 NEVER = -1e9
 
@@ -40,7 +38,6 @@ class AdaptedT5(SightedModel):
     outputs: Tensor
     final_norms: Tensor
     positions: Tensor
-    trait_offsets: Tensor
     common_pieces: Tensor
 
     def __init__(self, settings: T5Settings, frozen_t5: FrozenT5) -> None:
@@ -49,7 +46,6 @@ class AdaptedT5(SightedModel):
         tensors, precision = frozen_t5.tensors(), frozen_t5.precision
         self.precision, self.dtype = precision, DTYPES[precision]
         self._common: Linear | None = None
-        sizes = trait_sizes(settings.reads_record)
 
         def blocks(stack: str, count: int) -> list[Block]:
             prefixes = (f"{stack}.block.{number}.layer." for number in range(count))
@@ -68,7 +64,6 @@ class AdaptedT5(SightedModel):
             "positions": of_both_stacks(
                 "block.0.layer.0.SelfAttention.relative_attention_bias.weight"
             ),
-            "trait_offsets": torch.tensor([0, *accumulate(sizes)][:-1]),
         }
         for name, tensor in frozen.items():
             self.register_buffer(name, tensor, persistent=False)
@@ -81,7 +76,7 @@ class AdaptedT5(SightedModel):
         self.image = nn.Sequential(
             nn.Dropout(settings.dropout), nn.Linear(settings.image_width, IMAGE_TOKENS * width)
         )
-        self.traits = nn.EmbeddingBag(sum(sizes), width, mode="sum")
+        self.traits = nn.EmbeddingBag(self.trait_rows, width, mode="sum")
         nn.init.zeros_(self.traits.weight)
         # T5_UNKNOWN stands for a name that the context lacks: its vector as input and as output.
         self.unknown = nn.Parameter(torch.zeros(2, width))
@@ -104,9 +99,10 @@ class AdaptedT5(SightedModel):
         encoded = self._final_norm(states, 0).to(self.dtype)
         return Memory([block.read_source(encoded) for block in self.decoder_blocks], absent)
 
-    def decode(self, memory: Memory, ids: Tensor, distances: Tensor) -> Tensor:
-        """(batch, tokens, width). `distances` (tokens, keys) is negative for a key out of sight."""
-        bias = self.distance_bias(distances).permute(2, 0, 1).to(self.dtype)
+    def decode(self, memory: Memory, ids: Tensor) -> Tensor:
+        """(batch, tokens, width)."""
+        places = torch.arange(ids.shape[1], device=ids.device)
+        bias = self.distance_bias(places[:, None] - places).permute(2, 0, 1).to(self.dtype)
         return self.decode_with(
             ids,
             lambda layer, queries, keys, values: attend(queries, keys, values, bias),
@@ -122,7 +118,7 @@ class AdaptedT5(SightedModel):
         return self._final_norm(states, 1)
 
     def distance_bias(self, distances: Tensor) -> Tensor:
-        """The decoder's, with one more dimension for the heads."""
+        """The decoder's, with a dimension for the heads. A negative distance hides its key."""
         buckets = position_buckets(-distances, self.config, both_ways=False)
         return self.positions[1][buckets] + (distances < 0)[..., None] * NEVER
 

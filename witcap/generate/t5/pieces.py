@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from tokenizers import Tokenizer
 
-from witcap.generate.t5.model import T5_UNKNOWN
 from witcap.text import rules
 from witcap.text.tokens import split_once
 from witcap.text.words import fold
 
+T5_PAD, T5_END, T5_UNKNOWN = range(3)  # the decoder starts from T5_PAD
 _SPACE = "▁"
 
 
@@ -24,8 +24,7 @@ class Pieces:
         parts = (
             " unk" if piece == T5_UNKNOWN else self._model.id_to_token(piece) for piece in pieces
         )
-        text = "".join(parts).replace(_SPACE, " ")
-        return list(split_once(text))
+        return list(split_once("".join(parts).replace(_SPACE, " ")))
 
     def _cut(self, word: str) -> tuple[int, ...]:
         """T5 lacks many accented letters, so accents are dropped here and put back later."""
