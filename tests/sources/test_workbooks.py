@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import random
 import subprocess
 import sys
 import tracemalloc
@@ -416,17 +417,31 @@ def test_a_hidden_sheet_comes_last(office):
 
 
 @pytest.mark.parametrize(
-    ("source", "name"), [("a.csv", "o.xlsx"), ("a.xlsx", "o.xlsx"), ("a.csv", "o.ods")]
+    ("source", "name", "room", "cause"),
+    [
+        ("a.csv", "o.xlsx", 100_000, "the disk is full"),
+        ("a.xlsx", "o.xlsx", 100_000, "the disk is full"),
+        ("a.csv", "o.ods", 100_000, "the disk is full"),
+        ("a.csv", "o.xlsx", 1000, "check the disk's free space"),  # not even for resuming
+    ],
 )
-def test_a_full_disk_gives_one_error(source, name):
-    Path("a.csv").write_text("Caption,Description\nA weir,A weir\n")
-    write_uncalculated("a.xlsx", [None, "A weir"])
+def test_a_full_disk_gives_one_error(source, name, room, cause):
+    chance = random.Random(0)
+    rows = [
+        ["Caption", "Description", *(f"Scan {n}" for n in range(12))],
+        ["A weir", "A weir", *(chance.randbytes(15_000).hex() for _ in range(12))],
+    ]
+    Path("a.csv").write_text("".join(",".join(cells) + "\n" for cells in rows))
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, cells in enumerate(rows):
+            sheet.write_row(number, 0, cells)
     program = (
         "import resource; from witcap.commands.main import main;"
-        "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)); main()"
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room})); main()"
     )
     options = ["--offline", "--without", "image", "--without", "entailment", "--output", name]
     command = [sys.executable, "-B", "-c", program, "check", "--batch", source, *options]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1 and "Traceback" not in done.stderr and not Path(name).exists()
-    assert done.stderr.splitlines()[-1].startswith("Error: the disk is full")
+    assert (last := done.stderr.splitlines()[-1]).startswith("Error: ") and cause in last
