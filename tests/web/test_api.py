@@ -12,6 +12,7 @@ import pytest
 import toy
 from wiki_server import Reply, WikiServer
 
+from witcap.index.search import Index
 from witcap.web import guard
 
 UPLOAD = {
@@ -130,10 +131,8 @@ def test_limits_the_upload(post, site, monkeypatch):
 
 
 def test_too_many_requests_get_a_503_and_the_rest_are_served(post, site, monkeypatch):
-    release, search = threading.Event(), site.service.search
-    monkeypatch.setattr(
-        site.service, "search", lambda request: release.wait(60) and search(request)
-    )
+    release, search = threading.Event(), Index.images
+    monkeypatch.setattr(Index, "images", lambda *given: release.wait(60) and search(*given))
     statuses = []
     with ThreadPoolExecutor(guard.MAX_WAITING + 3) as pool:
         pending = [

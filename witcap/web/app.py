@@ -1,5 +1,6 @@
 """The routes."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from witcap.version import __version__
-from witcap.web import requests, responses
+from witcap.web import responses
 from witcap.web.faults import explain_faults
 from witcap.web.guard import Guard
 from witcap.web.reports import render
@@ -47,54 +48,18 @@ def create_app(service: Service) -> FastAPI:
     def home() -> HTMLResponse:
         return HTMLResponse(render("index.html"))
 
-    @app.post("/api/caption")
-    def caption(request: requests.CaptionRequest) -> responses.CaptionResponse:
-        """Suggest captions for an image."""
-        return service.caption(request)
-
-    @app.post("/api/alt")
-    def alt(request: requests.AltRequest) -> responses.CaptionResponse:
-        """Suggest alt text for an image."""
-        return service.alt(request)
-
-    @app.post("/api/check")
-    def check(request: requests.CheckRequest) -> responses.CheckResponse:
-        """Check each claim of a caption against the evidence."""
-        return service.check(request)
-
-    @app.post("/api/rank")
-    def rank(request: requests.RankRequest) -> responses.RankResponse:
-        """Rank candidate captions for an image."""
-        return service.rank(request)
-
-    @app.post("/api/search")
-    def search(request: requests.SearchRequest) -> responses.SearchResponse:
-        """Find the index's best images for a caption."""
-        return service.search(request)
-
-    @app.post("/api/preview")
-    def preview(request: requests.ImageRequest) -> responses.PreviewResponse:
-        """Turn an image into one that a browser can show."""
-        return service.preview(request)
-
-    @app.post("/api/articles")
-    def articles(request: requests.ArticlesRequest) -> responses.ArticlesResponse:
-        """List the articles of titles, categories and lists."""
-        return service.articles.listed(request)
-
-    @app.post("/api/page")
-    def page(request: requests.PageRequest) -> responses.PageResponse:
-        """Check an article's captions, and suggest others."""
-        return service.articles.page(request)
-
-    @app.post("/api/page/check")
-    def check_figure(request: requests.FigureCheckRequest) -> responses.CheckResponse:
-        """Check a new caption for one of an article's figures."""
-        return service.articles.check(request)
-
-    @app.post("/api/page/edit")
-    def edit(request: requests.EditRequest) -> responses.EditResponse:
-        """Prepare the form that opens the wiki's “Show changes”. Nothing is saved."""
-        return service.articles.edit(request)
-
+    routes: dict[str, Callable[..., Any]] = {
+        "caption": service.caption,
+        "alt": service.alt,
+        "check": service.check,
+        "rank": service.rank,
+        "search": service.search,
+        "preview": service.preview,
+        "articles": service.articles.articles,
+        "page": service.articles.page,
+        "page/check": service.articles.check_figure,
+        "page/edit": service.articles.edit,
+    }
+    for path, answer in routes.items():  # /docs shows each one's types and docstring
+        app.post(f"/api/{path}")(answer)
     return app

@@ -37,7 +37,8 @@ class Articles:
         self._kept: dict[tuple[str, str], Article] = {}  # by address and revision
         self._keeping = threading.Lock()
 
-    def listed(self, request: requests.ArticlesRequest) -> responses.ArticlesResponse:
+    def articles(self, request: requests.ArticlesRequest) -> responses.ArticlesResponse:
+        """List the articles of titles, categories and lists."""
         home = Home(request.language)
         work, links = WorkList(self._client, home, request.depth), []
         for line in filter(None, map(str.strip, request.articles)):
@@ -51,6 +52,7 @@ class Articles:
         return responses.ArticlesResponse(found, work.notes)
 
     def page(self, request: requests.PageRequest) -> responses.PageResponse:
+        """Check an article's captions, and suggest others."""
         reviewer = replace(
             self._reviewer,
             captioner=None if request.check_only else self._reviewer.captioner,
@@ -64,7 +66,8 @@ class Articles:
         fields: dict[str, Any] = vars(review) | {"figures": figures}
         return responses.PageResponse(**fields)
 
-    def check(self, request: requests.FigureCheckRequest) -> responses.CheckResponse:
+    def check_figure(self, request: requests.FigureCheckRequest) -> responses.CheckResponse:
+        """Check a new caption for one of an article's figures."""
         figures = ArticleFigures(self._read(request), self._client, templates=True)
         _figure_at(figures.plain, request.position)
         figure = figures.described(request.position - 1)
@@ -78,6 +81,7 @@ class Articles:
         return responses.CheckResponse.of(result, figure.context, None)
 
     def edit(self, request: requests.EditRequest) -> responses.EditResponse:
+        """Prepare the form that opens the wiki's “Show changes”. Nothing is saved."""
         article = self._read(request)
         rows = []
         for choice in request.choices:

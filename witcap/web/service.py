@@ -73,6 +73,7 @@ class Service:
         release_threads()
 
     def caption(self, request: requests.CaptionRequest) -> responses.CaptionResponse:
+        """Suggest captions for an image."""
         figure = self._figure(request, with_uses=True)
         with self._models:
             result = self._captioner.caption_figure(
@@ -81,6 +82,7 @@ class Service:
         return self._suggested(result, figure)
 
     def alt(self, request: requests.AltRequest) -> responses.CaptionResponse:
+        """Suggest alt text for an image."""
         figure = self._figure(request)
         figure = replace(figure, caption=request.caption.strip() or figure.caption)
         with self._models:
@@ -110,12 +112,14 @@ class Service:
         )
 
     def check(self, request: requests.CheckRequest) -> responses.CheckResponse:
+        """Check each claim of a caption against the evidence."""
         figure = replace(self._figure(request), caption=request.caption, alt_text=request.alt)
         with self._models:
             result = self._checker.check_figure(figure, without=request.without)
         return responses.CheckResponse.of(result, figure.context, self._preview(figure.image))
 
     def rank(self, request: requests.RankRequest) -> responses.RankResponse:
+        """Rank candidate captions for an image."""
         figure = self._figure(request)
         lines = list(caption_lines(request.captions))
         with self._models:
@@ -128,6 +132,7 @@ class Service:
         )
 
     def search(self, request: requests.SearchRequest) -> responses.SearchResponse:
+        """Find the index's best images for a caption."""
         with self._models:
             index = self._captioner.index
             if not index.manifest.images:
@@ -143,6 +148,7 @@ class Service:
         return responses.SearchResponse(request.text, ranking)
 
     def preview(self, request: requests.ImageRequest) -> responses.PreviewResponse:
+        """Turn an image into one that a browser can show."""
         image = self._loaded(self._image(request))
         name = addresses.wiki_name(addresses.file_name(image.name))
         return responses.PreviewResponse(self._preview(image), name)
