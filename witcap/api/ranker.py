@@ -1,7 +1,6 @@
 """`Ranker`."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,8 @@ import numpy as np
 from witcap.api.display import Ranking, Results
 from witcap.api.inputs import AnyContext, AnyImage, as_list, caption_of, figure_of, image_of
 from witcap.api.rows import run_all
-from witcap.batch.pace import pace_for
-from witcap.batch.runner import Job
-from witcap.figure import Figure, listed
+from witcap.batch import jobs
+from witcap.figure import listed
 from witcap.progress import batched, track
 from witcap.rank.ranker import FigureRanker
 
@@ -44,14 +42,7 @@ class Ranker(FigureRanker):
         progress: bool = True,
     ) -> Results[Ranking]:
         """The same captions for each image of a list, a DataFrame or `Sources`."""
-        texts, without = _checked(captions), listed(without)
-
-        def best(figure: Figure) -> Any:
-            whole = self.rank_figure(figure, texts, without=without)
-            return replace(whole, ranking=whole.ranking[:top])
-
-        loader = None if "image" in without else self.client.images
-        job = Job("Ranking", best, pace_for(self.embedder.device.type), loader)
+        job = jobs.ranking(self, _checked(captions), top, without)
         return run_all(job, Ranking, rows, contexts, columns, self.client, without, progress)
 
     def image_vectors(self, images: Any) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The jobs that commands and the Python `_all` calls give to the runner."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -27,6 +27,7 @@ if TYPE_CHECKING:  # checks may never need torch
     from witcap.caption.pipeline import Pipeline
     from witcap.embed.embedder import Embedder
     from witcap.rank.pool import CaptionPool
+    from witcap.rank.ranker import FigureRanker
 
 
 def captioning(
@@ -81,6 +82,19 @@ def checking(checker: FigureChecker, without: Collection[str] = ()) -> Job[Figur
         None if "image" in without else client.images,
         resume=Resume(Check, (checker.key, without), _identity, lambda _: not checker.shortfall),
     )
+
+
+def ranking(
+    ranker: "FigureRanker", captions: Sequence[str], top: int | None, without: Collection[str]
+) -> Job[Figure, Ranking]:
+    without = listed(without)
+
+    def work(figure: Figure) -> Ranking:
+        whole = ranker.rank_figure(figure, captions, without=without)
+        return replace(whole, ranking=whole.ranking[:top])
+
+    loader = None if "image" in without else ranker.client.images
+    return Job("Ranking", work, pace_for(ranker.embedder.device.type), loader)
 
 
 def matching(
