@@ -4,12 +4,14 @@ import inspect
 import json
 from dataclasses import fields, is_dataclass
 from pathlib import Path
+from unittest.mock import Mock
 
 import click
 
 import witcap
 from witcap.commands.main import witcap as root
 from witcap.web.app import create_app
+from witcap.web.service import Service
 
 INDEXES = ("flat", "sq8", "sq4", "pq")
 EMBEDDERS = ("heads", "vse", "clip-heads")
@@ -95,7 +97,7 @@ def command_line():
 
 
 def routes():
-    document = create_app(None).openapi()
+    document = create_app(Service(Mock(), Mock(), checker=Mock())).openapi()
 
     def paths(schema, prefix):
         yield prefix
