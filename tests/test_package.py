@@ -41,7 +41,8 @@ for arguments in (["--help"], ["caption"], ["rank", "a", "b"], ["index", "info",
 
 
 def test_starting_the_command_imports_no_slow_library():
-    script = "import sys, witcap.commands.main; print(*{'mwconstants', 'numpy', 'PIL', 'torch'} & set(sys.modules))"
+    slow = {"mwconstants", "mwparserfromhell", "numpy", "PIL", "torch", "tqdm"}
+    script = f"import sys, witcap.commands.main; print(*{slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
 
 

@@ -8,7 +8,6 @@ import click
 from witcap.commands import options, terminal
 from witcap.errors import WitcapError
 from witcap.progress import notes
-from witcap.review.sheet import chosen_rows
 from witcap.sources.read import Failures
 
 
@@ -24,6 +23,7 @@ def apply(name: str, sheet: Path, as_diff: bool, language: str, wiki: str) -> No
     says which wiki it is for, unless --language or --wiki does.
     """
     from witcap.review.editing import Editable, home_of
+    from witcap.review.sheet import chosen_rows
     from witcap.wiki.client.cached import Client
     from witcap.wiki.client.pages import Home
     from witcap.wiki.edit.changes import diff

@@ -8,7 +8,6 @@ from typing import IO, TYPE_CHECKING
 from witcap.batch import results
 from witcap.commands import terminal, verdicts
 from witcap.review.reviews import ArticleReview, FigureReview, Review
-from witcap.review.sheet import sheet_rows
 from witcap.store.table_writing import write_table
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ def check_format(path: Path) -> None:
 def write(
     file: IO[bytes], path: Path, reviews: Sequence[Review], loader: "ImageLoader", is_html: bool
 ) -> None:
+    from witcap.review.sheet import sheet_rows
     from witcap.web.reports import article_report
 
     if is_html or path.suffix.lower() in _REPORTS:

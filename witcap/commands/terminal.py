@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import click
-from tqdm import tqdm
 
 from witcap.progress import Advance, notes, show_with
 from witcap.sources.read import Failures
@@ -76,11 +75,15 @@ def finish(summary: str, failures: Failures) -> None:
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
         tqdm.write(inert(record.getMessage()), sys.stderr)  # above any bars
 
 
 @contextmanager
 def _bar(description: str, total: int | None) -> Iterator[Advance]:
+    from tqdm import tqdm
+
     with tqdm(desc=inert(description), total=total, unit="", leave=False) as bar:
         yield bar.update
 

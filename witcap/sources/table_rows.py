@@ -14,11 +14,12 @@ from witcap.sources.choices import Choices
 from witcap.sources.listing import IMAGE_SUFFIXES, is_file, list_folder
 from witcap.sources.records import DESCRIPTION, image_ref, names_an_image, wit_figure
 from witcap.sources.tables import Table
-from witcap.wiki.read.record_markup import record_text
 
 
 def read_table(table: Table, folder: Path, choices: Choices) -> Iterator[Row]:
     """One row for each record."""
+    from witcap.wiki.read.record_markup import record_text  # its parser is slow to import
+
     images = Images(folder, choices)
     # An upload sheet, such as Pattypan's, holds wikitext. WIT's cells were rendered already.
     marked_up = () if table.columns.are_wits else (DESCRIPTION, "file_date", "file_creator")
