@@ -21,6 +21,8 @@ from PIL import Image
 
 from witcap import Captioner, Context, Ranker, WitcapError
 from witcap.batching import abreast
+from witcap.check.evidence import Passage
+from witcap.check.load import find_model
 from witcap.frozen import catalogue, features, load
 from witcap.frozen.devices import find_device
 from witcap.generate.load import load_generator
@@ -59,8 +61,8 @@ def bert(device: torch.device) -> np.ndarray:
 
 
 def entailment(device: torch.device) -> np.ndarray:
-    model = load.find_entailment(catalogue.ENTAILMENT, device)
-    return np.array([abreast(lambda text: model.chance(TEXTS[0], text), TEXTS)])
+    question = (Passage.of("description", TEXTS[0]),), TEXTS
+    return np.array([one.chances for one in find_model("checker", device.type).read([question])])
 
 
 @torch.inference_mode()

@@ -114,7 +114,18 @@ def main(folder: Path) -> None:
             "rank, 20 captions": (*WITCAP, "rank", PHOTO, captions),
         },
         {f"caption, {COMMIT}": (*old, *caption, old_index), "caption": (*WITCAP, *caption, index)},
-        {"check, by rules": (*WITCAP, "check", PHOTO, "Collins", *context, *described)},
+        {
+            "check, by rules": (
+                *WITCAP,
+                "check",
+                PHOTO,
+                "Collins",
+                "--without",
+                "entailment",
+                *context,
+                *described,
+            )
+        },
         {"check, by models": (*WITCAP, "check", PHOTO, REWORDED, *context, *described)},
         {"alt": (*WITCAP, "alt", PHOTO, *context)},
     ):

@@ -16,9 +16,9 @@ import toy
 from chat_server import ChatServer
 from wiki_server import WikiServer
 
+from witcap.check import judge
 from witcap.commands.main import main
 from witcap.frozen import load
-from witcap.frozen.catalogue import ENTAILMENT
 from witcap.generate.vlm.chat import Answer
 from witcap.progress import notes
 from witcap.train import presets
@@ -95,15 +95,17 @@ def own_folders(tmp_path, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def no_default_entailment(request, monkeypatch):
-    """Outside the shipped models' tests, the default entailment model recognises nothing."""
-    if not request.node.get_closest_marker("shipped"):
-        real, stand_in = load.find_entailment, SimpleNamespace(chance=lambda *_: 0.0)
-        monkeypatch.setattr(
-            load,
-            "find_entailment",
-            lambda name, device: stand_in if name == ENTAILMENT else real(name, device),
-        )
+def reader(request, monkeypatch):
+    """Outside the shipped models' tests, a stand-in takes the default checker's place."""
+    if request.node.get_closest_marker("shipped"):
+        return None
+    real, stand_in = judge.find_model, toy.WordReader()
+    monkeypatch.setattr(
+        judge,
+        "find_model",
+        lambda name, *more: stand_in if name == "checker" else real(name, *more),
+    )
+    return stand_in
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ import witcap
 witcap.Ranker(reranker=matcher).rank_all(rows, ["A tower"])
 checker = witcap.Checker(embedder, entailment)
 checker.check(image, "A mill by a weir", witcap.Context(file_description="The weir and mill"))
-print(settings() == before, "_entailment" in vars(checker))
+print(settings() == before, checker.judge._loaded is not None)
 """
 
 

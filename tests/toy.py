@@ -9,6 +9,10 @@ import string
 
 from PIL import Image
 
+from witcap.check.readings import CheckerSettings, Reading
+from witcap.frozen.description import FrozenModel
+from witcap.text.words import stems
+
 WIT_COLUMNS = [
     "language", "page_url", "image_url", "page_title", "section_title",
     "hierarchical_section_title", "caption_reference_description",
@@ -135,6 +139,42 @@ def save_classifier(folder, labels):
     model = BertForSequenceClassification.from_pretrained(save_bert(folder), id2label=names)
     model.save_pretrained(folder)
     return folder
+
+
+def save_deberta(folder):
+    """An untrained entailment model of the shipped checker's architecture."""
+    import torch
+    from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
+
+    size = json.loads((save_bert(folder) / "config.json").read_text())["vocab_size"]
+    torch.manual_seed(0)
+    config = DebertaV2Config(
+        vocab_size=size, hidden_size=32, pooler_hidden_size=32, intermediate_size=48,
+        num_hidden_layers=2, num_attention_heads=4, relative_attention=True, position_buckets=16,
+        position_biased_input=False, share_att_key=True, pos_att_type=["p2c", "c2p"],
+        initializer_range=0.2, id2label=dict(enumerate(["contradiction", "neutral", "entailment"])),
+    )  # fmt: skip
+    DebertaV2ForSequenceClassification(config).save_pretrained(folder)
+    return folder
+
+
+class WordReader:
+    """Stands in for the checker's model. It supports a caption whose words its premise has, unless
+    `says` holds other chances for it."""
+
+    settings = CheckerSettings(entailment=FrozenModel("words"), support=0.8, conflict=0.6)
+
+    def __init__(self):
+        self.says, self.asked = {}, []
+
+    def read(self, questions):
+        self.asked += questions
+        return [self.reading(text, premise) for premise, texts in questions for text in texts]
+
+    def reading(self, text, premise):
+        is_known = stems(text) <= {stem for passage in premise for stem in passage.stems}
+        chances = self.says.get(text, (0.85, 0, 0.15) if is_known else (0, 0.7, 0.3))
+        return Reading.of_whole(chances, text, premise)
 
 
 def save_t5(folder):

@@ -18,8 +18,8 @@ _FIELDS = {
     "description": ("file_description", "file_date", "file_creator"),
 }
 INPUTS = (*_FIELDS, "context", "image")
-CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank")
-ALT_INPUTS = (*_FIELDS, "context", "retrieval")
+CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank", "entailment")
+ALT_INPUTS = (*_FIELDS, "context", "retrieval", "entailment")
 CHECK_INPUTS = (*INPUTS, "entailment")
 
 

@@ -1,13 +1,10 @@
 import pytest
 
-from witcap.check.evidence import Evidence
 from witcap.check.style import style_of
-from witcap.figure import Context
 
 
 def rules(caption, alt_text="", file_name="Kalo_church_DSC0142.jpg"):
-    evidence = Evidence(Context("Kalo", file_name=file_name))
-    return [finding.rule for finding in style_of(caption, alt_text, evidence)]
+    return [finding.rule for finding in style_of(caption, alt_text, file_name, "en")]
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,8 @@ def test_a_name_needs_the_files_record_and_the_title_isnt_enough(alt, small_mode
     assert texts(alt(*described, "--without", "description")) == ["Blue tower"]
 
 
-def test_what_the_record_contradicts_isnt_offered(alt, small_model):
+def test_what_the_record_contradicts_isnt_offered(alt, small_model, reader):
+    reader.says["Red tower"] = (0, 0, 1)
     small_model.says = ["A red tower.", "A blue tower."]
     assert texts(alt("IMG_0001.png", "--json", "--description", "A blue tower")) == ["Blue tower"]
 

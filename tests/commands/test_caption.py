@@ -126,10 +126,13 @@ def test_unsupported_names_are_marked_and_count_against_a_caption(caption, monke
     good, bad = caption("--json").json["captions"]
     assert (good["unsupported"], bad["unsupported"]) == ([], ["Vienna", "1912"])
     assert bad["signals"]["unsupported"] < 0 == good["signals"]["unsupported"]
-    assert "2. A tower in Vienna [?], 1912 [?]" in caption().out
+    assert "2. A tower in Vienna, 1912 [?]" in caption().out
 
 
-def test_a_conflict_is_never_suggested_and_what_is_supported_comes_first(caption, monkeypatch):
+def test_a_conflict_is_never_suggested_and_what_is_supported_comes_first(
+    caption, monkeypatch, reader
+):
+    reader.says["A tower near Kalo"] = (0, 1, 0)
     proposal = toy.proposal("A tower in Kalo in 1982", "A tower near Kalo", "A tower in Kalo")
     monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
     given = ["--context", "A tower near Kalo was sold in May 1982.", "--date", "1914", "--json"]
@@ -140,7 +143,16 @@ def test_a_conflict_is_never_suggested_and_what_is_supported_comes_first(caption
     assert (first["verdict"], first["signals"]["check"]) == ("supported", 0)
     (near,) = (other for other in others if other["text"] == "A tower near Kalo")
     assert near["verdict"] == "unverified" and near["signals"]["check"] < 0
-    assert near["claims"][-1]["text"] == "near Kalo"
+
+
+def test_what_the_model_contradicts_leaves_its_place_to_another(caption, monkeypatch, reader):
+    proposal = toy.proposal("A tower in Kalo", "A mast by the sea", "An old tall chimney")
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    (first,) = texts(caption("-n", 1, "--json").json)
+    reader.says[first] = (0, 0, 1)
+    (second,) = texts(caption("-n", 1, "--json").json)
+    assert second != first
+    assert texts(caption("-n", 1, "--without", "entailment", "--json").json) == [first]
 
 
 def test_the_files_name_is_suggested_when_all_else_conflicts(caption, monkeypatch):

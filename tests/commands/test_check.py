@@ -51,10 +51,11 @@ def test_python_gives_what_the_command_does(check, tiny):
     assert result.style[0].rule == printed["style"][0]["rule"] == "alt-text"
 
 
-def test_no_model_is_loaded_when_the_rules_settle_everything(check):
+def test_no_model_is_loaded_for_the_descriptions_own_words(check):
     script = """import sys, witcap
 context = witcap.Context(file_description="The blue tower of Kalo")
-print(witcap.Checker().check("tower.png", "The blue tower", context).verdict, "torch" in sys.modules)"""
+checked = witcap.Checker().check("tower.png", "The blue tower of Kalo", context)
+print(checked.verdict, "torch" in sys.modules)"""
     process = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert process.stdout.split() == ["supported", "False"], process.stderr
 
@@ -103,7 +104,7 @@ def test_eval_plants_faults_and_sets_the_word_rule_beside_them(witcap):
     report = witcap("eval", "checks", rows, "--without", "image", "--json").json
     assert report["rows"] == {"none": 1, "year": 1, "name": 1, "colour": 1, "any fault": 3}
     ours, rule = report["systems"]["witcap"], report["systems"]["word rule"]
-    assert ours["none"]["supported"] == ours["any fault"]["conflict"] == 100
+    assert ours["none"]["supported"] == ours["year"]["conflict"] == ours["name"]["conflict"] == 100
     assert (rule["year"]["conflict"], rule["colour"]["conflict"]) == (100, 0)
 
 
@@ -115,3 +116,49 @@ def test_eval_takes_labelled_rows_as_they_are_and_lists_real_conflicts(witcap):
     assert report["systems"]["witcap"]["none"]["conflict"] == 50
     assert [dispute["text"] for dispute in report["real_conflicts"]] == ["Belu in 1950"]
     assert "A real caption called a conflict: Belu in 1950" in witcap(*command).out
+
+
+def write_labels(*lines):
+    Path("labels.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    return ["--labels", "labels.jsonl", "--without", "image"]
+
+
+def test_eval_reports_each_kind_of_labelled_fault(witcap):
+    wrong = {"text": "Belu in 1982", "kind": "date", "claims": [[8, 12, "conflict"]]}
+    labels = write_labels(
+        {
+            "image_url": "tower.png",
+            "true": "Belu in a hat",
+            "false": "Belu at sea",
+            "false_is": "unverified",
+        },
+        {"image_url": "tower.png", "captions": [wrong]},
+        {"image_url": "other.png", "true": "A tower"},
+        {"description": "A mill in 1914", "false": "A mill in 1950"},
+    )
+    result = witcap("eval", "checks", write_rows("Belu"), *labels, "--json")
+    rows, ours = result.json["rows"], result.json["systems"]["witcap"]
+    assert rows == {"none": 1, "conflict": 2, "conflict: date": 1, "unverified": 1, "any fault": 3}
+    assert ours["none"]["supported"] == ours["conflict"]["conflict"] == 100
+    assert ours["unverified"]["unverified"] == 100 and "1 lines are for other rows" in result.err
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (["A tower"], "line 1"),
+        ({"image_url": "tower.png", "caption": "A tower"}, "line 1"),
+        ({"image_url": "tower.png", "false": "A tower", "false_is": "supported"}, "line 1"),
+        (
+            {
+                "image_url": "tower.png",
+                "captions": [{"text": "A tower", "claims": [[0, 1, "wrong"]]}],
+            },
+            "line 1",
+        ),
+        ({"true": "A tower"}, "line 1"),
+        ({"image_url": "x.png", "true": "A tower"}, "no caption for these rows"),
+    ],
+)
+def test_eval_refuses_labels_that_it_cant_read(witcap, line, cause):
+    witcap("eval", "checks", write_rows("Belu"), *write_labels(line)).assert_error(cause)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from witcap.caption.strays import strays, without_strays
 from witcap.check.evidence import Evidence
-from witcap.check.strays import strays, without_strays
 from witcap.figure import Context
 from witcap.generate.vlm import hedges, prompts
 from witcap.generate.vlm.chat import Answer

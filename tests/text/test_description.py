@@ -6,7 +6,7 @@ from witcap.figure import Context, Figure
 from witcap.text.description import description_sentences
 from witcap.text.language import figure_language, language_of
 from witcap.text.language_labels import by_language, labelled
-from witcap.text.record import record_sentences, shown_year
+from witcap.text.record import record_sentences
 
 MIXED = "Deutsch: Der Hafen am Abend. English: The harbour at dusk.Français&#160;: Le port, le soir.日本語: 夕方の港。灯台も見える。"
 
@@ -86,7 +86,8 @@ def test_labels_are_read_back():
     ],
 )
 def test_a_date_gives_a_year_only_if_one_is_right(date, year):
-    assert shown_year(date) == year
+    context = Context(file_description="The mill", file_date=date)
+    assert record_sentences(context) == (", ".join(filter(None, ("The mill", year))),)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from witcap.batch.pace import MANY, pace_for
 from witcap.batch.runner import Job
 from witcap.caption.suggestions import Suggestions
 from witcap.check.checker import Check, FigureChecker
+from witcap.check.judge import Judge
 from witcap.figure import Figure, FoundImage, is_url, listed
 from witcap.images.loader import ImageLoader
 from witcap.progress import notes
@@ -54,7 +55,9 @@ def captioning(
         work,
         pace_for(pipeline.reranker.embedder.device.type, [c.name for c in pipeline.chats]),
         None if "image" in without else pipeline.client.images,
-        resume=Resume(Suggestions, settings, lambda figure: (_identity(figure), known(figure))),
+        resume=Resume(
+            Suggestions, settings, lambda f: (_identity(f), known(f)), _is_whole(pipeline.judge)
+        ),
     )
 
 
@@ -69,7 +72,7 @@ def describing(
         lambda figure: pipeline.alt_figure(prepared(figure), count=count, without=without),
         pace_for(pipeline.embedder.device.type, [chat.name for chat in pipeline.generators]),
         pipeline.client.images,
-        resume=Resume(Suggestions, settings, _identity),
+        resume=Resume(Suggestions, settings, _identity, _is_whole(pipeline.judge)),
     )
 
 
@@ -78,9 +81,9 @@ def checking(checker: FigureChecker, without: Collection[str] = ()) -> Job[Figur
     return Job(
         "Checking",
         lambda figure: checker.check_figure(with_embedded_record(figure, client), without=without),
-        MANY,  # most rows need no model
+        MANY,
         None if "image" in without else client.images,
-        resume=Resume(Check, (checker.key, without), _identity, lambda _: not checker.shortfall),
+        resume=Resume(Check, (checker.key, without), _identity, _is_whole(checker.judge)),
     )
 
 
@@ -118,6 +121,11 @@ def searching(text: str, embedder: "Embedder", loader: ImageLoader) -> Job[Figur
         return FoundImage(figure.image_name, round(float(image @ vector), 4))
 
     return Job("Embedding images", work, MANY, loader)
+
+
+def _is_whole(judge: Judge) -> Callable[[object], bool]:
+    """What was judged without the model isn't kept for a later run."""
+    return lambda _: not judge.shortfall
 
 
 def _preparing(client: Client) -> Callable[[Figure], Figure]:

@@ -9,8 +9,9 @@ from typing import Self
 from witcap.caption.evidence import FigureEvidence
 from witcap.caption.neighbours import Retrieved
 from witcap.caption.pipeline import Pipeline
+from witcap.caption.strays import can_tell_names, strays, without_strays
 from witcap.caption.suggestions import Suggestions
-from witcap.check.strays import can_tell_names, strays, without_strays
+from witcap.check.judge import Judge
 from witcap.embed.embedder import Embedder
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import ALT_INPUTS, Figure, Neighbour, check_withheld, listed
@@ -27,7 +28,7 @@ from witcap.images.file import ImageFile
 from witcap.index.search import Index
 from witcap.index.starter import find_index
 from witcap.rank.alt import rank_alts
-from witcap.store.checkpoint import SHIPPED_EMBEDDER
+from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_EMBEDDER
 from witcap.text.language import ENGLISH, figure_language
 from witcap.text.words import content_words
 from witcap.wiki.client.cached import Client
@@ -46,11 +47,12 @@ class AltPipeline:
         embedder: str | Path | Embedder = SHIPPED_EMBEDDER,
         *,
         index: str | Path | None = None,
+        entailment: str | Path = SHIPPED_CHECKER,
         device: str = "auto",
         client: Client | None = None,
     ) -> None:
         self.client = client or Client()
-        where = find_device(device)
+        where, self.judge = find_device(device), Judge(entailment, device)
         self.generators = [load_chat(name, where) for name in listed(generators)]
         if not self.generators:
             raise UsageError("there are no generators; name one, such as vlm")
@@ -65,7 +67,7 @@ class AltPipeline:
         embedder = captioner.reranker.embedder
         names = [chat.name for chat in captioner.chats] or [SMALL]
         describer = cls(names, embedder, device=embedder.device.type, client=captioner.client)
-        describer._open_index = lambda: captioner.index
+        describer._open_index, describer.judge = lambda: captioner.index, captioner.judge
         return describer
 
     @cached_property
@@ -75,7 +77,8 @@ class AltPipeline:
     @property
     def key(self) -> object:
         """All that its results depend on, besides the index."""
-        return self.embedder.key, [(chat.name, chat.model.key) for chat in self.generators]
+        chats = [(chat.name, chat.model.key) for chat in self.generators]
+        return self.embedder.key, chats, self.judge.key
 
     def alt_figure(
         self, figure: Figure, *, count: int = 3, without: Collection[str] = ()
@@ -88,9 +91,9 @@ class AltPipeline:
         context, image = figure.given(without), self.client.images.load(figure.image)
         neighbours = self._neighbours(figure, image) if self.retrieves(without) else []
         backbone, nearby = self.embedder.backbone, [n.text for n in neighbours]
-        own, notes = figure_language(figure), list(figure.notes)
+        own, judge = figure_language(figure), self.judge.unless(without)
         for language, generators in self._attempts(own):
-            evidence = FigureEvidence(context, image, language, self.embedder)
+            evidence = FigureEvidence(context, image, language, self.embedder, judge)
             answers = [
                 (generator.name, answer)
                 for generator in generators
@@ -102,15 +105,17 @@ class AltPipeline:
                 for text in _wordings(answer, evidence)
                 if not {*content_words(text)} <= {*content_words(figure.caption)}
             )
-            if offered:
+            judged = evidence.judged([(candidate, {}) for candidate in offered])
+            if offered := [
+                c for c, j in zip(offered, judged, strict=True) if j.verdict != "conflict"
+            ]:
                 break
         else:
             raise WitcapError(f"{name}: the model wrote no usable alt text; try another model")
         texts, said = [c.text for c in offered], [answer.text for _, answer in answers]
-        alts = [
-            evidence.judged(texts[one.number], offered[one.number].generator, one.parts)
-            for one in rank_alts(texts, said, context, figure.caption, self.embedder, image, count)
-        ]
+        ranked = rank_alts(texts, said, context, figure.caption, self.embedder, image, count)
+        alts = evidence.judged([(offered[one.number], one.parts) for one in ranked])
+        notes = [*figure.notes, *evidence.notes]
         if language != own:
             notes.append(_IN_ENGLISH.format(own))
         if not can_tell_names(alts[0].text, language):

@@ -84,6 +84,13 @@ class Draft:
     context: Context  # what the generators were given
     notes: Sequence[str] = ()
 
+    def without_conflicts(self) -> "Draft":
+        assert self.pool
+        offered = self.pool.candidates
+        kept = [c for c in offered if self.evidence.allows(c.text)]
+        kept = kept or [c for c in last_resorts(self.pool.context) if self.evidence.allows(c.text)]
+        return replace(self, pool=replace(self.pool, candidates=kept) if kept else None)
+
 
 def write(
     generators: Sequence[Generator],

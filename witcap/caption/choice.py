@@ -1,12 +1,12 @@
 """From one figure's candidates to its suggestions: scoring, judging and choosing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from witcap.caption.candidates import Draft
-from witcap.caption.evidence import FigureEvidence
+from witcap.caption.evidence import FigureEvidence, Scored
 from witcap.caption.neighbours import Retrieved
 from witcap.caption.suggestions import Caption
 from witcap.figure import Context
@@ -19,25 +19,25 @@ from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH
 from witcap.text.words import PICTURE_WORDS, content_words, gist, stem
 
-_FEWEST_WITH_A_TIE = 3
-# No model judges what a tie quotes. It has the score of the caption that it extends, less this.
+_FEWEST_WITH_A_TIE, _MOST_ROUNDS = 3, 4
+# The reranker doesn't score a tie. It has the score of the caption that it extends, less this.
 _TIE_COST = 1.0
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    scored: Sequence[tuple[Candidate, dict[str, float]]] = ()  # each with its score's parts
+    scored: Sequence[Scored] = ()
     scale: float = 0.0  # from the cost of unverified claims to a part of the score
     takes_a_tie: bool = False  # a caption that quotes the article, in the last place
 
 
-def rerank(reranker: Reranker, draft: Draft, found: Retrieved) -> Shortlist:
+def rerank(reranker: Reranker, found: Retrieved, draft: Draft) -> Shortlist:
     """The few best that differ."""
     if not (pool := draft.pool):
         return Shortlist()
     evidence = draft.evidence
     takes_a_tie = evidence.language == ENGLISH and draft.count >= _FEWEST_WITH_A_TIE
-    costs = np.array([evidence.cost_of(evidence.screen(c.text)) for c in pool.candidates])
+    costs = np.array([evidence.risk(candidate.text) for candidate in pool.candidates])
     with rules.using(reranker.settings.text_rules):
         offer = replace(pool.offer(found), costs=costs)
         if takes_a_tie and _tie(offer.texts[int(reranker.scores(offer).argmax())], draft):
@@ -53,11 +53,18 @@ def likeliest(draft: Draft) -> Shortlist:
     return Shortlist([(one, {"likelihood": round(one.per_token, 4)}) for one in first])
 
 
-def judge(shortlist: Shortlist, evidence: FigureEvidence) -> list[Caption]:
-    return [
-        evidence.judged(candidate.text, candidate.generator, parts, shortlist.scale)
-        for candidate, parts in shortlist.scored
-    ]
+def judge(
+    draft: Draft, shortlisted: Callable[[Draft], Shortlist]
+) -> tuple[Shortlist, list[Caption]]:
+    """A candidate that the model finds in conflict leaves its place to the next."""
+    for _ in range(_MOST_ROUNDS):
+        shortlist = shortlisted(draft)
+        judged = draft.evidence.judged(shortlist.scored, shortlist.scale)
+        sound = [caption for caption in judged if caption.verdict != "conflict"]
+        if len(sound) == len(judged):
+            break
+        draft = draft.without_conflicts()
+    return shortlist, sound
 
 
 def choose(
@@ -68,13 +75,13 @@ def choose(
     evidence: FigureEvidence,
 ) -> list[Caption]:
     """What is `quoted` in the article's own language, a point apart, then the rest by score."""
-    if shortlist.takes_a_tie and (tied := _tied(judged, draft, shortlist.scale)):
+    if shortlist.takes_a_tie and judged and (tied := _tied(judged, draft, shortlist.scale)):
         judged = [*judged[: draft.count - 1], tied]
     best = max((caption.score for caption in judged), default=0.0)
-    first = [
-        evidence.judged(text, DESCRIPTION, {"description": round(best + len(quoted) - place, 4)})
+    first = evidence.judged([
+        (Candidate(text, DESCRIPTION, 0.0), {"description": round(best + len(quoted) - place, 4)})
         for place, text in enumerate(quoted)
-    ]
+    ])  # fmt: skip
     others = [caption for caption in judged if gist(caption.text) not in map(gist, quoted)]
     others.sort(key=lambda caption: -caption.score)
     return [caption for caption in first if caption.verdict != "conflict"] + others
@@ -113,8 +120,9 @@ def _tied(captions: Sequence[Caption], draft: Draft, scale: float) -> Caption | 
         tied = _tie(caption.text, draft)
         if tied and gist(tied) not in [gist(other.text) for other in captions]:
             parts = caption.signals | {"length": round(caption.signals["length"] - _TIE_COST, 4)}
-            result = draft.evidence.judged(tied, ARTICLE, parts, scale)
+            scored = [(Candidate(tied, ARTICLE, 0.0), parts)]
+            (result,) = draft.evidence.judged(scored, scale)
             if result.score >= caption.score:  # the article has vouched for what it extends
-                result = draft.evidence.judged(tied, ARTICLE, parts)
-            return result
+                (result,) = draft.evidence.judged(scored)
+            return result if result.verdict != "conflict" else None
     return None

@@ -1,7 +1,7 @@
 """From a figure to its captions."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from witcap.caption import other_languages
@@ -10,6 +10,7 @@ from witcap.caption.choice import choose, judge, likeliest, notes_on_thin_eviden
 from witcap.caption.evidence import gather
 from witcap.caption.neighbours import Retrieved, retrieve
 from witcap.caption.suggestions import Suggestions
+from witcap.check.judge import Judge
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Figure, listed
 from witcap.frozen.devices import find_device
@@ -20,7 +21,7 @@ from witcap.generate.vlm.names import is_chat
 from witcap.index.search import Index
 from witcap.index.starter import find_index
 from witcap.rank.reranker import Reranker
-from witcap.store.checkpoint import SHIPPED_GENERATORS, Checkpoint
+from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_GENERATORS, Checkpoint
 from witcap.wiki.client.cached import Client
 
 
@@ -32,6 +33,7 @@ class Pipeline:
         reranker: str | Path = "reranker",
         *,
         embedder: str | Path | None = None,
+        entailment: str | Path = SHIPPED_CHECKER,
         device: str = "auto",
         client: Client | None = None,
     ) -> None:
@@ -42,7 +44,7 @@ class Pipeline:
             load_chat(source, where) if isinstance(source, str) else load_generator(source, where)
             for source in sources
         ]
-        self.reranker = Reranker.load(ranker, where)
+        self.reranker, self.judge = Reranker.load(ranker, where), Judge(entailment, device)
         self._checkpoints = [c for c in (*sources, ranker) if isinstance(c, Checkpoint)]
         self.chats = [g for g in self.generators if isinstance(g, ChatGenerator)]
         for chat in self.chats:
@@ -60,7 +62,7 @@ class Pipeline:
         frozen = [e for g in trained for e in (g.image_encoder, g.text_encoder) if e]
         keys = [encoder.key for encoder in (*frozen, self.reranker.embedder.image_encoder)]
         keys += [*(g.name for g in self.generators), *(chat.model.key for chat in self.chats)]
-        return keys + [checkpoint.digest() for checkpoint in self._checkpoints]
+        return keys + [checkpoint.digest() for checkpoint in self._checkpoints], self.judge.key
 
     def caption_figure(
         self,
@@ -78,18 +80,18 @@ class Pipeline:
         retrieves, reranks = "retrieval" not in without, "rerank" not in without
         generators, reranker = self.generators, self.reranker
 
-        evidence = gather(figure, without, self.client.images, reranker.embedder)
+        evidence = gather(figure, without, self.client.images, reranker.embedder, self.judge)
         found = retrieve(self.index, figure, evidence, references) if retrieves else Retrieved()
         quoted = other_languages.quotes(evidence.context, evidence.language)[:count]
         draft = write(generators, evidence, found, count - len(quoted), reranker.settings, reranks)
-        shortlist = rerank(reranker, draft, found) if reranks else likeliest(draft)
-        judged = judge(shortlist, draft.evidence)
+        shortlist, judged = judge(draft, partial(rerank, reranker, found) if reranks else likeliest)
         captions = choose(judged, shortlist, draft, quoted, evidence)
 
         if not captions:
             name = figure.image_name or "the row"
             raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
-        notes = [*figure.notes, *draft.notes, *notes_on_thin_evidence(captions, evidence)]
+        notes = [*figure.notes, *draft.notes, *evidence.notes]
+        notes += notes_on_thin_evidence(captions, evidence)
         return Suggestions(
             figure.image_name, captions, found.neighbours, found.existing, notes, found.related
         )

@@ -23,6 +23,10 @@ class Claim:
     start: int
     end: int
 
+    @classmethod
+    def unverified(cls, caption: str, span: tuple[int, int]) -> "Claim":
+        return cls(caption[span[0] : span[1]], "unverified", None, None, *span)
+
 
 @dataclass(frozen=True)
 class StyleFinding:

@@ -1,140 +1,100 @@
-"""Splitting a caption into claims, and giving each the status that the evidence allows.
+"""Giving each claim of a caption its status. A model judges, and rules do what is exact."""
 
-These rules compare words, so they need no model and can't see through a paraphrase.
-"""
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from witcap.batching import alone
+from witcap.check import pointing
+from witcap.check.claims import Claim, verdict_of
+from witcap.check.evidence import Evidence, Passage, Premise
+from witcap.check.exact import exact_claims
+from witcap.check.load import Model, find_model, model_key
+from witcap.check.sight import Sight
+from witcap.errors import WitcapError
+from witcap.progress import batched
+from witcap.store.checkpoint import SHIPPED_CHECKER
+from witcap.text.phrases import overlaps, phrases
+from witcap.text.words import stems
 
-from witcap.check import contrasts, dating, names, relations
-from witcap.check.claims import Claim
-from witcap.check.evidence import Evidence, Passage
-from witcap.check.findings import Finding, Opinion
-from witcap.check.phrases import Phrase, Sentence
-from witcap.check.quotes import quoted_spans
-from witcap.check.relations import Found
-from witcap.check.rivals import rival
-from witcap.check.terms import NEGATIONS, Term
-from witcap.text.language import ENGLISH
-from witcap.text.sentences import sentences
-
-
-def claims_of(caption: str, evidence: Evidence, opinions: Sequence[Opinion] = ()) -> list[Claim]:
-    """In the caption's order, and never overlapping."""
-    parsed = [Sentence(text, evidence.is_common) for text in sentences(caption)]
-    claims: list[Claim] = []
-    offset = 0
-    for sentence in parsed:
-        findings = _Judge(sentence, parsed, evidence).findings()
-        for opinion in opinions:
-            findings = opinion(sentence, findings)
-        offset = caption.index(sentence.text, offset)
-        for finding in findings:
-            start, end = offset + finding.start, offset + finding.end
-            facts = (finding.status, finding.source, finding.quote)
-            claims.append(Claim(caption[start:end], *facts, start, end))
-        offset += len(sentence.text)
-    # What only the article says may be true, and yet not what this picture shows.
-    if {(claim.source, claim.status) for claim in claims} == {("article", "supported")}:
-        claims[0] = replace(claims[0], status="unverified", source=None, quote=None)
-    return claims
+_CAPTIONS_AT_ONCE, _PASSAGES_TRIED = 16, 4
 
 
-@dataclass(frozen=True)
-class _Judge:
-    sentence: Sentence
-    caption: Sequence[Sentence]
-    evidence: Evidence
+class Judge:
+    """Loads its model when a caption first needs it. With no name it has only the rules."""
 
-    def findings(self) -> list[Finding]:
-        sentence, evidence = self.sentence, self.evidence
-        findings = [f for number in range(len(sentence.phrases)) for f in self._of_phrase(number)]
-        for date in sentence.dates:
-            finding = Finding("date", date.start, date.end)
-            findings.append(finding.settled(*dating.judge(date, sentence, evidence)))
-        findings = _without_overlaps(findings)
-        if any(finding.status != "supported" for finding in findings):
-            for span in quoted_spans(sentence, evidence):
-                findings = [
-                    f.settled("supported", span.passage)
-                    if f.status != "supported" and span.settles(f)
-                    else f
-                    for f in findings
-                ]
-        return findings
+    def __init__(self, name: str | Path | None = SHIPPED_CHECKER, device: str = "auto") -> None:
+        self._name, self._device = str(name or ""), device
+        self._loaded: Model | None = None
+        self.shortfall = ""  # a note, once the default model has failed to load
 
-    def _of_phrase(self, number: int) -> Iterator[Finding]:
-        sentence, evidence = self.sentence, self.evidence
-        phrase = sentence.phrases[number]
-        own_names = sentence.names_in(phrase)
-        named = {term for name in own_names for term in name}
-        others = [term for term in phrase.terms if term not in named]
-        places: list[Found] = []
-        for name in own_names:
-            if known := self._known_part(name):
-                start, passage, recorded = known
-                others += name[:start]
-                places += relations.with_name(recorded, evidence)
-                yield Finding("name", name[start].start, name[-1].end).settled("supported", passage)
-            else:
-                finding = Finding("name", name[0].start, name[-1].end)
-                yield finding.settled("conflict", self._other_name(name, phrase))
-        for run in _runs(relations.telling(others), sentence):
-            found = list(relations.with_words(run, sentence, evidence))
-            if places and any(map(contrasts.kind_of, run)):  # `red Ferrari` needs both together
-                found = [place for place in found if place in places]
-            places += found
-            finding = Finding("words", run[0].start, run[-1].end)
-            if found:
-                yield finding.settled("supported", found[0].passage)
-            else:
-                yield finding.settled("conflict", self._contradiction(run))
-        is_denied = not NEGATIONS.isdisjoint(term.key for term in phrase.link)
-        if (places or is_denied) and not any(
-            relations.is_joined_alike(number, sentence, place, evidence) for place in places
-        ):
-            finding = Finding("relation", phrase.start, phrase.end)
-            yield finding.settled("conflict", self._contradiction(phrase.link))
+    @property
+    def key(self) -> object:
+        """All that its results depend on. No model is loaded to find that out."""
+        return self._name and model_key(self._name), self._device
 
-    def _known_part(self, name: names.Name) -> tuple[int, Passage, names.Name] | None:
-        """Where it starts once words like `General` are left off, and what the record has of it."""
-        for start, term in enumerate(name):
-            if known := names.in_record(name[start:], self.evidence):
-                return start, *known
-            if not self.evidence.is_ordinary(term):
-                break
-        return None
+    def unless(self, without: Collection[str]) -> "Judge":
+        return Judge(None) if "entailment" in without else self
 
-    def _other_name(self, name: names.Name, phrase: Phrase) -> Passage | None:
-        if self.evidence.language != ENGLISH:  # German gives every noun a capital
-            return None
-        other_number = self._contradiction([term for term in name if term.is_number])
-        return other_number or rival(name, phrase, self.caption, self.evidence)
+    def claims(
+        self, captions: Sequence[str], evidence: Evidence, sight: Sight | None = None
+    ) -> list[list[Claim]]:
+        """For each caption, in its order and never overlapping."""
+        seen = {text: sight.opening(text, evidence) if sight else [] for text in captions}
+        spans = {text: phrases(text, max((c.end for c in seen[text]), default=0)) for text in seen}
+        claims = {text: exact_claims(text, spans[text], evidence) for text in seen}
+        wrong = {text: pointing.by_rule(text, evidence) for text in seen}
+        asked: dict[Premise, list[str]] = defaultdict(list)
+        for text in seen:
+            # A second sentence of the description may take back the first.
+            is_settled = verdict_of(claims[text]) == "supported" and len(evidence.description) < 2
+            if spans[text] and not is_settled and (premise := evidence.premise(text)):
+                shown = (Passage.of("image", claim.quote or "") for claim in seen[text])
+                asked[*shown, *premise].append(text)
+        if asked and (model := alone(self._model)):
+            for premise, texts in asked.items():
+                questions = ([(premise, batch)] for batch in batched(texts, _CAPTIONS_AT_ONCE))
+                readings = (r for one in questions for r in alone(partial(model.read, one)))
+                for text, reading in zip(texts, readings, strict=True):
+                    judged = pointing.Judged(text, reading, premise, evidence, model.settings)
+                    wrong[text] = judged.conflicts(partial(_contradicting, model, text, premise))
+                    claims[text] = judged.phrases(spans[text])
+        return [_joined(text, [*wrong[text], *seen[text], *claims[text]]) for text in captions]
 
-    def _contradiction(self, terms: Sequence[Term]) -> Passage | None:
-        said = {term.root for sentence in self.caption for term in sentence.terms}
-        record = self.evidence.describing
-        found = (contrasts.contradiction(term, self.sentence, said, record) for term in terms)
-        return next(filter(None, found), None)
+    def _model(self) -> "Model | None":
+        """One that the user named must load. Without the default one, the rules still work."""
+        if self._name and not (self._loaded or self.shortfall):
+            try:
+                self._loaded = find_model(self._name, self._device)
+            except WitcapError as error:
+                if self._name != SHIPPED_CHECKER:
+                    raise
+                self.shortfall = f"Going on with exact matches alone. {error}"
+        return self._loaded
 
 
-def _runs(words: Sequence[Term], sentence: Sentence) -> list[list[Term]]:
-    """Those that stand side by side."""
-    runs = groupby(sentence.terms, lambda term: term in words)
-    return [list(run) for are_words, run in runs if are_words]
+def _contradicting(model: "Model", caption: str, premise: Premise) -> Passage:
+    """The passage that, read alone, contradicts the caption most."""
+    said = stems(caption)
+    closest = sorted(premise, key=lambda p: (-len(said & p.stems), p.source == "article"))
+    readings = alone(partial(model.read, [((p,), [caption]) for p in closest[:_PASSAGES_TRIED]]))
+    return max(zip(closest, readings, strict=False), key=lambda pair: pair[1].chances[2])[0]
 
 
-def _without_overlaps(findings: list[Finding]) -> list[Finding]:
-    """A relation that isn't borne out stands for its whole phrase, unless a part is as bad."""
-    joins = [
-        join
-        for join in findings
-        if join.kind == "relation"
-        and (
-            join.status == "conflict"
-            or all(part.status == "supported" for part in findings if join.holds(part))
-        )
-    ]
-    parts = [f for f in findings if f.kind != "relation" and not any(j.holds(f) for j in joins)]
-    return sorted([*joins, *parts], key=lambda finding: finding.start)
+def _joined(caption: str, claims: Sequence[Claim]) -> list[Claim]:
+    """Of two that overlap, the earlier stays. Neighbours that rest on one quote become one."""
+    kept: list[Claim] = []
+    for claim in claims:
+        if not overlaps((claim.start, claim.end), *((other.start, other.end) for other in kept)):
+            kept.append(claim)
+    joined: list[Claim] = []
+    for claim in sorted(kept, key=lambda claim: claim.start):
+        last = joined[-1] if joined else claim
+        is_next = last is not claim and not caption[last.end : claim.start].strip(" ,")
+        if is_next and (last.status, last.quote) == (claim.status, claim.quote):
+            joined[-1] = replace(last, text=caption[last.start : claim.end], end=claim.end)
+        else:
+            joined.append(claim)
+    return joined

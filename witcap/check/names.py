@@ -1,113 +1,105 @@
-"""Whether the record bears out a name, in full or in a short form."""
+"""The rules for names: whether the evidence spells them so, or names someone else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from itertools import pairwise
 
+from witcap.check.claims import Claim
 from witcap.check.evidence import Evidence, Passage
-from witcap.check.phrases import PARTICLES, Sentence
-from witcap.check.terms import Term
-from witcap.text.sentences import sentences
+from witcap.text.clauses import without_asides
+from witcap.text.common_words import GIVEN_NAMES
+from witcap.text.dates import dates_in
+from witcap.text.language import looks_english
+from witcap.text.lexicon import usage
+from witcap.text.names import name_words
+from witcap.text.phrases import Span, overlaps
+from witcap.text.words import content_words, fold, stem, word_pattern, words
 
-Name = Sequence[Term]
-
+_ORDINARY = 8e-6  # of running English
 _MIDDLE_NAMES = 2
 # Shorter names turn up inside a run-together file name by chance.
-_SHORTEST_RUN = 8
+_SHORTEST_RUN = 5
+_ALIKE = 0.65  # as `Peruvian` is to `Peru`
 
 
-def holds(terms: Sequence[Term], name: Name) -> bool:
-    """Whether the name's words come together, with only middle names and particles between."""
-    keys = [term.key for term in name if term.key not in PARTICLES] or [name[0].key]
-    run = "".join(term.key for term in name)
-    for start, term in enumerate(terms):
-        if len(keys) > 1 and (term.key == run or (len(run) >= _SHORTEST_RUN and run in term.key)):
-            return True
-        window = terms[start : start + len(keys)]
-        is_turned = sorted(other.key for other in window) == sorted(keys)  # `Belu, Ana`
-        if is_turned and not any(other.is_number for other in window[:-1]):
-            return True
-        if _are_one(term.key, keys[0]) and _go_on(terms[start + 1 :], keys[1:]):
-            return True
-    return any(before.key + after.key == run for before, after in pairwise(terms))
+def names_in(caption: str, evidence: Evidence) -> list[Span]:
+    """Runs of capitalised words, and each number alone."""
+    spans: list[Span] = []
+    for word in name_words(caption, evidence.is_common):
+        start, end = spans[-1] if spans else (0, 0)
+        are_words = caption[start].isalpha() and word[0][0].isalpha()
+        goes_on = bool(spans) and are_words and caption[end : word.start()] in (" ", "-", "'")
+        spans[len(spans) - goes_on :] = [(start if goes_on else word.start(), word.end())]
+    return spans
 
 
-def in_record(name: Name, evidence: Evidence) -> tuple[Passage, Name] | None:
-    """The passage that names it, and the part of the name that it has."""
-    if passage := next((p for p in evidence.record if holds(p.terms, name)), None):
-        return passage, name
-    # `Collins.jpg` names Eileen Collins in her own article, and no other Collins there.
-    is_titled = holds(evidence.title.terms, name)
-    if is_titled or is_in_article(name, evidence):
-        parts = [term for term in name if is_titled or term.root not in evidence.title.roots]
-        for passage in evidence.record:
-            for term in parts:
-                if _is_short_form(term, name, passage, evidence):
-                    return passage, [term]
-    return None
-
-
-def is_in_article(name: Name, evidence: Evidence) -> bool:
-    return holds(evidence.title.terms, name) or any(
-        holds(passage.terms, name) for passage in evidence.sentences_with(name[-1].text)
-    )
+def is_named(name: str, passages: Sequence[Passage]) -> bool:
+    """Whether one has it whole. `President Belu` is two things, which they may have apart."""
+    keys = words(name)
+    if len(keys) > 1 and _is_ordinary(keys[0]) and is_named(" ".join(keys[1:]), passages):
+        return True
+    return any(_holds(words(f"{p.text} {p.quote}"), keys) for p in passages)
 
 
 def absent(caption: str, evidence: Evidence) -> list[str]:
     """The names and numbers that no input has anywhere."""
-    context, found = evidence.context, []
-    others = (context.page_title, context.section_title, context.file_date)
-    known = [*evidence.record, *(Sentence(text, evidence.is_common) for text in others)]
-
-    def is_known(name: Name) -> bool:
-        return any(holds(text.terms, name) for text in known) or is_in_article(name, evidence)
-
-    for sentence in (Sentence(text, evidence.is_common) for text in sentences(caption)):
-        own = sentence.names_in(*sentence.phrases)
-        named = {term for name in own for term in name}
-        own += [[t] for t in sentence.terms if t.text[0].isdigit() and t not in named]
-        for name in sorted(own, key=lambda name: name[0].start):
-            # `President Belu` is two things that the inputs may have apart.
-            starts = range(1, len(name) * evidence.is_ordinary(name[0]))
-            by_halves = (is_known(name[:n]) and is_known(name[n:]) for n in starts)
-            if not (is_known(name) or any(by_halves)):
-                found.append(sentence.text[name[0].start : name[-1].end - 2 * name[-1].owns])
-    return list(dict.fromkeys(found))
+    names = dict.fromkeys(caption[start:end] for start, end in names_in(caption, evidence))
+    return [name for name in names if not is_named(name, evidence.passages)]
 
 
-def _are_one(key: str, other: str) -> bool:
-    return key.removesuffix("s") == other.removesuffix("s")
+def unknown_names(caption: str, evidence: Evidence) -> Iterator[Span]:
+    """Those that the evidence lacks. Another language may translate one word, or all its script."""
+    known = {stem(word) for p in evidence.passages for word in words(f"{p.text} {p.quote}")}
+    file_name, fewest = "".join(words(evidence.context.file_name)), 2 - looks_english(caption)
+
+    def is_new(key: str) -> bool:
+        is_plain = key.isascii() and key.isalpha() and len(key) > 2 and not _is_ordinary(key)
+        return is_plain and not (key in file_name or get_close_matches(stem(key), known, 1, _ALIKE))
+
+    for start, end in _undated(caption, evidence):
+        keys = content_words(caption[start:end])
+        if sum(map(is_new, keys)) >= fewest and (start or len(keys) > 1):
+            yield start, end
 
 
-def _go_on(terms: Sequence[Term], keys: Sequence[str]) -> bool:
-    skipped, left = 0, list(keys)
-    for term in terms:
-        if not left or any(mark in term.gap for mark in ";:" + "," * bool(skipped)):
-            break
-        if _are_one(term.key, left[0]):
-            left.pop(0)
-        elif term.key not in PARTICLES:
-            skipped += 1
-            if skipped > _MIDDLE_NAMES or not term.is_capitalised or "," in term.gap:
-                break
-    return not left
+def rivals(caption: str, evidence: Evidence) -> Iterator[Claim]:
+    """Full names in whose place the record has a namesake, or the article's subject."""
+    said, describing = set(words(caption)), [*evidence.description, *evidence.file_name]
+    recorded = {word for passage in evidence.record for word in words(passage.text)}
+    subject = set(content_words(without_asides(evidence.context.page_title).partition(",")[0]))
+    shown = [p for p in describing if len(subject) > 1 and subject <= set(words(p.text))]
+    for start, end in _undated(caption, evidence):
+        keys = words(caption[start:end])
+        is_full = len(keys) > 1 and caption[start:end].istitle() and "".join(keys).isascii()
+        if not is_full or keys[-2] in recorded or any(map(_is_ordinary, keys[-2:])):
+            continue
+        others = [p for p in describing if _has_namesake(p, keys[-2], keys[-1], said)]
+        if start == 0 and said.isdisjoint(subject) and recorded.isdisjoint(keys):
+            others += shown
+        if others:
+            yield others[0].settles(caption, (start, end), "conflict")
 
 
-def _is_short_form(term: Term, name: Name, passage: Passage, evidence: Evidence) -> bool:
-    """Whether the passage has `term`, and not as a part of some other name."""
-    has_other_number = any(part.is_number and part.root not in passage.roots for part in name)
-    if len(term.key) <= 2 or term.is_number or has_other_number:
-        return False
-    own = {part.key for part in name} | {part.key[0] for part in name}
-
-    def is_alone(place: int) -> bool:
-        before, after = passage.terms[place - 1 : place], passage.terms[place + 1 : place + 2]
-        sides = [other for other in before if term != name[0] and _is_close(passage.terms[place])]
-        sides += [other for other in after if term != name[-1] and _is_close(other)]
-        return all(t.key in own or t.is_connector or evidence.is_ordinary(t) for t in sides)
-
-    places = [place for place, found in enumerate(passage.terms) if found.key == term.key]
-    return bool(places) and not evidence.is_ordinary(term) and any(map(is_alone, places))
+def _has_namesake(passage: Passage, given: str, family: str, said: set[str]) -> bool:
+    pairs = pairwise(word_pattern().findall(passage.text))
+    others = (fold(before) for before, word in pairs if before.istitle() and fold(word) == family)
+    return any(o not in said and o[:1] != given[0] and not _is_ordinary(o) for o in others)
 
 
-def _is_close(term: Term) -> bool:
-    return term.gap in ("", " ", "-", ". ")
+def _holds(text: Sequence[str], keys: Sequence[str]) -> bool:
+    """With only middle names between its words, in any order (`Belu, Ana`), or run together."""
+    wanted, run = {key.removesuffix("s") for key in keys}, "".join(keys)
+    have, reach = [word.removesuffix("s") for word in text], len(keys) + _MIDDLE_NAMES
+    return any(wanted <= {*have[n : n + reach]} for n in range(len(have))) or (
+        len(keys) > 1 and len(run) >= _SHORTEST_RUN and any(run in word for word in text)
+    )
+
+
+def _undated(caption: str, evidence: Evidence) -> list[Span]:
+    dates = [(date.start, date.end) for date in dates_in(caption)]
+    return [span for span in names_in(caption, evidence) if not overlaps(span, *dates)]
+
+
+def _is_ordinary(key: str) -> bool:
+    """Whether it is a word of the language even where it is part of a name, as `River` is."""
+    return usage(key) >= _ORDINARY and key not in GIVEN_NAMES

@@ -1,19 +1,16 @@
 """What the pixels can vouch for: the kind of picture, and the kind of thing in it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from witcap.check.contrasts import kind_of
-from witcap.check.findings import Finding
-from witcap.check.phrases import Sentence
-from witcap.check.relations import LIKENESSES
-from witcap.check.terms import Term
-from witcap.embed.embedder import Embedder
-from witcap.frozen.features import image_features, text_features
+from witcap.check.claims import Claim, Status
+from witcap.check.evidence import Evidence, Passage
 from witcap.images.file import ImageFile
+from witcap.text.words import FUNCTION_WORDS, stems
+
+if TYPE_CHECKING:
+    from witcap.embed.embedder import Embedder
 
 _KINDS = """map diagram chart logo flag painting drawing engraving statue coin stamp poster
     screenshot portrait""".split()  # noqa: SIM905
@@ -25,73 +22,53 @@ _CLEAR_LEAD = 0.07
 # A thing is seen if it suits this image better than this share of the embedder's training images.
 _SEEN_SHARE = 0.995
 _FEWEST_IMAGES = 1000
-_MOST_WORDS = 2
+# One noun: the backbone can't count, and takes a colour or a side for a hint.
+_OPENING = re.compile(
+    r"(?P<article>(?:An?|The) )?(?P<noun>(?(article)|[A-Z])[a-z]{2,})"
+    r"(?=\.?$|,| (?:of|in|at|on|from|by|near|with|showing) )"
+)
 
 
 class Sight:
     """It judges only a caption's opening words, which say what is shown, and never a name."""
 
-    def __init__(self, embedder: Embedder, image: ImageFile) -> None:
-        self.embedder = embedder
-        self.image = image
+    def __init__(self, embedder: Callable[[], "Embedder"], image: ImageFile) -> None:
+        self._embedder, self._image = embedder, image
         self._scores: dict[str, float] = {}
 
-    def of_kinds(self, sentence: Sentence, findings: list[Finding]) -> list[Finding]:
-        """An opinion that costs nothing after the first."""
-        if not (self.embedder.backbone and findings and findings[0].kind == "words"):
-            return findings
-        first, terms = findings[0], findings[0].terms(sentence)
-        kind = _SYNONYMS.get(terms[0].key, terms[0].key)
-        is_the_head = sentence.phrases[0].terms == tuple(terms) and not sentence.verbs
-        if first.status != "unverified" or len(terms) > 1 or kind not in _KINDS or not is_the_head:
-            return findings
-        scores = self._scores = self._scores or self._score_kinds()
-        best = max(scores, key=scores.__getitem__)
-        seen = replace(first, source="image", quote=_with_article(best))
-        if best == kind:
-            first = replace(seen, status="supported")
-        elif scores[best] - scores[kind] > _CLEAR_LEAD:
-            first = replace(seen, status="conflict")
-        return [first, *findings[1:]]
-
-    def of_things(self, sentence: Sentence, findings: list[Finding]) -> list[Finding]:
-        """An opinion that runs the backbone on the words."""
-        heads = sentence.phrases[:1]
-        if heads and heads[0].terms[-1].key in LIKENESSES:
-            heads += [phrase for phrase in sentence.phrases[1:2] if phrase.connector == "of"]
-        ends = [phrase.end for phrase in heads if not sentence.verbs]
-        return [
-            replace(f, status="supported", source="image", quote=_with_article(text))
-            if f.kind == "words" and f.status == "unverified" and f.end in ends
-            and (text := _plain(f.terms(sentence))) and self._shows(text)
-            else f
-            for f in findings
-        ]  # fmt: skip
+    def opening(self, caption: str, evidence: Evidence) -> list[Claim]:
+        """The claim that the picture settles, if the record is silent on it."""
+        found = _OPENING.match(caption)
+        if not found or (noun := found["noun"].lower()) in FUNCTION_WORDS:
+            return []
+        is_recorded = any(stems(noun) <= passage.stems for passage in evidence.record)
+        kind = _SYNONYMS.get(noun, noun)
+        if is_recorded or not (found["article"] or kind in _KINDS or evidence.is_common(noun)):
+            return []
+        if kind in _KINDS and (scores := self._kinds()):
+            best = max(scores, key=scores.__getitem__)
+            if best == kind or scores[best] - scores[kind] > _CLEAR_LEAD:
+                status: Status = "supported" if best == kind else "conflict"
+                return [_seen(best).settles(caption, found.span(), status)]
+        return [_seen(noun).settles(caption, found.span(), "supported")] * self._shows(noun)
 
     def _shows(self, thing: str) -> bool:
-        if len(self._others) < _FEWEST_IMAGES:
+        if len(others := (embedder := self._embedder()).sample_images()) < _FEWEST_IMAGES:
             return False
-        (vector,) = self.embedder.captions([_with_article(thing)])
-        own = self.embedder.images([self.image])[0] @ vector
-        return (own > np.einsum("iw,w->i", self._others, vector)).mean() > _SEEN_SHARE
+        (vector,) = embedder.captions([_seen(thing).text])
+        own = embedder.images([self._image])[0] @ vector
+        return bool((own > others @ vector).mean() > _SEEN_SHARE)
 
-    @cached_property
-    def _others(self) -> np.ndarray:
-        return self.embedder.sample_images()
+    def _kinds(self) -> dict[str, float]:
+        from witcap.frozen.features import image_features, text_features
 
-    def _score_kinds(self) -> dict[str, float]:
-        backbone, kinds = self.embedder.backbone, [*_KINDS, *_OTHER_KINDS]
-        assert backbone
-        texts = text_features(backbone, [f"a {kind}" for kind in kinds])
-        scores = texts @ image_features(backbone, [self.image])[0]
-        return dict(zip(kinds, scores.tolist(), strict=True))
-
-
-def _plain(terms: Sequence[Term]) -> str:
-    """The backbone can't count, and takes a colour or a side for a hint."""
-    is_plain = len(terms) <= _MOST_WORDS and not any(map(kind_of, terms))
-    return " ".join(term.text.lower() for term in terms) if is_plain else ""
+        backbone, kinds = self._embedder().backbone, [*_KINDS, *_OTHER_KINDS]
+        if backbone and not self._scores:
+            texts = text_features(backbone, [f"a {kind}" for kind in kinds])
+            scores = texts @ image_features(backbone, [self._image])[0]
+            self._scores = dict(zip(kinds, scores.tolist(), strict=True))
+        return self._scores
 
 
-def _with_article(words: str) -> str:
-    return f"{'an' if words[0] in 'aeiou' else 'a'} {words}"
+def _seen(words: str) -> Passage:
+    return Passage.of("image", f"{'an' if words[0] in 'aeiou' else 'a'} {words}")

@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from witcap.check.claims import StyleFinding
-from witcap.check.evidence import Evidence
-from witcap.check.phrases import FINITE_VERBS, Sentence
 from witcap.text.clauses import without_full_stop
 from witcap.text.file_names import file_phrase, file_stem
 from witcap.text.language import ENGLISH
@@ -28,25 +25,31 @@ _CREDIT = re.compile(
     | (?:photo(?:graph)?|picture|image|pic)\ (?:taken\ )?(?:by|courtesy|credit)\b | cc[- ]by\b
     | (?:taken|uploaded)\ by\ (?:me|user)\b | (?:photo|credit|source|photographer)\ ?: )"""
 )
-_CLAUSE_OPENERS = frozenset(
-    "which who whom whose where that when as how while after before".split()  # noqa: SIM905
+_FINITE_VERB = re.compile(r" (?:is|are|was|were|has|have|had|can|could|would|will|did|does|do) ")
+_SUBORDINATE = re.compile(
+    r'[("“]|\b(?:which|who[ms]?e?|where|that|when|as|how|while|after|before)\b'
+)
+# A verb in the present tense looks like a noun: `Belu scores`, `Marines land`.
+_MAYBE_A_VERB = re.compile(
+    r"""(?x) (?<!\b[Aa])(?<!\b(?:[Aa]n|of|in|at|on))(?<!\b[Tt]he) \ [a-z]+(?:ed|ew|ght|[^s']s)\b
+    | [a-z]s\ (?!(?:of|in|at|on|and|from|with|by|for|to|near)\b)[a-z]+\b
+    | \ (?:won|took|made|met|led|built|held|lost|wrote|gave|came|became|began|went|saw|wore)\b"""
 )
 
 
-def style_of(caption: str, alt_text: str, evidence: Evidence) -> list[StyleFinding]:
-    return [StyleFinding(*finding) for finding in _findings(caption.strip(), alt_text, evidence)]
+def style_of(caption: str, alt_text: str, file_name: str, language: str) -> list[StyleFinding]:
+    return [StyleFinding(*f) for f in _findings(caption.strip(), alt_text, file_name, language)]
 
 
-def _findings(caption: str, alt_text: str, evidence: Evidence) -> Iterator[tuple[str, str]]:
-    name = evidence.context.file_name
+def _findings(caption: str, alt_text: str, name: str, language: str) -> Iterator[tuple[str, str]]:
     # `Ray_Charles_in_1968.jpg` reads as a caption. One with codes or no spaces doesn't.
     is_raw = words(caption) == words(file_stem(name)) != words(file_phrase(name))
     if _FILE.search(caption) or is_raw:
         yield "file-name", "This is a file's name. Say what the picture shows."
     elif _PLACEHOLDER.fullmatch(caption):
         yield "placeholder", "This says nothing about the picture. Say what it shows."
-    elif evidence.language == ENGLISH:
-        yield from _full_stop(caption, evidence)
+    elif language == ENGLISH:
+        yield from _full_stop(caption)
     if credit := _CREDIT.search(caption):
         advice = "Unless it matters here, leave it to the file's page."
         yield "credit", f"“{credit[0]}” gives a credit. {advice}"
@@ -56,33 +59,11 @@ def _findings(caption: str, alt_text: str, evidence: Evidence) -> Iterator[tuple
         yield "alt-text", "The alt text repeats the caption, so a screen reader says it twice."
 
 
-def _full_stop(caption: str, evidence: Evidence) -> Iterator[tuple[str, str]]:
-    parsed = [Sentence(text, evidence.is_common) for text in sentences(caption)]
-    is_stopped = bool(re.search(r"[.!?:][\"'”’)\]]*$", caption))
-    if not is_stopped and any(map(_is_whole, parsed)):
+def _full_stop(caption: str) -> Iterator[tuple[str, str]]:
+    parts = sentences(caption)
+    is_whole = any(_FINITE_VERB.search(_SUBORDINATE.split(part)[0]) for part in parts)
+    if is_whole and not re.search(r"[.!?:][\"'”’)\]]*$", caption):
         yield "full-stop", "It has a whole sentence, so it ends with a full stop."
-    is_a_fragment = len(parsed) == 1 and not _may_have_a_verb(parsed[0])
-    if is_a_fragment and caption.endswith(".") and without_full_stop(caption) != caption:
+    may_be_whole = len(parts) > 1 or _FINITE_VERB.search(caption) or _MAYBE_A_VERB.search(caption)
+    if not may_be_whole and caption.endswith(".") and without_full_stop(caption) != caption:
         yield "full-stop", "It isn't a whole sentence, so it takes no full stop."
-
-
-def _is_whole(sentence: Sentence) -> bool:
-    """With a verb that is surely its main one."""
-    marks = (
-        t.key
-        for t in sentence.terms[1:]
-        if t.text in FINITE_VERBS | _CLAUSE_OPENERS or "(" in t.gap or '"' in t.gap
-    )
-    return next(marks, "") in FINITE_VERBS
-
-
-def _may_have_a_verb(sentence: Sentence) -> bool:
-    """One in the present tense looks like a noun: `Belu scores`, `Marines land`."""
-    return bool(sentence.verbs) or any(
-        (
-            not (term.is_capitalised or term.is_connector or term.is_number or before.is_connector)
-            and term.key.endswith("s") != before.key.endswith("s")
-        )
-        or (before.is_capitalised and term.text.islower() and term.key.endswith("s"))
-        for before, term in pairwise(sentence.terms)
-    )

@@ -1,6 +1,7 @@
 """`witcap eval`."""
 
 from dataclasses import asdict, astuple
+from pathlib import Path
 from typing import Any
 
 import click
@@ -63,25 +64,36 @@ def ranking(
 
 @evaluate.command(epilog="Example: witcap eval checks test.tsv --without image")
 @click.argument("rows")
+@options.labels()
 @options.as_json
 @options.without(CHECK_INPUTS)
 @options.rows
 @options.check_models
 def checks(
-    rows: str, as_json: bool, without: tuple[str, ...], table: options.Table, **models: Any
+    rows: str,
+    labels: list[Path],
+    as_json: bool,
+    without: tuple[str, ...],
+    table: options.Table,
+    **models: Any,
 ) -> None:
     """Check the real captions of ROWS and copies with a fault planted, beside a word rule.
 
-    If ROWS has a `fault` column, its rows are taken as they are.
+    With --labels, those captions are checked instead. If ROWS has a `fault` column, its rows are
+    taken as they are.
     """
     from witcap.batch.jobs import checking
     from witcap.evaluate.checks import report_on
     from witcap.evaluate.faults import with_faults
+    from witcap.evaluate.labels import read_cases
     from witcap.wiki.read.links import with_embedded_record
 
     sources = loading.checked_rows(rows, table)
     checker = loading.load_checker(**models)
-    figures = [with_embedded_record(f, checker.client) for f in sources.figures() if f.caption]
+    given = [f for case in read_cases(sources, labels) for f in case.figures()] if labels else None
+    figures = [
+        with_embedded_record(f, checker.client) for f in given or sources.figures() if f.caption
+    ]
     if not figures:
         raise WitcapError(f"{rows}: there are no captions to check; check the file")
     if not any(figure.fault for figure in figures):

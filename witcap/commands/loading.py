@@ -61,6 +61,7 @@ def load_captioner(
     generators: Sequence[str],
     reranker: str,
     embedder: str | None,
+    entailment: str,
     offline: bool,
     device: str,
 ) -> "Captioner":
@@ -78,12 +79,18 @@ def load_captioner(
     from witcap.wiki.client.cached import Client
 
     return Captioner(
-        index, generators, reranker, embedder=embedder, device=device, client=Client(offline)
-    )
+        index, generators, reranker, embedder=embedder, entailment=entailment, device=device,
+        client=Client(offline),
+    )  # fmt: skip
 
 
 def load_describer(
-    generators: Sequence[str], embedder: str, index: Path | None, offline: bool, device: str
+    generators: Sequence[str],
+    embedder: str,
+    entailment: str,
+    index: Path | None,
+    offline: bool,
+    device: str,
 ) -> "Describer":
     for name in generators:
         check_name(name)
@@ -92,7 +99,14 @@ def load_describer(
     from witcap.api.captioner import Describer
     from witcap.wiki.client.cached import Client
 
-    return Describer(generators, embedder, index=index, device=device, client=Client(offline))
+    return Describer(
+        generators,
+        embedder,
+        index=index,
+        entailment=entailment,
+        device=device,
+        client=Client(offline),
+    )
 
 
 def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str) -> "Ranker":

@@ -10,9 +10,8 @@ from click.core import ParameterSource
 
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
-from witcap.frozen.catalogue import ENTAILMENT
 from witcap.generate.vlm.names import SMALL
-from witcap.store.checkpoint import SHIPPED_EMBEDDER, SHIPPED_GENERATORS
+from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_EMBEDDER, SHIPPED_GENERATORS
 from witcap.store.reading import is_text, open_text
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -97,9 +96,11 @@ trained_generators = generators(
     SHIPPED_GENERATORS, "A shipped name, or a folder that `witcap train` wrote."
 )
 _CHATS = "vlm, vlm:MODEL, or api:MODEL at $WITCAP_API_URL."
+entailment = model("--entailment", SHIPPED_CHECKER, "Judges claims. Any entailment model serves.")
 alt_models = together(
     generators([SMALL], _CHATS),
     model("--embedder", SHIPPED_EMBEDDER, "Looks at the image."),
+    entailment,
     index,
     offline,
     device,
@@ -109,6 +110,7 @@ caption_models = together(
     generators(SHIPPED_GENERATORS, f"t5, lstm, a folder that `witcap train` wrote, {_CHATS}"),
     model("--reranker", "reranker"),
     index_embedder,
+    entailment,
     offline,
     device,
 )
@@ -117,9 +119,6 @@ home = together(
     click.option("--wiki", metavar="URL", help="Another wiki for those."),
 )
 matcher = model("--matcher", "matcher", "The reranker that judges fit, as in `witcap rank`.")
-entailment = click.option(
-    "--entailment", metavar="NAME", default=ENTAILMENT, help="The model that knows a paraphrase."
-)
 check_models = together(
     model("--embedder", SHIPPED_EMBEDDER, "Looks at the image."), entailment, offline, device
 )
@@ -213,3 +212,17 @@ def given(*names: str) -> str:
     ]
     found = (own for own in call.command.params if own.name in typed)
     return ", ".join(own.get_error_hint(call).strip("'[]") for own in found)
+
+
+def labels(required: bool = False) -> Decorator:
+    def files(call: click.Context, option: click.Parameter, given: tuple[Path, ...]) -> list[Path]:
+        return [file for path in given for file in sorted(path.glob("*.jsonl")) or [path]]
+
+    return click.option(
+        "--labels",
+        type=PATH,
+        multiple=True,
+        required=required,
+        callback=files,
+        help="True and false captions of the rows: a JSON Lines file, or a folder. Repeatable.",
+    )

@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 @click.option("--suggest-alt", is_flag=True, help="Also suggest alt text where there is none.")
 @options.caption_models
 @options.matcher
-@options.entailment
 def page(
     names: tuple[str, ...],
     listing: str | None,
@@ -54,7 +53,6 @@ def page(
     templates: bool,
     suggest_alt: bool,
     matcher: str,
-    entailment: str,
     **models: Any,
 ) -> None:
     """Check every image of each ARTICLE, and suggest captions. The worst come first.
@@ -81,7 +79,7 @@ def page(
     read = lru_cache(1)(lambda source: read_article(source, client, home))
     if len(sources) == 1:  # its fault is then the command's, and needs no model to find
         read(sources[0])
-    inputs = [*sources, listing, matcher, entailment, *batches.model_files(models)]
+    inputs = [*sources, listing, matcher, *batches.model_files(models)]
     with (
         batches.resuming(target, unfinished := Failures()) as journal,
         writing(target, inputs) if target else nullcontext() as file,
@@ -96,7 +94,9 @@ def page(
         ranker.client = client  # one budget of connections
         if captioner:
             captioner.client = client
-        checker = Checker(ranker.embedder, entailment, device=models["device"], client=client)
+        checker = Checker(
+            ranker.embedder, models["entailment"], device=models["device"], client=client
+        )
         describer = Describer.beside(captioner) if captioner and suggest_alt else None
         reviewer = Reviewer(ranker, checker, captioner, describer, count, templates)
         results = review_all(sources, read, reviewer, home, journal)

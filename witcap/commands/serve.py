@@ -23,8 +23,7 @@ _LOOPBACK = "127.0.0.1"
 )
 @options.caption_models
 @options.matcher
-@options.entailment
-def serve(port: int, hosts: tuple[str, ...], matcher: str, entailment: str, **models: Any) -> None:
+def serve(port: int, hosts: tuple[str, ...], matcher: str, **models: Any) -> None:
     """Serve the web page and its JSON API on this computer, with the models kept warm."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
@@ -41,7 +40,7 @@ def serve(port: int, hosts: tuple[str, ...], matcher: str, entailment: str, **mo
         from witcap.web.app import create_app
         from witcap.web.service import Service
 
-        checker = Checker(ranker.embedder, entailment, device=models["device"])
+        checker = Checker(ranker.embedder, models["entailment"], device=models["device"])
         service = Service(captioner, ranker, hosts, models["offline"], checker)
         service.warm_up()
         server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None))

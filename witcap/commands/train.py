@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from witcap.check.readings import CheckerSettings
 from witcap.commands import options, terminal
 from witcap.embed.settings import EmbedderSettings
 from witcap.errors import UsageError
@@ -23,10 +24,20 @@ from witcap.train.schedule import Schedule
 if TYPE_CHECKING:
     from witcap.train.data import TrainingData
 
-Settings = TypeVar("Settings", Schedule, GeneratorSettings, EmbedderSettings)
+Settings = TypeVar("Settings", Schedule, GeneratorSettings, EmbedderSettings, CheckerSettings)
 
 _HUB_NAME = re.compile(r"(?!.*local-dir:)\w[\w.:-]*/\w[\w.-]*")
 _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
+_run = options.together(
+    click.option(
+        "--output", type=options.PATH, metavar="DIR", required=True, help="Where to write."
+    ),
+    click.option("--epochs", type=click.IntRange(min=0), help="Otherwise the preset's."),
+    click.option("--batch-size", type=options.POSITIVE, help="Otherwise the preset's."),
+    click.option("--learning-rate", type=_ABOVE_ZERO, help="Otherwise the preset's."),
+    click.option("--minutes", type=_ABOVE_ZERO, help="Pause after training this long."),
+    click.option("--seed", type=int, default=0, help="For the weights, the order and the masks."),
+)
 _training = options.together(
     click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
     click.option(
@@ -36,14 +47,7 @@ _training = options.together(
         multiple=True,
         help="Rows that choose the best epoch. Repeatable.",
     ),
-    click.option(
-        "--output", type=options.PATH, metavar="DIR", required=True, help="Where to write."
-    ),
-    click.option("--epochs", type=click.IntRange(min=0), help="Otherwise the preset's."),
-    click.option("--batch-size", type=options.POSITIVE, help="Otherwise the preset's."),
-    click.option("--learning-rate", type=_ABOVE_ZERO, help="Otherwise the preset's."),
-    click.option("--minutes", type=_ABOVE_ZERO, help="Pause after training this long."),
-    click.option("--seed", type=int, default=0, help="For the weights, the order and the masks."),
+    _run,
     click.option(
         "--exclude",
         metavar="ROWS",
@@ -121,7 +125,7 @@ def generator(
     with team.joined(where):
         folder = chosen_folder(index) if preset == "t5" else None
         opened = Index(folder, device) if folder else None
-        _report(train_generator(data, settings, schedule, output, where, opened, start), data)
+        _report(train_generator(data, settings, schedule, output, where, opened, start), data.train)
 
 
 @train.command(epilog="Example: witcap train embedder train.tsv --val val.tsv --output runs/heads")
@@ -156,7 +160,7 @@ def embedder(
     from witcap.train.embedder import train_embedder
 
     with team.joined(where := find_device(device)):
-        _report(train_embedder(data, settings, schedule, output, where, vectors), data)
+        _report(train_embedder(data, settings, schedule, output, where, vectors), data.train)
 
 
 @train.command(
@@ -206,7 +210,50 @@ def reranker(
         writers = [Checkpoint.find(name, "generator") for name in generators]
         opened = Index(find_index(index, device), device)
         checkpoint = train_reranker(data, writers, trained_with, opened, schedule, output, where)
-    _report(checkpoint, data)
+    _report(checkpoint, data.train)
+
+
+@train.command(
+    epilog="Example: witcap train checker train.tsv --labels labels.jsonl --output runs/checker"
+)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@options.labels(required=True)
+@_run
+@click.option(
+    "--entailment", "text_encoder", metavar="NAME", help="The DeBERTa-v3 entailment model to tune."
+)
+@options.model("--start-from", None, "Go on from these weights.")
+@options.device
+def checker(
+    sources: tuple[str, ...],
+    labels: list[Path],
+    text_encoder: str | None,
+    start_from: str | None,
+    output: Path,
+    device: str,
+    **overrides: Any,
+) -> None:
+    """Tune the model that checks captions, on true and false captions of the rows."""
+    from witcap.evaluate.labels import read_cases
+
+    if text_encoder and start_from:
+        raise UsageError("--entailment: --start-from brings its own; leave one out")
+    settings, schedule = presets.CHECKERS["checker"]
+    start = Checkpoint.find(start_from, "checker") if start_from else None
+    settings = start.parsed(settings.parse) if start else settings
+    settings, schedule = (
+        _changed(settings, entailment=_frozen(text_encoder)),
+        _changed(schedule, **overrides),
+    )
+    rows = Sources(sources, "all", "train")
+    cases = read_cases(rows, labels)
+    from witcap.frozen.devices import find_device
+    from witcap.train import team
+    from witcap.train.checker import train_checker
+
+    with team.joined(where := find_device(device)):
+        done = train_checker(cases, settings, schedule, output, where, _command_line(), start)
+        _report(done, rows)
 
 
 def _frozen(name: str | None) -> FrozenModel | None:
@@ -253,12 +300,10 @@ def _command_line() -> str:
     return shlex.join(["witcap", *map(shortened, call.obj or [])])
 
 
-def _report(checkpoint: Checkpoint, data: "TrainingData") -> None:
+def _report(checkpoint: Checkpoint, rows: Sources) -> None:
     from witcap.train import team
 
     if not team.leads():
         return
     epoch = checkpoint.training["best_epoch"]
-    terminal.finish(
-        f"{checkpoint.folder} holds the best model, from epoch {epoch}.", data.train.failures
-    )
+    terminal.finish(f"{checkpoint.folder} holds the best model, from epoch {epoch}.", rows.failures)

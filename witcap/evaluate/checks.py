@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from witcap.check.checker import Check
 from witcap.check.claims import STATUSES, Claim, Status
-from witcap.evaluate.faults import FULL_NAME, REAL, YEAR, record_words, subject
+from witcap.evaluate.faults import FULL_NAME, REAL, record_words, subject, years
 from witcap.figure import Context, Figure
 from witcap.text.words import content_words, words
 
@@ -31,8 +31,7 @@ class ChecksReport:
 
 def report_on(results: Sequence[tuple[Figure, Check]], without: Collection[str]) -> ChecksReport:
     kinds = [figure.fault or REAL for figure, _ in results]
-    withheld = set(without) - {"entailment"}
-    by_rule = (word_rule(f.caption, f.context.without(withheld)) for f, _ in results)
+    by_rule = (word_rule(f.caption, f.context.without(without)) for f, _ in results)
     ours = _tally(kinds, (check.verdict for _, check in results))
     disputes = [
         Dispute(check.image, check.text, [c for c in check.claims if c.status == "conflict"])
@@ -49,10 +48,10 @@ def report_on(results: Sequence[tuple[Figure, Check]], without: Collection[str])
 def word_rule(caption: str, context: Context) -> Status:
     """The baseline. It is fitted to planted years and names, and knows no other fault."""
     recorded, said = record_words(context), {*words(caption)}
-    years, own_years = {*YEAR.findall(" ".join(recorded))}, {*YEAR.findall(caption)}
+    known_years, own_years = {*years("; ".join(recorded))}, {*years(caption)}
     titled = {*content_words(subject(context))}
     has_a_stranger = any({*words(name)}.isdisjoint(recorded) for name in FULL_NAME.findall(caption))
-    if (years and own_years and years.isdisjoint(own_years)) or (
+    if (known_years and own_years and known_years.isdisjoint(own_years)) or (
         has_a_stranger and titled and titled <= {*recorded} and not titled <= said
     ):
         return "conflict"
@@ -63,9 +62,12 @@ def _tally(kinds: Iterable[str], verdicts: Iterable[Status]) -> dict[str, Counte
     counts: defaultdict[str, Counter[Status]] = defaultdict(Counter)
     for kind, verdict in zip(kinds, verdicts, strict=True):
         counts[kind][verdict] += 1
+        if kind.startswith("conflict:"):
+            counts["conflict"][verdict] += 1
         if kind != REAL:
             counts[_ANY_FAULT][verdict] += 1
-    return dict(sorted(counts.items(), key=lambda item: (item[0] != REAL, item[0] == _ANY_FAULT)))
+    order = sorted(counts, key=lambda kind: (kind != REAL, kind == _ANY_FAULT, kind))
+    return {kind: counts[kind] for kind in order}
 
 
 def _percentages(counts: dict[str, Counter[Status]]) -> dict[str, dict[Status, float]]:

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from witcap.figure import Context, Figure
 from witcap.text.clauses import without_asides
+from witcap.text.dates import dates_in
 from witcap.text.description import plain_text
 from witcap.text.file_names import file_stem
 from witcap.text.words import words
 
 REAL = "none"
-YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b(?![-–]\d)(?<!\d[-–]\d{4})")
 FULL_NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)+\b")
 _COUNT = re.compile(r"(?<![\w.,-])(?:[2-9]|[1-9]\d\d?)(?![\w.,-])")
 _COLOURS = ("red", "yellow", "green", "blue", "brown", "black", "white")
@@ -38,6 +38,10 @@ def record_words(context: Context) -> list[str]:
     return words(" ".join((file_stem(context.file_name), *map(plain_text, fields))))
 
 
+def years(text: str) -> list[str]:
+    return [date.period for date in dates_in(text) if date.is_sharp]
+
+
 def subject(context: Context) -> str:
     return without_asides(context.page_title).partition(",")[0]
 
@@ -49,8 +53,8 @@ def _changes(caption: str, context: Context) -> Iterator[tuple[str, str, list[st
     def new(values: Iterable[str]) -> list[str]:
         return [value for value in values if (recorded | said).isdisjoint(words(value))]
 
-    for year in (year for year in YEAR.findall(caption) if year in recorded):
-        others = new(YEAR.findall(context.text))
+    for year in (year for year in years(caption) if year in recorded):
+        others = new(years(context.text))
         yield "year", year, [other for other in others if abs(int(other) - int(year)) > _NEAR_YEARS]
     name = subject(context)
     if " " in name and name in caption and {*words(name)} <= recorded:

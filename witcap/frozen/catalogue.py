@@ -4,7 +4,7 @@ SIGLIP = "google/siglip2-base-patch16-224"
 BERT = "google-bert/bert-base-uncased"
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 T5 = "google/flan-t5-small"
-ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 GLOVE = "glove-wiki-gigaword-100"
 
@@ -17,7 +17,8 @@ REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     T5: "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
     "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
-    ENTAILMENT: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    ENTAILMENT: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     VLM: "753c1752602b5e739af7a7fa6947a635051897a3",
     "HuggingFaceTB/SmolVLM-256M-Instruct": "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
     "timm/inception_v3.tv_in1k": "393d84cc85c467d8fbc0dc81a65c04e87a32572c",

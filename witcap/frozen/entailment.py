@@ -1,66 +1,83 @@
-"""A frozen model that says whether one text follows from another."""
+"""A frozen model that says whether one text follows from another, or contradicts it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
-from witcap.batching import together
 from witcap.errors import ModelError
 from witcap.frozen.catalogue import ENTAILMENT
 from witcap.frozen.description import TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import CONFIG, WEIGHTS, loading_quietly
-from witcap.frozen.linear import DTYPES
-from witcap.progress import batched
 
-_BATCH = 8
+_LABELS = ("entailment", "neutral", "contradiction")
 
 
 class Entailment(Encoder):
     """Any of transformers' classifiers that has a label named `entailment`."""
 
-    own_text = TextPreprocessing(length=192)
-
-    def chance(self, premise: str, hypothesis: str) -> float:
-        """That `hypothesis` follows. The longer of the two is cut to fit."""
-        return together(self._chances, (premise, hypothesis))
+    own_text = TextPreprocessing(length=512)
 
     @torch.inference_mode()
-    def _chances(self, pairs: list[tuple[str, str]]) -> list[float]:
-        label, chances = self._label, dict[tuple[str, str], float]()
-        # Pairs of one length waste the least padding.
-        for batch in batched(sorted(pairs, key=lambda pair: len("".join(pair))), _BATCH):
-            encodings = self._tokenizer.encode_batch(batch)
-            ids = torch.tensor([e.ids for e in encodings], device=self.device)
-            mask = torch.tensor([e.attention_mask for e in encodings], device=self.device)
-            logits = self._model(ids, attention_mask=mask).logits.float()
-            chances.update(zip(batch, logits.softmax(dim=1)[:, label].tolist(), strict=True))
-        return [chances[pair] for pair in pairs]
+    def chances(self, premise: str, hypothesis: str) -> list[float]:
+        """That `hypothesis` follows, is left open, or is contradicted. A long pair is left open."""
+        pair = self._tokenizer.encode(premise, hypothesis)
+        if len(pair.ids) > self.text.length:
+            return [0.0, 1.0, 0.0]
+        logits = self._model(torch.tensor([pair.ids], device=self.device)).logits[0]
+        named = dict(zip(self._names, logits.softmax(0).tolist(), strict=True))
+        follows, contradicts = named["entailment"], named.get("contradiction", 0.0)
+        return [follows, 1 - follows - contradicts, contradicts]
+
+    def tokens(self, text: str) -> Encoding:
+        return self._tokenizer.encode(text, add_special_tokens=False)
 
     @cached_property
-    def _label(self) -> int:
-        labels = self._files.config().get("id2label", {})
-        numbers = [int(number) for number, name in labels.items() if name.lower() == "entailment"]
-        if not numbers:
-            raise ModelError(f"{self.name}: this isn't an entailment model; try {ENTAILMENT}")
-        return numbers[0]
+    def marks(self) -> Sequence[int]:
+        """The tokens that open and close a text."""
+        return self._tokenizer.encode("").ids
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_file(str(self._files.path("tokenizer.json")))
-        tokenizer.enable_truncation(self.text.length)
-        tokenizer.enable_padding(pad_id=self._files.config().get("pad_token_id") or 0)
-        return tokenizer
+    def labels(self) -> list[int]:
+        """Where the three chances stand among the model's outputs."""
+        if missing := set(_LABELS) - set(self._names):
+            raise ModelError(f"{self.name}: it has no label named {min(missing)}; try {ENTAILMENT}")
+        return [self._names.index(label) for label in _LABELS]
 
-    @cached_property
-    def _model(self) -> Any:
+    def classifier(self) -> Any:
+        """A copy of its own, in float32 but for the table of tokens, which is most of its size."""
         from transformers import AutoModelForSequenceClassification
 
         self._files.path(WEIGHTS)
         with loading_quietly(self.name):
             model = AutoModelForSequenceClassification.from_pretrained(
-                self._files.path(CONFIG).parent, dtype=DTYPES[self.precision]
+                self._files.path(CONFIG).parent, dtype="auto"
             )
-        return model.eval().to(self.device)
+        table = model.get_input_embeddings()
+        table.register_forward_hook(lambda _, __, rows: rows.float())
+        for parameter in model.parameters():
+            parameter.data = parameter.data if parameter is table.weight else parameter.data.float()
+        return model.eval().requires_grad_(False).to(self.device)
+
+    @cached_property
+    def _model(self) -> Any:
+        return self._names and self.classifier()
+
+    @cached_property
+    def _names(self) -> list[str]:
+        labels = self._files.config().get("id2label", {})
+        names = [labels[number].lower() for number in sorted(labels, key=int)]
+        if "entailment" not in names:
+            raise ModelError(f"{self.name}: this isn't an entailment model; try {ENTAILMENT}")
+        return names
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_file(str(self._files.path("tokenizer.json")))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # a text's own `[SEP]` stays text
+        return tokenizer

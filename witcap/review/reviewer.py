@@ -13,6 +13,7 @@ from witcap.caption.neighbours import of_other_pages
 from witcap.caption.pipeline import Pipeline
 from witcap.check.checker import MAX_CAPTION_CHARACTERS, FigureChecker
 from witcap.check.claims import StyleFinding
+from witcap.check.evidence import Evidence
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, Figure, ImageRef
 from witcap.progress import track
@@ -52,6 +53,8 @@ class Reviewer:
         def one(number: int) -> FigureReview:
             figure = figures.described(number)
             review = judged[number] = self.judged(figure, number, swaps)
+            unused = Evidence(figure.context).notes
+            notes.extend(f"{figure.context.file_name}: {note}" for note in unused)
             if review.verdict in NEEDING_WORK:
                 figure = replace(figure, existing=figures.elsewhere(figure))
                 judged[number] = replace(review, existing=of_other_pages(figure.existing, figure))
@@ -153,8 +156,8 @@ class Reviewer:
             )
         if article.passed_over:
             yield f"Icons, sounds and images in running text aren't listed: {article.passed_over}."
-        if self.checker.shortfall:
-            yield self.checker.shortfall
+        if self.checker.judge.shortfall:
+            yield self.checker.judge.shortfall
 
 
 def _named_image(figure: Figure) -> ImageRef | None:

@@ -18,14 +18,15 @@ from witcap.sources.tables import Table
 
 def read_table(table: Table, folder: Path, choices: Choices) -> Iterator[Row]:
     """One row for each record."""
-    from witcap.wiki.read.record_markup import record_text  # its parser is slow to import
+    from witcap.wiki.read.record_markup import record_date, record_text  # slow to import
 
     images = Images(folder, choices)
     # An upload sheet, such as Pattypan's, holds wikitext. WIT's cells were rendered already.
-    marked_up = () if table.columns.are_wits else (DESCRIPTION, "file_date", "file_creator")
+    marked_up = {DESCRIPTION: record_text, "file_date": record_date, "file_creator": record_text}
     for record in table.records():
         fields = table.columns.fields(record.cells)
-        fields |= {key: record_text(text_of(fields.get(key))) for key in marked_up}
+        if not table.columns.are_wits:
+            fields |= {key: shown(text_of(fields.get(key))) for key, shown in marked_up.items()}
         page, cell = fields.get("page_url", ""), fields.get("image_url", "")
         if is_url(link := getattr(page, "link", "")) and not is_url(page.strip()):
             fields["page_url"] = link

@@ -4,14 +4,11 @@ import re
 
 from witcap.figure import Context
 from witcap.text import rules
+from witcap.text.dates import DateField, dates_in, read_field
 from witcap.text.description import description_sentences, plain_text
 from witcap.text.file_wording import file_wording
 from witcap.text.words import one_line, words
 
-_YEAR = re.compile(r"(?<![\d.,])(?:1\d{3}|20\d\d)s?(?![^\W_])")
-_DOTTED = re.compile(r"\b([0-3]?\d)\. ?(0?[1-9]|1[0-2])\. ?(\d{4})\b")
-_ROUGH = re.compile(r"(?i)\b(?:circa|ca?|about|around|approx\w*)\b\.?\s*\d")
-_BOUNDED = re.compile(r"(?i)\b(?:before|after|between|until|since|from|upload\w*|scan\w*)\b")
 # A caption names an artist, but doesn't credit a photographer or an uploader.
 _ARTWORKS = frozenset(
     """aquatint canvas caricature cartoon engraving etching fresco lithograph painting paintings
@@ -20,7 +17,7 @@ _ARTWORKS = frozenset(
 _NAME_PART = re.compile(r"[^\W\d_a-z](?:[^\W\d_]|[.'’-])*|van|von|de[rnl]?|d[aiu]|l[ae]|the")
 _NOBODY = frozenset({"unknown", "anonymous", "unidentified", "user", "author", "artist", "museum"})
 # With a date from this year on, a work of art most likely has its photographer's record.
-_FIRST_DIGITAL_YEAR = "1995"
+_FIRST_DIGITAL_YEAR = 1995
 
 
 @rules.cached(1 << 15)
@@ -31,38 +28,30 @@ def record_sentences(context: Context) -> tuple[str, ...]:
     described = description_sentences(context.file_description)
     first = described[0] if described else file_wording(context)
     said = " ".join((*described, file_wording(context)))
-    if context.file_date and not picture_date(context):
+    if _dates_a_copy(context):
         return described
-    artist, year = _artist(context) if _is_artwork(context) else "", shown_year(context.file_date)
+    artist, date = _artist(context) if _is_artwork(context) else "", picture_date(context).date
     additions = []
     if artist and words(artist)[-1] not in words(said):
         additions.append(f" by {artist}")
-    if year and not _YEAR.search(said):
-        additions.append(f", {year}")
+    if date and date.period and not dates_in(said):
+        additions.append(f", {date.period}")
     if not (first and additions):
         return described
     return (first.rstrip(".") + "".join(additions), *described[1:])
 
 
-def picture_date(context: Context) -> str:
+def picture_date(context: Context) -> DateField:
     """The record's date, unless it is most likely that of a photograph of the work."""
-    year = shown_year(context.file_date).removeprefix("c. ")
-    is_of_a_copy = year >= _FIRST_DIGITAL_YEAR and _is_artwork(context)
-    return "" if is_of_a_copy else _plain_date(context.file_date)
+    field = read_field(plain_text(context.file_date))
+    if _dates_a_copy(context):
+        return DateField(note=f"The file's date, {field.text}, is taken for a reproduction's.")
+    return field
 
 
-def shown_year(date: str) -> str:
-    """`1914` or `c. 1914`. A range or a bound gives nothing, as no one year is right."""
-    date = _plain_date(date)
-    years = set(_YEAR.findall(re.sub(r"(?<=\d)T(?=\d)", " ", date)))
-    if len(years) != 1 or _BOUNDED.search(date):
-        return ""
-    return ("c. " if _ROUGH.search(date) else "") + years.pop()
-
-
-def _plain_date(date: str) -> str:
-    """`31.01.1903` would pass for a number. With dots, the day always comes first."""
-    return _DOTTED.sub(lambda d: f"{d[3]}-{d[2]:0>2}-{d[1]:0>2}", plain_text(date))
+def _dates_a_copy(context: Context) -> bool:
+    date = read_field(plain_text(context.file_date)).date
+    return bool(date and date.first[0] >= _FIRST_DIGITAL_YEAR and _is_artwork(context))
 
 
 def _is_artwork(context: Context) -> bool:

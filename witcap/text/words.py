@@ -29,6 +29,7 @@ _ARTICLES = frozenset({"a", "an", "the"})
 _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 # Marks below this are accents, or the vowel points that Arabic and Hebrew mostly leave out.
 _FIRST_LETTER_MARK = "\u0900"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
 _JOINERS = "\u200c\u200d"
 # Reranking splits each candidate dozens of times.
 _LONGEST_KEPT = 300
@@ -70,6 +71,24 @@ def content_words(text: str) -> list[str]:
 def stem(word: str) -> str:
     """Folded words that agree this far are taken as forms of one word."""
     return word.removesuffix("s")[:6]
+
+
+def stems(text: str) -> set[str]:
+    """Of the words that say something. A script without spaces gives its pairs of letters."""
+    return {
+        piece
+        for word in content_words(text)
+        for run in re.findall(f"[{_UNSPACED}]+|[^{_UNSPACED}]+", word)
+        for piece in (
+            [run[n : n + 2] for n in range(max(len(run) - 1, 1))]
+            if is_unspaced(run[0])
+            else [stem(run)]
+        )
+    }
+
+
+def is_unspaced(letter: str) -> bool:
+    return bool(re.match(f"[{_UNSPACED}]", letter))
 
 
 def gist(text: str) -> tuple[str, ...]:

@@ -129,7 +129,7 @@ def fit(
             notes.info("Epoch %d: loss %.4f, val %s %.4f", number, loss, task.metric, validate())
             resume.save(folder, model, optimizer, position)
     is_done = position.epoch == schedule.epochs > position.averaged_at
-    if schedule.averages and is_done and 0 < position.best_epoch < position.epoch and team.leads():
+    if schedule.averages and is_done and position.best_epoch < position.epoch and team.leads():
         last = {name: tensor.clone() for name, tensor in model.state_dict().items()}
         best = load_file(folder / TENSORS)
         for name, parameter in model.named_parameters():

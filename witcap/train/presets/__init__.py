@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from witcap.check.readings import CheckerSettings
 from witcap.embed.settings import parse_embedder
 from witcap.generate.settings import parse_generator
 from witcap.train.schedule import Schedule
@@ -18,4 +19,5 @@ def _read(kind: str) -> Iterator[tuple[str, dict[str, Any], Schedule]]:
 
 GENERATORS = {name: (parse_generator(s), schedule) for name, s, schedule in _read("generator")}
 EMBEDDERS = {name: (parse_embedder(s), schedule) for name, s, schedule in _read("embedder")}
+CHECKERS = {name: (CheckerSettings.parse(s), schedule) for name, s, schedule in _read("checker")}
 RERANKERS = {name: schedule for name, _, schedule in _read("reranker")}

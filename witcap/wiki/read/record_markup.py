@@ -6,6 +6,7 @@ from mwparserfromhell.nodes import Node, Template
 
 from witcap.errors import WitcapError
 from witcap.figure import Context
+from witcap.text.dates import without_templates
 from witcap.text.language import is_language_code, plain_code
 from witcap.text.language_labels import labelled
 from witcap.wiki.dialect import Dialect, folded
@@ -25,7 +26,7 @@ def page_record(wikitext: str) -> Context:
             given = {folded(str(p.name)): str(p.value).strip() for p in template.params}
             return Context(
                 file_description=_first(given, "description", "title"),
-                file_date=_first(given, "date"),
+                file_date=record_date(given.get("date", "")),
                 file_creator=_first(given, "author", "artist", "photographer"),
             )
     sections = code.get_sections(flat=True, include_lead=True, include_headings=False)
@@ -43,6 +44,12 @@ def record_text(written: str) -> str:
     if "{{" not in written and "[[" not in written:
         return written
     return _shown(written)
+
+
+def record_date(written: str) -> str:
+    """A template that isn't known stays, so that the checker can say that it isn't understood."""
+    text = without_templates(written)
+    return text if "{{" in text else _shown(text) if "<" in text else record_text(text)
 
 
 def _shown(written: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from witcap.text import scripts
+from witcap.text import dates, scripts
 
 # Gives a parameter's text by its name or its place, from 1, or nothing if it is absent.
 Parameters = Callable[[str | int], str]
@@ -20,7 +20,7 @@ _FIXED = {
 _WRAPPERS = {
     *("nowrap", "nobr", "nobreak", "small", "smaller", "big", "larger", "center", "centre", "em"),
     *("math", "mvar", "abbr", "tooltip", "sic", "nihongo", "flag", "smallcaps", "sc", "nobold"),
-    *("noitalic", "not a typo", "date", "longitem", "taken on", "strong", "var", "code"),
+    *("noitalic", "not a typo", "longitem", "strong", "var", "code"),
 }
 _SHIPS = {"uss", "hms", "hmas", "hmcs", "sms", "ss", "rms", "mv", "usns"}
 _NUMBER = re.compile(r"[-−+]?[\d.,]*\d[\d+/]*")
@@ -45,9 +45,6 @@ def shown(name: str, value: Parameters) -> str | None:
             return _measure(value)
         case "circa" | "c.":
             return " – c. ".join(filter(None, (f"c. {value(1)}".strip(), value(2))))
-        case "other date" | "otherdate":
-            kind = "c." if value(1) in ("ca", "circa", "c", "~") else value(1)
-            return " ".join(filter(None, (kind, " and ".join(filter(None, (value(2), value(3)))))))
         case "w":
             return value(2) or value(1)
         case "lang" | "langx" | "legend" | "color":
@@ -64,7 +61,7 @@ def shown(name: str, value: Parameters) -> str | None:
             return scripts.raised(value(1))
         case "sub":
             return scripts.lowered(value(1))
-    return None
+    return dates.template_text(key, value)
 
 
 def _measure(value: Parameters) -> str:

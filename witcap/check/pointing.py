@@ -1,0 +1,86 @@
+"""From a model's reading of a caption to its claims."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from witcap.check import dating, names
+from witcap.check.claims import Claim
+from witcap.check.evidence import Evidence, Passage, Premise
+from witcap.check.readings import CheckerSettings, Reading
+from witcap.text.dates import dates_in
+from witcap.text.language import looks_english
+from witcap.text.phrases import Span, overlaps
+from witcap.text.words import is_unspaced, stems, word_pattern
+
+# A rule's conflict stands unless the model supports the caption. The rules know only English verbs,
+# so in other languages the model must also give a conflict this chance.
+_PLAUSIBLE = 0.1
+# In a caption that isn't supported, a phrase is if none of its tokens is doubted this much.
+_DOUBTED = 0.2
+
+
+def by_rule(caption: str, evidence: Evidence) -> list[Claim]:
+    return [*dating.clashes(caption, evidence), *names.rivals(caption, evidence)]
+
+
+@dataclass(frozen=True)
+class Judged:
+    caption: str
+    reading: Reading
+    premise: Premise
+    evidence: Evidence
+    settings: CheckerSettings
+
+    def conflicts(self, contradicting: Callable[[], Passage]) -> list[Claim]:
+        caption, evidence, chance = self.caption, self.evidence, self.reading.chances[2]
+        is_open = self.reading.chances[0] < 0.5 if looks_english(caption) else chance >= _PLAUSIBLE
+        if is_open and (found := by_rule(caption, evidence)):
+            return found
+        if chance < self.settings.conflict or not self.reading.tokens:
+            return []
+        is_allowed = overlaps(span := self._wrong(), *dating.possible_dates(caption, evidence))
+        return [] if is_allowed else [contradicting().settles(caption, span, "conflict")]
+
+    def phrases(self, spans: Sequence[Span]) -> list[Claim]:
+        """A date or name that the evidence lacks is unverified, whatever the model says."""
+        caption, evidence, reading = self.caption, self.evidence, self.reading
+        vetoed = [*dating.unknown_dates(caption, evidence), *names.unknown_names(caption, evidence)]
+        tokens = list(zip(reading.offsets, reading.tokens, strict=True))
+        doubts = [max((1 - c[0] for at, c in tokens if overlaps(at, s)), default=0) for s in spans]
+        if reading.chances[0] < self.settings.support:
+            limit = min(_DOUBTED, max(doubts))
+            vetoed += [span for span, doubt in zip(spans, doubts, strict=True) if doubt >= limit]
+        written = [passage for passage in self.premise if passage.source != "image"]
+        record = [passage for passage in written if passage.source != "article"]
+        said, told = stems(caption), {stem for passage in written for stem in passage.stems}
+        # What only the article says may be true, and yet not what this picture shows.
+        if not record or (said and said <= told and not any(said & p.stems for p in record)):
+            vetoed.append(spans[0])
+
+        def quoted(span: Span) -> Claim:
+            own = stems(caption[span[0] : span[1]])
+            is_shown = span == spans[0] and any(own & passage.stems for passage in record)
+            best = max(
+                record if is_shown else written,
+                key=lambda p: (len(own & p.stems), p in record, p.source == "description"),
+            )
+            return best.settles(caption, span, "supported")
+
+        return [Claim.unverified(caption, s) if overlaps(s, *vetoed) else quoted(s) for s in spans]
+
+    def _wrong(self) -> Span:
+        """The likeliest token and neighbours half as likely, out to whole words and names."""
+        caption, chances = self.caption, [chance[2] for chance in self.reading.tokens]
+        first = last = chances.index(most := max(chances))
+        while first > 0 and chances[first - 1] >= most / 2:
+            first -= 1
+        while last + 1 < len(chances) and chances[last + 1] >= most / 2:
+            last += 1
+        span = self.reading.offsets[first][0], self.reading.offsets[last][1]
+        found = word_pattern().finditer(caption)
+        wholes = [word.span() for word in found if not any(map(is_unspaced, word[0]))]
+        wholes += [(date.start, date.end) for date in dates_in(caption)]
+        wholes += [s for s in names.names_in(caption, self.evidence) if caption[s[0]].isupper()]
+        edges = [edge for one in (span, *wholes) if overlaps(span, one) for edge in one] or span
+        text, end = caption[min(edges) : max(edges)].lstrip(), max(edges)
+        return (end - len(text), end) if text else (0, len(caption))

@@ -1,0 +1,101 @@
+"""Files of true and false captions, each with the verdict that it should get."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from witcap.check.claims import STATUSES, Status
+from witcap.errors import WitcapError
+from witcap.evaluate.faults import REAL
+from witcap.figure import Context, Figure
+from witcap.progress import notes
+from witcap.sources.read import Sources
+from witcap.store.reading import parse_json, read_lines
+
+_EVIDENCE = {
+    "description": "file_description",
+    "date": "file_date",
+    "creator": "file_creator",
+    "title": "page_title",
+    "section": "section_title",
+    "lead": "page_description",
+    "text": "section_text",
+}
+_TRUE = ("true", "short", "full", "tied")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    text: str
+    verdict: Status
+    kind: str = ""
+    claims: Sequence[tuple[int, int, Status]] | None = ()  # those not supported, where known
+
+
+@dataclass
+class Case:
+    figure: Figure
+    seen: Context  # as much of its context as the labels' writer saw
+    captions: list[Labelled] = field(default_factory=list)
+
+    def figures(self) -> Iterator[Figure]:
+        """One for each caption, with its `fault` named."""
+        for caption in self.captions:
+            fault = ": ".join(filter(None, (caption.verdict, caption.kind)))
+            is_true = caption.verdict == "supported"
+            yield replace(self.figure, caption=caption.text, fault=REAL if is_true else fault)
+
+
+def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
+    """Each line labels the row that it names, or else brings its own evidence."""
+    rows: dict[object, Figure] = {}
+    for row in source.figures():
+        rows.setdefault((row.image_name, row.context.page_title), row)
+        rows.setdefault((row.image_name, None), row)
+    cases: dict[object, Case] = {}
+
+    def add(given: dict[str, Any], line: object) -> bool:
+        seen = {name: given[key] for key, name in _EVIDENCE.items() if key in given}
+        if "image_url" in given:
+            if not (row := rows.get((given["image_url"], given.get("title")))):
+                return False
+        elif seen or "file" in given:
+            row = Figure(context=Context(file_name=given.get("file", ""), **seen))
+        else:
+            raise KeyError("image_url")
+        key = (row.image_name, row.context.page_title) if row.image else line
+        case = cases.setdefault(key, Case(row, row.context))
+        case.seen = replace(case.seen, **seen)
+        case.captions += _captions(given, row)
+        return True
+
+    for path in paths:
+        missing = 0
+        for place, line in enumerate(read_lines(path), 1):
+            try:
+                missing += bool(line.strip()) and not add(parse_json(line), (path, place))
+            except (AttributeError, LookupError, TypeError, ValueError, WitcapError) as error:
+                raise WitcapError(
+                    f"{path}: line {place} must have labelled captions, and an image_url or evidence"
+                ) from error
+        if missing:
+            notes.warning("%s: %d lines are for other rows, and are left out.", path, missing)
+    if not (found := [case for case in cases.values() if case.captions]):
+        raise WitcapError(f"{source}: --labels has no caption for these rows; give its own rows")
+    return found
+
+
+def _captions(given: dict[str, Any], row: Figure) -> Iterator[Labelled]:
+    if not given.keys() & {*_TRUE, "false", "captions"}:
+        raise KeyError("captions")
+    if not given.get("guessed"):  # its true captions assume what no evidence says
+        yield from (Labelled(given[k].strip(), "supported") for k in _TRUE if given.get(k))
+    if given.get("false"):
+        verdict = STATUSES[STATUSES.index(given.get("false_is", "conflict"), 1)]
+        yield Labelled(given["false"].strip(), verdict, given.get("kind", ""), None)
+    for caption in given.get("captions", ()):
+        claims = [(int(start), int(end), status) for start, end, status in caption["claims"]]
+        verdict = STATUSES[max((STATUSES.index(status) for *_, status in claims), default=0)]
+        if (text := caption.get("text", row.caption)).strip():
+            yield Labelled(text, verdict, caption.get("kind", ""), claims)
