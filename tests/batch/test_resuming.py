@@ -45,13 +45,14 @@ def rows(tiny):
 @pytest.mark.parametrize("name", ["caption", "alt", "check", "match", "eval captions", "eval alt"])
 def test_a_killed_batch_works_out_only_the_rest(witcap, tiny, rows, chat, name):
     alt = ["--generator", "api:big", "--embedder", tiny.embedder, "--index", tiny.index]
+    alt += (rules := ["--without", "entailment"])  # a subprocess would load the real checker
     vectors = ["--vectors", toy.save_word_vectors(Path("vectors.txt"))]
     command = {
-        "caption": ["caption", "--batch", rows, *tiny.caption_options],
+        "caption": ["caption", "--batch", rows, *tiny.caption_options, *rules],
         "alt": ["alt", "--batch", rows, *alt],
         "check": ["check", "--batch", rows, "--without", "image", "--without", "entailment"],
         "match": ["match", rows, tiny.val, "--one-to-one", *tiny.rank_options],
-        "eval captions": ["eval", "captions", rows, *vectors, *tiny.caption_options],
+        "eval captions": ["eval", "captions", rows, *vectors, *tiny.caption_options, *rules],
         "eval alt": ["eval", "alt", rows, *alt],
     }[name]
     killed("batch.journal.Journal.put", 4, *command, "--output", "out.tsv")

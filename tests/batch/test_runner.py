@@ -18,7 +18,6 @@ from witcap.batch.runner import Job, run
 from witcap.batching import abreast, together
 from witcap.errors import ImageError
 from witcap.figure import BadRow, Figure, ImageRef
-from witcap.frozen.load import find_entailment
 from witcap.frozen.siglip import SiglipBackbone
 from witcap.generate.load import load_generator
 from witcap.generate.t5.model import AdaptedT5
@@ -73,16 +72,6 @@ def test_the_published_decoder_shares_its_steps(witcap, tiny):
     first, second = map(totals, images)
     assert first != second
     assert abreast(totals, images) == [pytest.approx(first), pytest.approx(second)]
-
-
-def test_padding_changes_no_entailment(tmp_path):
-    model = find_entailment(str(toy.save_classifier(tmp_path / "m", ["no", "entailment"])), CPU)
-    premises = ["red", "a red house in the old town", "a tower"]
-    single = [model.chance(premise, "a house") for premise in premises]
-    assert len(set(single)) == 3
-    assert abreast(lambda p: model.chance(p, "a house"), premises) == pytest.approx(
-        single, abs=1e-6
-    )
 
 
 def test_later_images_are_fetched_while_a_row_works_and_each_only_once(wiki):

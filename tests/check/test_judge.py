@@ -71,8 +71,8 @@ def test_the_model_cant_contradict_a_year_inside_the_records_span(judged):
     assert judged("Boats in 1928", CONFLICT)[1] == ("in 1928", "unverified", None)
 
 
-def test_a_rules_conflict_stands_unless_the_model_rules_it_out(judged):
-    caption = "Boote, erbaut 1890"
+def test_outside_english_a_rules_conflict_needs_the_models_consent(judged):
+    caption = "Die Boote im alten Hafen, erbaut 1890"
     assert judged(caption, (0, 0.7, 0.3))[-1][:2] == ("1890", "conflict")
     assert judged(caption, OPEN)[-1][1] == "unverified"
 

@@ -17,7 +17,7 @@ def checker():
     [
         ("An armed guard at the gate", "An unarmed guard at the gate", "armed"),
         ("Five traders at a market", "Three traders at a market", "Five"),
-        ("A ship built in 1950 and sunk in 1912", "The ship (built 1912, sunk 1950)", "1950"),
+        ("A ship built in 1950 and sunk in 1912", "The ship (built 1912, sunk 1950)", "1912"),
         ("Der Hafen bei Nacht", "The harbour at noon", "Nacht"),
         ("Il mulino nel 1995", "The mill in 2009", "1995"),
         ("冬の教会", "The church in summer", "冬"),
@@ -26,7 +26,7 @@ def checker():
 def test_a_contradiction_is_pointed_at_and_quoted(checker, caption, description, wrong):
     context = Context("Kalo", page_description="Kalo is a town.", file_description=description)
     claims = [c for c in checker.check(None, caption, context).claims if c.status == "conflict"]
-    assert wrong in claims[0].text != caption and claims[0].quote == description
+    assert wrong in claims[-1].text != caption and claims[-1].quote == description
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_the_checker_sees_the_picture_and_reads_a_paraphrase(witcap):
         return result["verdict"], result["claims"][0]["source"]
 
     assert opening("An astronaut", "--without", "file-name") == ("supported", "image")
-    assert opening("A giraffe") == ("unverified", None)
+    assert opening("A giraffe", "--without", "file-name") == ("unverified", None)
     tricolour = Image.new("RGB", (300, 200), "white")
     tricolour.paste("navy", (0, 0, 100, 200))
     tricolour.paste("red", (200, 0, 300, 200))

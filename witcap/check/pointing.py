@@ -12,8 +12,7 @@ from witcap.text.language import looks_english
 from witcap.text.phrases import Span, overlaps
 from witcap.text.words import is_unspaced, stems, word_pattern
 
-# A rule's conflict stands unless the model supports the caption. The rules know only English verbs,
-# so in other languages the model must also give a conflict this chance.
+# The rules know only English verbs. Elsewhere their conflict needs this chance from the model.
 _PLAUSIBLE = 0.1
 # In a caption that isn't supported, a phrase is if none of its tokens is doubted this much.
 _DOUBTED = 0.2
@@ -33,10 +32,13 @@ class Judged:
 
     def conflicts(self, contradicting: Callable[[], Passage]) -> list[Claim]:
         caption, evidence, chance = self.caption, self.evidence, self.reading.chances[2]
-        is_open = self.reading.chances[0] < 0.5 if looks_english(caption) else chance >= _PLAUSIBLE
-        if is_open and (found := by_rule(caption, evidence)):
+        if (looks_english(caption) or chance >= _PLAUSIBLE) and (
+            found := by_rule(caption, evidence)
+        ):
             return found
-        if chance < self.settings.conflict or not self.reading.tokens:
+        # An article can't contradict a caption that is about something else.
+        is_about = any(p.source != "article" or p.stems & stems(caption) for p in self.premise)
+        if chance < self.settings.conflict or not (is_about and self.reading.tokens):
             return []
         is_allowed = overlaps(span := self._wrong(), *dating.possible_dates(caption, evidence))
         return [] if is_allowed else [contradicting().settles(caption, span, "conflict")]
@@ -52,14 +54,16 @@ class Judged:
             vetoed += [span for span, doubt in zip(spans, doubts, strict=True) if doubt >= limit]
         written = [passage for passage in self.premise if passage.source != "image"]
         record = [passage for passage in written if passage.source != "article"]
-        said, told = stems(caption), {stem for passage in written for stem in passage.stems}
+        shown, told = ({s for p in part for s in p.stems} for part in (record, written))
+        titled, opening = stems(evidence.context.title), stems(caption[: spans[0][1]])
         # What only the article says may be true, and yet not what this picture shows.
-        if not record or (said and said <= told and not any(said & p.stems for p in record)):
+        openings = [stems(caption), *[opening] * opening.isdisjoint(titled)]
+        if not record or any(said and said <= told - shown for said in openings):
             vetoed.append(spans[0])
 
         def quoted(span: Span) -> Claim:
             own = stems(caption[span[0] : span[1]])
-            is_shown = span == spans[0] and any(own & passage.stems for passage in record)
+            is_shown = span == spans[0] and own & shown
             best = max(
                 record if is_shown else written,
                 key=lambda p: (len(own & p.stems), p in record, p.source == "description"),

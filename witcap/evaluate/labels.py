@@ -77,7 +77,7 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
                 missing += bool(line.strip()) and not add(parse_json(line), (path, place))
             except (AttributeError, LookupError, TypeError, ValueError, WitcapError) as error:
                 raise WitcapError(
-                    f"{path}: line {place} must have labelled captions, and an image_url or evidence"
+                    f"{path}: line {place} needs labelled captions, and an image_url or evidence"
                 ) from error
         if missing:
             notes.warning("%s: %d lines are for other rows, and are left out.", path, missing)
