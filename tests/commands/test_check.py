@@ -7,6 +7,8 @@ import pytest
 import toy
 
 from witcap import Checker, Context
+from witcap.evaluate.labels import read_cases
+from witcap.sources.read import Sources
 
 RECORD = ["--description", "The blue tower of Kalo", "--date", "1914"]
 
@@ -141,6 +143,16 @@ def test_eval_reports_each_kind_of_labelled_fault(witcap):
     assert rows == {"none": 1, "conflict": 2, "conflict: date": 1, "unverified": 1, "any fault": 3}
     assert ours["none"]["supported"] == ours["conflict"]["conflict"] == 100
     assert ours["unverified"]["unverified"] == 100 and "1 lines are for other rows" in result.err
+
+
+def test_a_label_can_change_the_rows_own_caption():
+    changed = {"change": [8, 12, "May 1950"], "claims": [[8, 16, "conflict"]]}
+    write_labels({"image_url": "tower.png", "captions": [{"claims": []}, changed]})
+    (case,) = read_cases(Sources([write_rows("Belu in 1982, at sea")]), [Path("labels.jsonl")])
+    assert [(caption.text, caption.verdict) for caption in case.captions] == [
+        ("Belu in 1982, at sea", "supported"),
+        ("Belu in May 1950, at sea", "conflict"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -124,5 +124,6 @@ def _tied(captions: Sequence[Caption], draft: Draft, scale: float) -> Caption | 
             (result,) = draft.evidence.judged(scored, scale)
             if result.score >= caption.score:  # the article has vouched for what it extends
                 (result,) = draft.evidence.judged(scored)
-            return result if result.verdict != "conflict" else None
+            if result.verdict != "conflict":
+                return result
     return None

@@ -38,6 +38,7 @@ class FigureEvidence:
         self.words = Evidence(self.context, self.language)
         image = self.image if self.language == ENGLISH else None
         self._sight = Sight(lambda: self.embedder, image) if image else None
+        self._given = {stem for p in (*self.words.record, *self.words.title) for stem in p.stems}
         self._claims: dict[str, list[Claim]] = {}
 
     @property
@@ -67,10 +68,9 @@ class FigureEvidence:
 
     def risk(self, text: str) -> float:
         """What it would cost if it were unverified."""
-        given = {stem for p in (*self.words.record, *self.words.title) for stem in p.stems}
-        if any(stems(text[start:end]) - given for start, end in names_in(text, self.words)):
+        if any(stems(text[start:end]) - self._given for start, end in names_in(text, self.words)):
             return _NEW_NAME
-        return _NEW_WORD if stems(text) - given else 0.0
+        return _NEW_WORD if stems(text) - self._given else 0.0
 
 
 def gather(

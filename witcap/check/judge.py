@@ -59,7 +59,8 @@ class Judge:
                 readings = (r for one in questions for r in alone(partial(model.read, one)))
                 for text, reading in zip(texts, readings, strict=True):
                     judged = pointing.Judged(text, reading, premise, evidence, model.settings)
-                    wrong[text] = judged.conflicts(partial(_contradicting, model, text, premise))
+                    contradicting = partial(_contradicting, model, text, premise)
+                    wrong[text] = judged.conflicts(wrong[text], contradicting)
                     claims[text] = judged.phrases(spans[text])
         return [_joined(text, [*wrong[text], *seen[text], *claims[text]]) for text in captions]
 
@@ -77,6 +78,8 @@ class Judge:
 
 def _contradicting(model: "Model", caption: str, premise: Premise) -> Passage:
     """The passage that, read alone, contradicts the caption most."""
+    if len(premise) == 1:
+        return premise[0]
     said = stems(caption)
     closest = sorted(premise, key=lambda p: (-len(said & p.stems), p.source == "article"))
     readings = alone(partial(model.read, [((p,), [caption]) for p in closest[:_PASSAGES_TRIED]]))

@@ -30,12 +30,10 @@ class Judged:
     evidence: Evidence
     settings: CheckerSettings
 
-    def conflicts(self, contradicting: Callable[[], Passage]) -> list[Claim]:
+    def conflicts(self, ruled: list[Claim], contradicting: Callable[[], Passage]) -> list[Claim]:
         caption, evidence, chance = self.caption, self.evidence, self.reading.chances[2]
-        if (looks_english(caption) or chance >= _PLAUSIBLE) and (
-            found := by_rule(caption, evidence)
-        ):
-            return found
+        if ruled and (looks_english(caption) or chance >= _PLAUSIBLE):
+            return ruled
         # An article can't contradict a caption that is about something else.
         is_about = any(p.source != "article" or p.stems & stems(caption) for p in self.premise)
         if chance < self.settings.conflict or not (is_about and self.reading.tokens):

@@ -97,5 +97,7 @@ def _captions(given: dict[str, Any], row: Figure) -> Iterator[Labelled]:
     for caption in given.get("captions", ()):
         claims = [(int(start), int(end), status) for start, end, status in caption["claims"]]
         verdict = STATUSES[max((STATUSES.index(status) for *_, status in claims), default=0)]
+        start, end, words = caption.get("change", (0, 0, ""))
         if (text := caption.get("text", row.caption)).strip():
+            text = text[:start] + words + text[end:]
             yield Labelled(text, verdict, caption.get("kind", ""), claims)
