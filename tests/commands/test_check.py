@@ -158,19 +158,20 @@ def test_a_label_can_change_the_rows_own_caption():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (["A tower"], "line 1"),
-        ({"image_url": "tower.png", "caption": "A tower"}, "line 1"),
-        ({"image_url": "tower.png", "false": "A tower", "false_is": "supported"}, "line 1"),
-        (
-            {
-                "image_url": "tower.png",
-                "captions": [{"text": "A tower", "claims": [[0, 1, "wrong"]]}],
-            },
-            "line 1",
-        ),
-        ({"true": "A tower"}, "line 1"),
+        (["A tower"], "line 1 can't be used: it isn't an object"),
+        ({"image_url": "tower.png", "caption": "A tower"}, "no labelled caption"),
+        ({"file": "a.png", "false": "A tower", "false_is": "supported"}, "'supported' must be"),
+        ({"file": "a.png", "captions": [{"text": "A", "claims": [[0, 1, "wrong"]]}]}, "'wrong'"),
+        ({"file": "a.png", "captions": [{"text": "A tower"}]}, "a caption has no 'claims'"),
+        ({"true": "A tower"}, "no image_url, and no evidence"),
         ({"image_url": "x.png", "true": "A tower"}, "no caption for these rows"),
     ],
 )
 def test_eval_refuses_labels_that_it_cant_read(witcap, line, cause):
     witcap("eval", "checks", write_rows("Belu"), *write_labels(line)).assert_error(cause)
+
+
+def test_eval_names_a_line_of_labels_that_isnt_json(witcap):
+    options = write_labels()
+    Path("labels.jsonl").write_text("\n# mills\n")
+    witcap("eval", "checks", write_rows("Belu"), *options).assert_error("line 2 isn't JSON")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,9 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
         rows.setdefault((row.image_name, None), row)
     cases: dict[object, Case] = {}
 
-    def add(given: dict[str, Any], line: object) -> bool:
+    def add(given: object, line: object) -> bool:
+        if not isinstance(given, dict):
+            raise ValueError("it isn't an object")
         seen = {name: given[key] for key, name in _EVIDENCE.items() if key in given}
         if "image_url" in given:
             if not (row := rows.get((given["image_url"], given.get("title")))):
@@ -63,7 +66,7 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
         elif seen or "file" in given:
             row = Figure(context=Context(file_name=given.get("file", ""), **seen))
         else:
-            raise KeyError("image_url")
+            raise ValueError("it has no image_url, and no evidence")
         key = (row.image_name, row.context.page_title) if row.image else line
         case = cases.setdefault(key, Case(row, row.context))
         case.seen = replace(case.seen, **seen)
@@ -75,10 +78,14 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
         for place, line in enumerate(read_lines(path), 1):
             try:
                 missing += bool(line.strip()) and not add(parse_json(line), (path, place))
-            except (AttributeError, LookupError, TypeError, ValueError, WitcapError) as error:
+            except JSONDecodeError as error:
                 raise WitcapError(
-                    f"{path}: line {place} needs labelled captions, and an image_url or evidence"
+                    f"{path}: line {place} isn't JSON ({error.msg}); write one object a line"
                 ) from error
+            except KeyError as error:
+                raise WitcapError(f"{path}: line {place}: a caption has no {error}") from error
+            except (AttributeError, TypeError, ValueError, WitcapError) as error:
+                raise WitcapError(f"{path}: line {place} can't be used: {error}") from error
         if missing:
             notes.warning("%s: %d lines are for other rows, and are left out.", path, missing)
     if not (found := [case for case in cases.values() if case.captions]):
@@ -88,16 +95,22 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
 
 def _captions(given: dict[str, Any], row: Figure) -> Iterator[Labelled]:
     if not given.keys() & {*_TRUE, "false", "captions"}:
-        raise KeyError("captions")
+        raise ValueError("it has no labelled caption")
     if not given.get("guessed"):  # its true captions assume what no evidence says
         yield from (Labelled(given[k].strip(), "supported") for k in _TRUE if given.get(k))
     if given.get("false"):
-        verdict = STATUSES[STATUSES.index(given.get("false_is", "conflict"), 1)]
+        verdict = _fault(given.get("false_is", "conflict"))
         yield Labelled(given["false"].strip(), verdict, given.get("kind", ""), None)
     for caption in given.get("captions", ()):
-        claims = [(int(start), int(end), status) for start, end, status in caption["claims"]]
+        claims = [(int(start), int(end), _fault(said)) for start, end, said in caption["claims"]]
         verdict = STATUSES[max((STATUSES.index(status) for *_, status in claims), default=0)]
         start, end, words = caption.get("change", (0, 0, ""))
         if (text := caption.get("text", row.caption)).strip():
             text = text[:start] + words + text[end:]
             yield Labelled(text, verdict, caption.get("kind", ""), claims)
+
+
+def _fault(status: object) -> Status:
+    if status not in STATUSES[1:]:
+        raise ValueError(f"the status {status!r} must be {' or '.join(STATUSES[1:])}")
+    return STATUSES[STATUSES.index(status)]
