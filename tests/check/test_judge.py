@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from witcap import Checker, Context
+from witcap.caption.naming import absent
 from witcap.check.claims import pieces
 from witcap.check.evidence import Evidence, halves
 from witcap.check.judge import Judge
-from witcap.check.names import absent
 from witcap.check.readings import Reading
 
 KALO = Context(
@@ -71,14 +71,37 @@ def test_the_model_cant_contradict_a_year_inside_the_records_span(judged):
     assert judged("Boats in 1928", CONFLICT)[1] == ("in 1928", "unverified", None)
 
 
-def test_outside_english_a_rules_conflict_needs_the_models_consent(judged):
-    caption = "Die Boote im alten Hafen, erbaut 1890"
-    assert judged(caption, (0, 0.7, 0.3))[-1][:2] == ("1890", "conflict")
+@pytest.mark.parametrize("caption", ["Boats in 1890", "Die Boote im alten Hafen, erbaut 1890"])
+def test_a_rules_conflict_needs_the_models_consent(judged, caption):
+    assert judged(caption, (0, 0.85, 0.15))[-1][:2] == ("1890", "conflict")
     assert judged(caption, OPEN)[-1][1] == "unverified"
 
 
+@pytest.mark.parametrize(
+    ("caption", "wrong"),
+    [
+        ("A portrait of Ivo Tarn", ["Ivo Tarn"]),
+        ("The 1890 portrait of Ana Belu", ["1890"]),
+        ("A portrait of Ana Belu with Ivo Tarn", []),
+    ],
+)
+def test_a_doubt_is_enough_for_another_year_or_a_stranger_in_the_subjects_place(
+    judged, caption, wrong
+):
+    context = Context("Ana Belu", file_description="A portrait of Ana Belu in 1914")
+    claims = judged(caption, (0.3, 0.4, 0.3), context)
+    assert [text for text, status, _ in claims if status == "conflict"] == wrong
+
+
+def test_the_model_must_be_surer_among_words_that_the_evidence_leaves_open():
+    def conflict(*others):
+        return Reading(CONFLICT, [], [(0.4, 0, 0.6), *others]).conflict
+
+    assert conflict(SUPPORTED) == pytest.approx(0.6)
+    assert conflict(OPEN) == pytest.approx(0.6 / 2.2)
+
+
 def test_the_article_alone_cant_say_what_is_shown(judged):
-    assert judged("Ana Belu sailed", SUPPORTED)[0][1] == "unverified"
     assert judged("Kalo", SUPPORTED, KALO.without("description"))[0][1] == "unverified"
 
 

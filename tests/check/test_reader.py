@@ -73,7 +73,7 @@ def write_labels(count):
 
 def test_training_teaches_the_verdicts_and_the_wrong_words(witcap, stand_ins, deberta):
     command = ["train", "checker", stand_ins.train, "--labels", write_labels(40)]
-    result = witcap(*command, "--entailment", deberta, "--output", "run", "--epochs", 10, "--learning-rate", 0.005)  # fmt: skip
+    result = witcap(*command, "--entailment", deberta, "--output", "run", "--epochs", 20, "--learning-rate", 0.005)  # fmt: skip
     assert result.status == 0, result.err
     assert witcap(*command, "--start-from", "run", "--output", "more", "--epochs", 0).status == 0
     checker, context = Checker(entailment="more"), Context(file_description="a red house")

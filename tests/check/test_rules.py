@@ -2,10 +2,10 @@
 
 import pytest
 
+from witcap.caption.naming import absent
 from witcap.check.claims import verdict_of
 from witcap.check.evidence import Evidence
 from witcap.check.judge import Judge
-from witcap.check.names import absent
 from witcap.figure import Context
 from witcap.text.phrases import phrases
 
@@ -57,6 +57,7 @@ def test_an_exact_match_is_supported(caption, description, date):
         ("Kalo mill, built in 1820", "Kalo mill", "1914"),
         ("The 1820 mill", "A mill", "1914"),
         ("Ana Belu (1850–1920)", "Ana Belu", "1840"),
+        ("Ana Belu (1850–1920)", "Ana Belu", "1890"),
         ("Kalo in 1914", "Kalo, scanned in 2019", ""),
         ("Town Hall", "Great Hall", ""),
     ],
@@ -100,11 +101,6 @@ def test_a_conflict_points_at_its_words_and_quotes_the_record(
 def test_dates_that_changed_places_are_conflicts():
     found = claims("Built in 1952 and closed in 1820", "Built in 1820 and closed in 1952")
     assert [claim.text for claim in found if claim.status == "conflict"] == ["1952", "1820"]
-
-
-def test_a_stranger_in_the_subjects_place_is_a_conflict_and_one_beside_her_is_not():
-    found = Judge(None).claims(["Ivo Tarn in a suit", "Collins with Ivo Tarn"], Evidence(COLLINS))
-    assert [verdict_of(one) for one in found] == ["conflict", "unverified"]
 
 
 @pytest.mark.parametrize(

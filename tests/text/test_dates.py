@@ -131,7 +131,8 @@ def test_no_date_needs_no_note(written):
     ("said", "known", "relation"),
     [
         ("1910s", "1914", "within"),
-        ("1910–1920", "1914", "within"),
+        ("1910–1920", "1914", "overlaps"),
+        ("before 1920", "1914", "within"),
         ("the twentieth century", "1914–18", "within"),
         ("c. 1914", "1914", "within"),
         ("1914", "c. 1914", "overlaps"),

@@ -17,7 +17,7 @@ def checker():
     [
         ("An armed guard at the gate", "An unarmed guard at the gate", "armed"),
         ("Five traders at a market", "Three traders at a market", "Five"),
-        ("A ship built in 1950 and sunk in 1912", "The ship (built 1912, sunk 1950)", "1912"),
+        ("A ship built in 1950 and sunk in 1912", "The ship (built 1912, sunk 1950)", "1950"),
         ("Der Hafen bei Nacht", "The harbour at noon", "Nacht"),
         ("Il mulino nel 1995", "The mill in 2009", "1995"),
         ("冬の教会", "The church in summer", "冬"),
@@ -26,7 +26,7 @@ def checker():
 def test_a_contradiction_is_pointed_at_and_quoted(checker, caption, description, wrong):
     context = Context("Kalo", page_description="Kalo is a town.", file_description=description)
     claims = [c for c in checker.check(None, caption, context).claims if c.status == "conflict"]
-    assert wrong in claims[-1].text != caption and claims[-1].quote == description
+    assert wrong in claims[0].text != caption and claims[0].quote == description
 
 
 @pytest.mark.parametrize(
@@ -42,6 +42,21 @@ def test_the_records_own_words_dont_make_a_caption_true(checker, caption, descri
     assert (
         checker.check(None, caption, Context(file_description=description)).verdict != "supported"
     )
+
+
+@pytest.mark.parametrize(
+    ("caption", "description", "verdict"),
+    [
+        ("Kalo mill", "Kalo mill in winter", "supported"),
+        ("Kalo mill in 1990", "Kalo mill", "conflict"),
+        ("Kalo mill, which burnt down in 1952", "Kalo mill", "unverified"),
+        ("A 1965 Ford Mustang", "Ford Mustang at a car show", "unverified"),
+        ("Belu, winner of the 1982 Kalo Prize", "Ana Belu", "unverified"),
+    ],
+)
+def test_only_the_pictures_own_date_must_be_the_records(checker, caption, description, verdict):
+    context = Context(file_description=description, file_date="2012-05-06")
+    assert checker.check(None, caption, context).verdict == verdict
 
 
 KALO = Context(

@@ -105,7 +105,7 @@ def test_the_checker_sees_the_picture_and_reads_a_paraphrase(witcap):
     assert opening("Statue of Elmira", image="1.png") == ("conflict", "image")
     described = ["--description", "Eileen Collins in her orange launch suit", "--without", "image"]
     assert opening("Collins wearing her launch suit", *described)[0] == "supported"
-    assert opening("Collins repairing her launch suit", *described)[0] != "supported"
+    assert opening("Collins repairing her launch suit", *described)[0] == "unverified"
 
 
 @torch.no_grad()

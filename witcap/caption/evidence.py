@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from witcap.caption.naming import absent
 from witcap.caption.suggestions import Caption
 from witcap.check.claims import Claim, verdict_of
 from witcap.check.evidence import Evidence
 from witcap.check.judge import Judge
-from witcap.check.names import absent, names_in
+from witcap.check.names import names_in
 from witcap.check.pointing import by_rule
 from witcap.check.sight import Sight
 from witcap.embed.embedder import Embedder

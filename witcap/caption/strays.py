@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from witcap.caption.naming import is_named
 from witcap.check.evidence import Evidence
-from witcap.check.names import is_named, names_in
+from witcap.check.names import names_in
 from witcap.text.language import ENGLISH
 from witcap.text.lexicon import usage
 from witcap.text.phrases import Span
@@ -23,10 +24,9 @@ _MARKED = re.compile(r" (?:highlighted|marked|shaded|outlined|colou?red)\b")
 
 def strays(text: str, evidence: Evidence) -> list[Span]:
     """Where each starts and ends, in order. The title completes a name that the record has."""
-    recorded = {word for passage in evidence.record for word in words(passage.text)}
 
     def is_recorded(name: str) -> bool:
-        is_begun = not recorded.isdisjoint(key for key in words(name)[-1:] if len(key) > 2)
+        is_begun = not evidence.recorded.isdisjoint(key for key in words(name)[-1:] if len(key) > 2)
         return is_named(name, [*evidence.record, *evidence.title * is_begun])
 
     spans = [*_names(text, evidence), *(found.span() for found in _QUOTATION.finditer(text))]

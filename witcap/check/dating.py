@@ -11,11 +11,11 @@ from witcap.text.words import FUNCTION_WORDS, words
 
 _DESCRIBING_SENTENCES = 3
 _FAR = 12  # words into a caption, where it has most likely begun to tell of something else
-# A date after a verb in the past is an event's, unless the verb tells of making the picture.
+# A date after `which` or a verb in the past is an event's, unless it tells of making the picture.
 _EVENT = re.compile(
     r"""(?x) \b (?! (?:dat|depict|engrav|photograph|paint|pictur|view|dock|moor|park|seat)ed\b )
-    (?:[a-z]{2,}[^\We]ed|[Ss]canned|[Uu]ploaded|was|were|born|built|rebuilt|won|sunk|sold|b\.|d\.)
-    (?!\w) (?:(?!taken|pictured|photographed)[^;()])* $"""
+    (?:[a-z]{2,}[^\We]ed|[Ss]canned|[Uu]ploaded|was|were|born|built|rebuilt|won|sunk|sold|b\.|d\.
+    |which|who) (?!\w) (?:(?!taken|pictured|photographed)[^;()])* $"""
 )
 
 
@@ -39,6 +39,14 @@ def clashes(caption: str, evidence: Evidence) -> Iterator[Claim]:
             rivals = [] if is_known else picture_dates(evidence)
         if rivals and all(date.against(other) == "differs" for _, other in rivals):
             yield rivals[0][0].settles(caption, (date.start, date.end), "conflict")
+
+
+def unrecorded(caption: str, evidence: Evidence) -> Iterator[Span]:
+    """Those that differ from all of the record's."""
+    recorded = [date for passage in evidence.record for date in evidence.dates(passage)]
+    for date in dates_in(caption):
+        if {date.against(other) for other in recorded} == {"differs"}:
+            yield date.start, date.end
 
 
 def possible_dates(caption: str, evidence: Evidence) -> Iterator[Span]:

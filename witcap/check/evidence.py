@@ -17,7 +17,7 @@ from witcap.text.language_labels import by_language
 from witcap.text.orders import orders
 from witcap.text.record import picture_date
 from witcap.text.sentences import sentences
-from witcap.text.words import gist, one_line, stems
+from witcap.text.words import gist, one_line, stems, words
 
 _SENTENCE_CHARACTERS, _DESCRIPTION_CHARACTERS = 500, 400
 _CLOSEST = 2
@@ -92,6 +92,10 @@ class Evidence:
         """All of it, with the description's credits and other languages."""
         rest = self._passages("description", self._written)
         return list(dict.fromkeys((*self.description, *self.file_name, *self.fields, *rest)))
+
+    @cached_property
+    def recorded(self) -> set[str]:
+        return {word for passage in self.record for word in words(passage.text)}
 
     @cached_property
     def article(self) -> list[Passage]:

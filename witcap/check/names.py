@@ -1,6 +1,6 @@
-"""The rules for names: whether the evidence spells them so, or names someone else."""
+"""The rules for names: whether the evidence lacks them, or names someone else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import pairwise
 
@@ -16,9 +16,6 @@ from witcap.text.phrases import Span, overlaps
 from witcap.text.words import content_words, fold, stem, word_pattern, words
 
 _ORDINARY = 8e-6  # of running English
-_MIDDLE_NAMES = 2
-# Shorter names turn up inside a run-together file name by chance.
-_SHORTEST_RUN = 5
 _ALIKE = 0.65  # as `Peruvian` is to `Peru`
 
 
@@ -33,27 +30,13 @@ def names_in(caption: str, evidence: Evidence) -> list[Span]:
     return spans
 
 
-def is_named(name: str, passages: Sequence[Passage]) -> bool:
-    """Whether one has it whole. `President Belu` is two things, which they may have apart."""
-    keys = words(name)
-    if len(keys) > 1 and _is_ordinary(keys[0]) and is_named(" ".join(keys[1:]), passages):
-        return True
-    return any(_holds(words(f"{p.text} {p.quote}"), keys) for p in passages)
-
-
-def absent(caption: str, evidence: Evidence) -> list[str]:
-    """The names and numbers that no input has anywhere."""
-    names = dict.fromkeys(caption[start:end] for start, end in names_in(caption, evidence))
-    return [name for name in names if not is_named(name, evidence.passages)]
-
-
 def unknown_names(caption: str, evidence: Evidence) -> Iterator[Span]:
     """Those that the evidence lacks. Another language may translate one word, or all its script."""
     known = {stem(word) for p in evidence.passages for word in words(f"{p.text} {p.quote}")}
     file_name, fewest = "".join(words(evidence.context.file_name)), 2 - looks_english(caption)
 
     def is_new(key: str) -> bool:
-        is_plain = key.isascii() and key.isalpha() and len(key) > 2 and not _is_ordinary(key)
+        is_plain = key.isascii() and key.isalpha() and len(key) > 2 and not is_ordinary(key)
         return is_plain and not (key in file_name or get_close_matches(stem(key), known, 1, _ALIKE))
 
     for start, end in _undated(caption, evidence):
@@ -62,37 +45,30 @@ def unknown_names(caption: str, evidence: Evidence) -> Iterator[Span]:
             yield start, end
 
 
-def rivals(caption: str, evidence: Evidence) -> Iterator[Claim]:
-    """Full names in whose place the record has a namesake, or the article's subject."""
+def namesakes(caption: str, evidence: Evidence) -> Iterator[Claim]:
+    """Full names whose family name the record gives to someone else."""
     said, describing = set(words(caption)), [*evidence.description, *evidence.file_name]
-    recorded = {word for passage in evidence.record for word in words(passage.text)}
-    subject = set(content_words(without_asides(evidence.context.page_title).partition(",")[0]))
-    shown = [p for p in describing if len(subject) > 1 and subject <= set(words(p.text))]
     for start, end in _undated(caption, evidence):
         keys = words(caption[start:end])
         is_full = len(keys) > 1 and caption[start:end].istitle() and "".join(keys).isascii()
-        if not is_full or keys[-2] in recorded or any(map(_is_ordinary, keys[-2:])):
-            continue
-        others = [p for p in describing if _has_namesake(p, keys[-2], keys[-1], said)]
-        if start == 0 and said.isdisjoint(subject) and recorded.isdisjoint(keys):
-            others += shown
-        if others:
-            yield others[0].settles(caption, (start, end), "conflict")
+        if is_full and keys[-2] not in evidence.recorded and not any(map(is_ordinary, keys[-2:])):
+            others = [p for p in describing if _has_namesake(p, keys[-2], keys[-1], said)]
+            yield from (other.settles(caption, (start, end), "conflict") for other in others[:1])
+
+
+def strangers(caption: str, evidence: Evidence) -> Iterator[Span]:
+    """Names that the record lacks, in a caption that lacks the subject that the record shows."""
+    subject = set(content_words(without_asides(evidence.context.page_title).partition(",")[0]))
+    if len(subject) > 1 and subject <= evidence.recorded and not subject <= set(words(caption)):
+        for start, end in _undated(caption, evidence):
+            if len(keys := set(words(caption[start:end]))) > 1 and not keys <= evidence.recorded:
+                yield start, end
 
 
 def _has_namesake(passage: Passage, given: str, family: str, said: set[str]) -> bool:
     pairs = pairwise(word_pattern().findall(passage.text))
     others = (fold(before) for before, word in pairs if before.istitle() and fold(word) == family)
-    return any(o not in said and o[:1] != given[0] and not _is_ordinary(o) for o in others)
-
-
-def _holds(text: Sequence[str], keys: Sequence[str]) -> bool:
-    """With only middle names between its words, in any order (`Belu, Ana`), or run together."""
-    wanted, run = {key.removesuffix("s") for key in keys}, "".join(keys)
-    have, reach = [word.removesuffix("s") for word in text], len(keys) + _MIDDLE_NAMES
-    return any(wanted <= {*have[n : n + reach]} for n in range(len(have))) or (
-        len(keys) > 1 and len(run) >= _SHORTEST_RUN and any(run in word for word in text)
-    )
+    return any(o not in said and o[:1] != given[0] and not is_ordinary(o) for o in others)
 
 
 def _undated(caption: str, evidence: Evidence) -> list[Span]:
@@ -100,6 +76,6 @@ def _undated(caption: str, evidence: Evidence) -> list[Span]:
     return [span for span in names_in(caption, evidence) if not overlaps(span, *dates)]
 
 
-def _is_ordinary(key: str) -> bool:
+def is_ordinary(key: str) -> bool:
     """Whether it is a word of the language even where it is part of a name, as `River` is."""
     return usage(key) >= _ORDINARY and key not in GIVEN_NAMES

@@ -8,18 +8,15 @@ from witcap.check.claims import Claim
 from witcap.check.evidence import Evidence, Passage, Premise
 from witcap.check.readings import CheckerSettings, Reading
 from witcap.text.dates import dates_in
-from witcap.text.language import looks_english
 from witcap.text.phrases import Span, overlaps
 from witcap.text.words import is_unspaced, stems, word_pattern
 
-# The rules know only English verbs. Elsewhere their conflict needs this chance from the model.
-_PLAUSIBLE = 0.1
-# In a caption that isn't supported, a phrase is if none of its tokens is doubted this much.
-_DOUBTED = 0.2
+_PLAUSIBLE = 0.1  # the chance of a conflict that a rule's finding needs
+_DOUBTED = 0.2  # the chance from which a token is at fault, given other cause to think so
 
 
 def by_rule(caption: str, evidence: Evidence) -> list[Claim]:
-    return [*dating.clashes(caption, evidence), *names.rivals(caption, evidence)]
+    return [*dating.clashes(caption, evidence), *names.namesakes(caption, evidence)]
 
 
 @dataclass(frozen=True)
@@ -31,32 +28,32 @@ class Judged:
     settings: CheckerSettings
 
     def conflicts(self, ruled: list[Claim], contradicting: Callable[[], Passage]) -> list[Claim]:
-        caption, evidence, chance = self.caption, self.evidence, self.reading.chances[2]
-        if ruled and (looks_english(caption) or chance >= _PLAUSIBLE):
+        """The model has the last word, but needn't be sure where a rule suspects the same."""
+        caption, evidence, reading = self.caption, self.evidence, self.reading
+        if ruled and reading.chances[2] >= _PLAUSIBLE:
             return ruled
+        suspects = (*dating.unrecorded(caption, evidence), *names.strangers(caption, evidence))
+        wrong = [span for span in suspects if reading.doubts(span, 2) >= _DOUBTED]
         # An article can't contradict a caption that is about something else.
         is_about = any(p.source != "article" or p.stems & stems(caption) for p in self.premise)
-        if chance < self.settings.conflict or not (is_about and self.reading.tokens):
+        if is_about and reading.conflict >= self.settings.conflict:
+            wrong.append(self._wrong())
+        if not wrong or overlaps(wrong[0], *dating.possible_dates(caption, evidence)):
             return []
-        is_allowed = overlaps(span := self._wrong(), *dating.possible_dates(caption, evidence))
-        return [] if is_allowed else [contradicting().settles(caption, span, "conflict")]
+        return [contradicting().settles(caption, wrong[0], "conflict")]
 
     def phrases(self, spans: Sequence[Span]) -> list[Claim]:
         """A date or name that the evidence lacks is unverified, whatever the model says."""
         caption, evidence, reading = self.caption, self.evidence, self.reading
         vetoed = [*dating.unknown_dates(caption, evidence), *names.unknown_names(caption, evidence)]
-        tokens = list(zip(reading.offsets, reading.tokens, strict=True))
-        doubts = [max((1 - c[0] for at, c in tokens if overlaps(at, s)), default=0) for s in spans]
+        doubts = [reading.doubts(span, 1) for span in spans]
         if reading.chances[0] < self.settings.support:
             limit = min(_DOUBTED, max(doubts))
             vetoed += [span for span, doubt in zip(spans, doubts, strict=True) if doubt >= limit]
         written = [passage for passage in self.premise if passage.source != "image"]
         record = [passage for passage in written if passage.source != "article"]
-        shown, told = ({s for p in part for s in p.stems} for part in (record, written))
-        titled, opening = stems(evidence.context.title), stems(caption[: spans[0][1]])
-        # What only the article says may be true, and yet not what this picture shows.
-        openings = [stems(caption), *[opening] * opening.isdisjoint(titled)]
-        if not record or any(said and said <= told - shown for said in openings):
+        shown = {stem for passage in record for stem in passage.stems}
+        if not record:  # what the article says may be true, and yet not what this picture shows
             vetoed.append(spans[0])
 
         def quoted(span: Span) -> Claim:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from witcap.check.evidence import Premise
 from witcap.frozen.description import FrozenModel
 from witcap.frozen.settings import Settings
+from witcap.text.phrases import Span, overlaps
 from witcap.text.words import stems, word_pattern
 
 Question = tuple[Premise, Sequence[str]]
+_CAUTION = 3  # among words that go beyond the evidence, a model takes the unsaid for the denied
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +29,18 @@ class Reading:
     chances: Sequence[float]  # of the three statuses
     offsets: Sequence[tuple[int, int]]  # of the caption's tokens
     tokens: Sequence[Sequence[float]]  # the same chances for each
+
+    @property
+    def conflict(self) -> float:
+        """The likeliest token's chance, lowered for each token that the evidence leaves open."""
+        most = max((chances[2] for chances in self.tokens), default=0)
+        unsaid = sum(chances[1] for chances in self.tokens)
+        return most / (most + (1 - most) * (1 + _CAUTION * unsaid))
+
+    def doubts(self, span: Span, status: int) -> float:
+        """The highest chance that one of its tokens has that status, or a worse one."""
+        tokens = zip(self.offsets, self.tokens, strict=True)
+        return max((sum(c[status:]) for at, c in tokens if overlaps(at, span)), default=0)
 
     @classmethod
     def of_whole(cls, chances: Sequence[float], caption: str, premise: Premise) -> "Reading":

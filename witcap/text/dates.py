@@ -110,7 +110,9 @@ class Date:
             return "differs"
         holds = self.first <= known.first and known.last <= self.last
         is_surer = self.is_sharp and known.is_rough
-        is_another_span = not (self.period or known.period) and str(self) != str(known)
+        # `1850–1920` may be a life, which a year inside it doesn't confirm.
+        is_wider = self.period or (self.is_open and known.period)
+        is_another_span = not is_wider and str(self) != str(known)
         is_a_century = self.first[0] % 100 == 0 and self.last[0] - self.first[0] in (99, 100)
         says_more = is_surer or (is_another_span and not is_a_century)
         return "within" if holds and not says_more else "overlaps"
