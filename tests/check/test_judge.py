@@ -60,6 +60,14 @@ def test_a_conflict_quotes_the_passage_that_contradicts_it_alone(reader, monkeyp
     assert (claim.text, claim.quote) == ("city", "Kalo is a fishing village.")
 
 
+def test_there_is_no_conflict_without_a_passage_to_quote(reader, monkeypatch):
+    def reading(text, premise):
+        return Reading.of_whole(CONFLICT if len(premise) > 1 else OPEN, text, premise)
+
+    monkeypatch.setattr(reader, "reading", reading)
+    assert Checker().check(None, "Two boats moored in Kalo, a city", KALO).verdict == "unverified"
+
+
 @pytest.mark.parametrize(
     "caption", ["Boats in 1928", "Boats in Vesulo", "Boote mit Ivo Tarn im Hafen"]
 )

@@ -76,14 +76,12 @@ class Judge:
         return self._loaded
 
 
-def _contradicting(model: "Model", caption: str, premise: Premise) -> Passage:
-    """The passage that, read alone, contradicts the caption most."""
-    if len(premise) == 1:
-        return premise[0]
+def _contradicting(model: "Model", caption: str, premise: Premise) -> tuple[Passage, float]:
+    """The passage that, read alone, contradicts the caption most, and the chance that it does."""
     said = stems(caption)
     closest = sorted(premise, key=lambda p: (-len(said & p.stems), p.source == "article"))
     readings = alone(partial(model.read, [((p,), [caption]) for p in closest[:_PASSAGES_TRIED]]))
-    return max(zip(closest, readings, strict=False), key=lambda pair: pair[1].chances[2])[0]
+    return max(zip(closest, (r.chances[2] for r in readings), strict=False), key=lambda p: p[1])
 
 
 def _joined(caption: str, claims: Sequence[Claim]) -> list[Claim]:

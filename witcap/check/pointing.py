@@ -12,6 +12,7 @@ from witcap.text.phrases import Span, overlaps
 from witcap.text.words import is_unspaced, stems, word_pattern
 
 _PLAUSIBLE = 0.1  # the chance of a conflict that a rule's finding needs
+_QUOTED = 0.5  # and that a quote needs, read alone, where no rule suspects anything
 _DOUBTED = 0.2  # the chance from which a token is at fault, given other cause to think so
 
 
@@ -27,20 +28,23 @@ class Judged:
     evidence: Evidence
     settings: CheckerSettings
 
-    def conflicts(self, ruled: list[Claim], contradicting: Callable[[], Passage]) -> list[Claim]:
+    def conflicts(
+        self, ruled: list[Claim], quoting: Callable[[], tuple[Passage, float]]
+    ) -> list[Claim]:
         """The model has the last word, but needn't be sure where a rule suspects the same."""
         caption, evidence, reading = self.caption, self.evidence, self.reading
         if ruled and reading.chances[2] >= _PLAUSIBLE:
             return ruled
         suspects = (*dating.unrecorded(caption, evidence), *names.strangers(caption, evidence))
-        wrong = [span for span in suspects if reading.doubts(span, 2) >= _DOUBTED]
+        wrong = next((span for span in suspects if reading.doubts(span, 2) >= _DOUBTED), None)
         # An article can't contradict a caption that is about something else.
         is_about = any(p.source != "article" or p.stems & stems(caption) for p in self.premise)
-        if is_about and reading.conflict >= self.settings.conflict:
-            wrong.append(self._wrong())
-        if not wrong or overlaps(wrong[0], *dating.possible_dates(caption, evidence)):
+        if not (wrong or (is_about and reading.conflict >= self.settings.conflict)):
             return []
-        return [contradicting().settles(caption, wrong[0], "conflict")]
+        if overlaps(span := wrong or self._wrong(), *dating.possible_dates(caption, evidence)):
+            return []
+        passage, chance = quoting()
+        return [passage.settles(caption, span, "conflict")] if wrong or chance > _QUOTED else []
 
     def phrases(self, spans: Sequence[Span]) -> list[Claim]:
         """A date or name that the evidence lacks is unverified, whatever the model says."""
