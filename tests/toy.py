@@ -173,7 +173,7 @@ class WordReader:
 
     def reading(self, text, premise):
         is_known = stems(text) <= {stem for passage in premise for stem in passage.stems}
-        chances = self.says.get(text, (0.85, 0, 0.15) if is_known else (0, 0.7, 0.3))
+        chances = self.says.get(text, (0.85, 0, 0.15) if is_known else (0, 0.85, 0.15))
         return Reading.of_whole(chances, text, premise)
 
 
