@@ -20,11 +20,11 @@ import torch
 from PIL import Image
 
 from witcap import Captioner, Context, Ranker, WitcapError
-from witcap.batching import abreast
 from witcap.check.evidence import Passage
 from witcap.check.load import find_model
 from witcap.frozen import catalogue, features, load
 from witcap.frozen.devices import find_device
+from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
 from witcap.images import in_memory
 from witcap.images.file import ImageFile
@@ -75,13 +75,8 @@ def vision_language(device: torch.device) -> np.ndarray:
 
 def generator(name: str) -> Callable[[torch.device], np.ndarray]:
     def likelihoods(device: torch.device) -> np.ndarray:
-        model = load_generator(name, device)
-
-        def judged(number: int) -> list[float]:
-            proposal = model.propose(CONTEXTS[number], FILES[number], 8)
-            return [found.total for found in proposal.judge(TEXTS)]
-
-        totals = np.array(abreast(judged, range(len(FILES))))
+        proposals = load_generator(name, device).propose([*map(Brief, CONTEXTS, FILES)], 8)
+        totals = np.array([[found.total for found in p.judge(TEXTS)] for p in proposals])
         return totals - totals.mean(axis=1, keepdims=True)
 
     return likelihoods

@@ -12,6 +12,7 @@ from PIL import Image
 from witcap.embed.embedder import Embedder
 from witcap.figure import Context
 from witcap.frozen.load import find_backbone, find_entailment, find_vlm
+from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
 from witcap.generate.vlm.chat import Question
 from witcap.generate.vlm.local import LocalModel
@@ -79,7 +80,8 @@ def test_generation(tiny, name):
         Context("Kalo", file_name="Kalo_tower.png"),
     )
     on_cpu, on_gpu = (
-        load_generator(tiny.folder / name, d).propose(context, image, 8) for d in (CPU, CUDA)
+        load_generator(tiny.folder / name, d).propose([Brief(context, image)], 8)[0]
+        for d in (CPU, CUDA)
     )
     texts = [candidate.text for candidate in on_cpu.candidates[:3]]
     assert on_gpu.candidates[0].text in texts

@@ -11,14 +11,13 @@ import torch
 import toy
 
 from witcap import Captioner, Checker, Context
-from witcap.batch import pace
+from witcap.batch import ahead
 from witcap.batch.jobs import captioning
-from witcap.batch.pace import Pace, pace_for
-from witcap.batch.runner import Job, run
-from witcap.batching import abreast, together
-from witcap.errors import ImageError
+from witcap.batch.runner import Job, each, run
+from witcap.errors import ImageError, WitcapError
 from witcap.figure import BadRow, Figure, ImageRef
 from witcap.frozen.siglip import SiglipBackbone
+from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
 from witcap.generate.t5.model import AdaptedT5
 from witcap.sources.read import Sources
@@ -33,7 +32,7 @@ def counting(monkeypatch, calls, owner, name):
 
 
 def test_a_rows_captions_dont_depend_on_its_batch_and_cost_fewer_passes(
-    tiny, adapter, monkeypatch, tmp_path, two_threads
+    tiny, adapter, monkeypatch, tmp_path
 ):
     figures = list(Sources([tiny.val]).figures())[:13]
     figures[2] = replace(figures[2], context=Context())
@@ -42,19 +41,18 @@ def test_a_rows_captions_dont_depend_on_its_batch_and_cost_fewer_passes(
     counting(monkeypatch, calls, AdaptedT5, "decode_with")
     counting(monkeypatch, calls, SiglipBackbone, "encode_pixels")
 
-    def at(pace):
-        monkeypatch.setenv("WITCAP_HOME", str(tmp_path / repr(pace)))
+    def at(size):
+        monkeypatch.setenv("WITCAP_HOME", str(tmp_path / repr(size)))
         calls.clear()
-        return list(run(replace(captioning(captioner), pace=pace), figures)), calls.copy()
+        return list(run(replace(captioning(captioner), size=size), figures)), calls.copy()
 
-    (single, many), (batched, few) = at(Pace()), at(Pace(4, lanes=2))
+    (single, many), (batched, few) = at(1), at(6)
     assert all(2 * few[name] <= many[name] for name in ("decode_with", "encode_pixels"))
     assert single[5] == batched[5] and isinstance(single.pop(5), BadRow) and batched.pop(5)
     for one, other in zip(single, batched, strict=True):
         assert [c.text for c in one.captions] == [c.text for c in other.captions]
         scores = [caption.score for caption in one.captions]
         assert [caption.score for caption in other.captions] == pytest.approx(scores, abs=0.02)
-    assert torch.get_num_threads() == 2
 
 
 def test_the_published_decoder_shares_its_steps(witcap, tiny):
@@ -65,13 +63,13 @@ def test_the_published_decoder_shares_its_steps(witcap, tiny):
     generator.settings = replace(generator.settings, max_words=3)
     images = [None, client.images.load(ImageRef("a", str(tiny.image)))]
 
-    def totals(image):
-        judged = generator.propose(Context(), image, 2).judge(["a red house", "tower"])
-        return [likelihood.total for likelihood in judged]
+    def totals(*images):
+        proposals = generator.propose([Brief(Context(), image) for image in images], 2)
+        return [[found.total for found in p.judge(["a red house", "tower"])] for p in proposals]
 
-    first, second = map(totals, images)
+    (first,), (second,) = map(totals, images)
     assert first != second
-    assert abreast(totals, images) == [pytest.approx(first), pytest.approx(second)]
+    assert totals(*images) == [pytest.approx(first), pytest.approx(second)]
 
 
 def test_later_images_are_fetched_while_a_row_works_and_each_only_once(wiki):
@@ -91,7 +89,7 @@ def test_later_images_are_fetched_while_a_row_works_and_each_only_once(wiki):
             return None
 
     red, blue = toy.image_bytes("red"), toy.image_bytes("blue")
-    assert list(run(Job("", work, Pace(2), client.images), figures)) == [red, None, red, None, blue]
+    assert list(run(Job("", each(work), 4, client.images), figures)) == [red, None, red, None, blue]
     assert [len(times) for times in wiki.requests.values()] == [1, 1, 1]
     assert not client.images._held
 
@@ -107,30 +105,31 @@ def test_images_in_memory_under_one_name_stay_apart(monkeypatch):
 
 
 def test_large_files_make_small_batches_and_the_source_is_read_only_a_little_ahead(monkeypatch):
-    monkeypatch.setattr(pace, "_MOST_BYTES", 10)
+    monkeypatch.setattr(ahead, "_MOST_BYTES", 10)
     read = []
     figures = (read.append(n) or Figure(image=ImageRef("a", "a", b"12345")) for n in range(100))
 
     def sizes(batch):
         return [len(batch)] * len(batch)
 
-    assert next(run(Job("", lambda f: together(sizes, f), Pace(8)), figures)) == 2
+    assert next(run(Job("", sizes, 8), figures)) == 2
     assert len(read) <= 8
 
 
-def test_an_error_in_a_lane_ends_the_run_and_its_threads(two_threads):
-    def work(number):
-        return 1 / together(list, number - 7)
+def test_a_rows_fault_is_its_own_and_a_bug_ends_the_run():
+    def work(numbers):
+        if 2 in numbers:
+            raise WitcapError("it is two")
+        return [1 / (number - 9) for number in numbers]
 
     done = []
     with pytest.raises(ZeroDivisionError):
-        done.extend(run(Job("", work, Pace(2, lanes=2), image_of=lambda _: None), range(1000)))
-    assert done == [1 / (number - 7) for number in range(6)]
-    assert not any(thread.name.startswith("lane") for thread in threading.enumerate())
+        done.extend(run(Job("", work, 4, image_of=lambda _: None), range(1000)))
+    assert done == [BadRow("", "it is two") if n == 2 else 1 / (n - 9) for n in range(8)]
 
 
-def test_a_model_server_is_asked_about_one_row_at_a_time():
-    assert pace_for("cuda", ["vlm", "api:large"]) == Pace(1, 1)
+def test_a_model_server_is_asked_about_one_row_at_a_time(tiny, chat):
+    assert captioning(Captioner(tiny.index, [tiny.generator, "api:large"], tiny.reranker)).size == 1
 
 
 def test_a_model_that_cant_be_had_stops_the_batch_at_once(witcap, tmp_path):

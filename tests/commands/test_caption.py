@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,7 @@ from witcap import Captioner, Context
 from witcap.batch import jobs, journal, runner
 from witcap.images.file import ImageFile
 from witcap.rank import signals
-from witcap.rank.choice import choose
-from witcap.rank.reranker import Offer, Reranker
+from witcap.rank.reranker import Offer, Reranker, Scored
 from witcap.sources.read import Sources
 from witcap.store.checkpoint import Checkpoint
 from witcap.text.words import gist
@@ -41,7 +41,7 @@ def test_gives_five_distinct_captions_whose_signals_add_up(caption):
     assert texts(result)[0] in ("A blue tower in Kalo", "The old blue tower of Kalo")
     assert len(set(map(gist, texts(result)))) == 5
     scores = [suggestion["score"] for suggestion in result["captions"]]
-    assert scores == sorted(scores, reverse=True)
+    assert scores[0] == max(scores)
     for suggestion in result["captions"]:
         assert {"likelihood", "image", "neighbours"} <= suggestion["signals"].keys()
         assert sum(suggestion["signals"].values()) == pytest.approx(suggestion["score"], abs=1e-3)
@@ -57,7 +57,7 @@ def test_prints_suggestions_with_the_neighbours_below(caption):
     lines = caption("-n", 2).out.splitlines()
     for number, suggestion in enumerate(result["captions"], 1):
         assert lines[2 * number - 1].replace(" [?]", "") == f"  {number}. {suggestion['text']}"
-        assert lines[2 * number].strip().startswith(suggestion["verdict"])
+        assert lines[2 * number].strip().startswith(f"usual; {suggestion['verdict']}")
     nearest = lines[lines.index("Nearest Wikipedia captions:") + 1]
     assert nearest.endswith(result["neighbours"][0]["text"])
     assert caption("-n", 2, "--wikitext").out.splitlines() == [
@@ -122,7 +122,7 @@ def test_retrieval_and_reranking_can_be_left_out(caption):
 def test_unsupported_names_are_marked_and_count_against_a_caption(caption, monkeypatch):
     written = ["A tower in Vienna, 1912", "A tower in Kalo"]
     proposal = toy.proposal(*written)
-    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: [proposal])
     good, bad = caption("--json").json["captions"]
     assert (good["unsupported"], bad["unsupported"]) == ([], ["Vienna", "1912"])
     assert bad["signals"]["unsupported"] < 0 == good["signals"]["unsupported"]
@@ -134,7 +134,7 @@ def test_a_conflict_is_never_suggested_and_what_is_supported_comes_first(
 ):
     reader.says["A tower near Kalo"] = (0, 1, 0)
     proposal = toy.proposal("A tower in Kalo in 1982", "A tower near Kalo", "A tower in Kalo")
-    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: [proposal])
     given = ["--context", "A tower near Kalo was sold in May 1982.", "--date", "1914", "--json"]
     given += ["--description", "A tower in Kalo"]
     for more in ([], ["--without", "rerank"]):
@@ -147,7 +147,7 @@ def test_a_conflict_is_never_suggested_and_what_is_supported_comes_first(
 
 def test_what_the_model_contradicts_leaves_its_place_to_another(caption, monkeypatch, reader):
     proposal = toy.proposal("A tower in Kalo", "A mast by the sea", "An old tall chimney")
-    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: [proposal])
     (first,) = texts(caption("-n", 1, "--json").json)
     reader.says[first] = (0, 0, 1)
     (second,) = texts(caption("-n", 1, "--json").json)
@@ -157,7 +157,7 @@ def test_what_the_model_contradicts_leaves_its_place_to_another(caption, monkeyp
 
 def test_the_files_name_is_suggested_when_all_else_conflicts(caption, monkeypatch):
     proposal = toy.proposal("A tower in Kalo in 1982")
-    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: [proposal])
     monkeypatch.setattr("witcap.caption.candidates.description_cuts", lambda _: [])
     found = caption("--date", "1914", "--json").json["captions"]
     assert "file-name" in [suggestion["generator"] for suggestion in found]
@@ -172,7 +172,7 @@ def test_it_says_when_nothing_but_the_name_is_supported(caption):
 
 def test_generators_candidates_are_pooled(tiny, caption, monkeypatch):
     def propose(generator, *_):
-        return toy.proposal(f"A tower from {generator.name}", generator=generator.name)
+        return [toy.proposal(f"A tower from {generator.name}", generator=generator.name)]
 
     shutil.copytree(tiny.generator, "second")
     monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", propose)
@@ -181,28 +181,39 @@ def test_generators_candidates_are_pooled(tiny, caption, monkeypatch):
     } == {"generator", "second"}
 
 
-def test_the_chosen_captions_include_a_wanted_one_and_differ():
-    pool = [
-        "Old stone tower",
-        "The old stone tower",
-        "Old brick tower",
-        "Church",
-        "Old stone tower on a hill at dusk",
-    ]
-    scores, none = np.array([0.0, -0.1, -0.2, -0.3, -9]), np.zeros(5)
-    assert choose(pool, scores, none, 2) == [0, 2]
-    assert choose(pool, scores, none, 2, samples=[["Church"]]) == [0, 3]
-    assert choose(pool, scores, np.array([0, 0, 3, 3, 0]), 2) == [0, 1]
-    assert choose(pool, scores, none, 3, wanted=[4]) == [0, 4, 2]
+OF_EACH_KIND = {
+    "A blue tower in Kalo": "usual",
+    "Blue tower at Kalo": "usual",
+    "A blue tower in Kalo, whose bells rang at dusk": "tied",
+    "A blue tower in Kalo, seen from the weir": "full",
+    "Kalo tower": "short",
+    "A blue stone tower in Kalo": "usual",
+}
 
 
-def test_one_suggestion_ties_the_best_to_its_article(caption):
-    given = ["--title", "Kalo", "--context", "Kalo is a small market town in the hills of Vesu."]
-    best, *others = caption(*given, "--json").json["captions"]
-    (tied,) = (other for other in others if other["generator"] == "article")
-    assert tied["text"] == f"{best['text']}, a small market town in the hills of Vesu"
-    assert len(others) == 4 and sum(tied["signals"].values()) == pytest.approx(tied["score"])
-    assert tied["text"] not in texts(caption(*given, "-n", 2, "--json").json)
+@pytest.fixture
+def kinds(caption, monkeypatch, reader):
+    """The suggestions' texts and kinds, where the reranker prefers the earlier candidates."""
+    proposal = toy.proposal(*OF_EACH_KIND)
+    written = [replace(c, kind=OF_EACH_KIND[c.text]) for c in proposal.candidates]
+    ranked = [Scored(n, -n, {"likelihood": -100.0 * n}) for n in range(len(written))]
+    proposals = [replace(proposal, candidates=written)]
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposals)
+    monkeypatch.setattr(Reranker, "rerank", lambda *_: ranked)
+    reader.says |= dict.fromkeys(OF_EACH_KIND, (1, 0, 0))
+    return lambda *more: {c["text"]: c["kind"] for c in caption("--json", *more).json["captions"]}
+
+
+def test_the_best_is_followed_by_one_of_each_kind_and_then_by_one_that_adds_a_word(kinds, caption):
+    assert list(kinds().values()) == ["usual", "short", "full", "tied", "usual"]
+    assert list(kinds())[::4] == ["A blue tower in Kalo", "A blue stone tower in Kalo"]
+    assert list(kinds("-n", 2)) == ["A blue tower in Kalo", "Kalo tower"]
+    assert "2. Kalo tower\n       short; supported" in caption().out
+
+
+def test_an_unverified_caption_comes_last_whatever_its_kind(kinds, reader):
+    reader.says["A blue tower in Kalo, seen from the weir"] = (0, 1, 0)
+    assert list(kinds("-n", 6).values()) == ["usual", "short", "tied", "usual", "usual", "full"]
 
 
 def test_the_image_sees_more_candidates_when_there_is_no_record(tiny):
@@ -213,23 +224,9 @@ def test_the_image_sees_more_candidates_when_there_is_no_record(tiny):
         offer = Offer(
             written, np.zeros((30, len(signals.NAMES))), signals.SITUATIONS.index(situation)
         )
-        return len(reranker.shortlist(offer, image, 5)[0])
+        return len(reranker.compared(offer, image)[0])
 
-    assert (seen("file name", image), seen("article only", None)) == (6, 6)
-    assert seen("article only", image) >= 16
-
-
-def test_inflated_weights_choose_the_same_alternatives(tiny):
-    reranker = Reranker.load(Checkpoint.read(tiny.reranker), torch.device("cpu"))
-    pool = ["Old stone tower", "Old stone tower gate", "Red brick church"]
-    table = np.zeros((3, len(signals.SIGNALS)), np.float32)
-    table[:, 0] = np.array([0, -0.1, -1]) / reranker.model(0)[0].item()
-    for _ in range(2):
-        assert [scored.number for scored in reranker.rerank(Offer(pool, table, 0), None, 2)] == [
-            0,
-            2,
-        ]
-        reranker.model.shared.data += 9 * reranker.model(0).detach()
+    assert (seen("file name", image), seen("article only", image)) == (4, 16)
 
 
 def test_a_url_is_fetched_and_its_file_name_used(caption, wiki):
@@ -260,9 +257,9 @@ def test_a_batch_keeps_rows_aligned_and_retries_only_failures(witcap, tiny, tmp_
     assert figures[2].context.page_title in texts(lines[2])[0]
 
     Path("away.png").rename(second)
-    captioned, real = [], Captioner.caption_figure
+    captioned, real = [], Captioner.caption_figures
     monkeypatch.setattr(
-        Captioner, "caption_figure", lambda s, f, **k: captioned.append(f) or real(s, f, **k)
+        Captioner, "caption_figures", lambda s, f, *k: captioned.extend(f) or real(s, f, *k)
     )
     witcap(*command)
     again = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
@@ -272,15 +269,15 @@ def test_a_batch_keeps_rows_aligned_and_retries_only_failures(witcap, tiny, tmp_
 def test_an_interrupted_batch_keeps_the_old_output_and_resumes(witcap, tiny, monkeypatch):
     Path("out.jsonl").write_text("old")
     command = ["caption", "--batch", tiny.val, "--output", "out.jsonl", *tiny.caption_options]
-    captioned, real = [], Captioner.caption_figure
+    captioned, real = [], Captioner.caption_figures
 
-    def interrupt_once(captioner, figure, **options):
-        captioned.append(figure)
-        if len(captioned) == 10:
+    def interrupt_once(captioner, figures, *options):
+        captioned.extend(figures)
+        if len(captioned) == 12:
             raise KeyboardInterrupt
-        return real(captioner, figure, **options)
+        return real(captioner, figures, *options)
 
-    monkeypatch.setattr(Captioner, "caption_figure", interrupt_once)
+    monkeypatch.setattr(Captioner, "caption_figures", interrupt_once)
     assert witcap(*command).status == 130 and Path("out.jsonl").read_text() == "old"
     assert witcap(*command).status == 0
     assert len(Path("out.jsonl").read_text().splitlines()) == len(set(captioned)) == 16
@@ -327,9 +324,9 @@ def test_a_batchs_journal_is_reused_only_for_the_same_computation(tiny, monkeypa
         list(runner.run(jobs.captioning(captioner), figures, Path("journal")))
 
     run(tiny.generator)
-    again, real = [], Captioner.caption_figure
+    again, real = [], Captioner.caption_figures
     monkeypatch.setattr(
-        Captioner, "caption_figure", lambda s, f, **k: again.append(f) or real(s, f, **k)
+        Captioner, "caption_figures", lambda s, f, *k: again.extend(f) or real(s, f, *k)
     )
     if change == "precision":
         monkeypatch.setenv("WITCAP_PRECISION", "bfloat16")

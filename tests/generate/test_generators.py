@@ -7,11 +7,12 @@ import toy
 
 from witcap.figure import Context
 from witcap.generate.base import Example
-from witcap.generate.decoder import Decoder
-from witcap.generate.decoding import search
+from witcap.generate.decoder import Decoder, search
+from witcap.generate.decoding import Beam, Sampler
+from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
 from witcap.generate.published.model import PublishedLstm
-from witcap.generate.vocabulary import END, START, UNKNOWN
+from witcap.generate.vocabulary import END, UNKNOWN
 from witcap.images.file import ImageFile
 from witcap.sources.read import Sources
 from witcap.train import presets
@@ -95,18 +96,16 @@ def test_scaled_down_they_learn_a_small_set_by_heart(
     assert result.status == 0, result.err
     generator = load_generator("model", CPU)
     for figure in figures:
-        best = generator.propose(figure.context, Client().images.load(figure.image), 5).candidates[
-            0
-        ]
+        brief = Brief(figure.context, Client().images.load(figure.image))
+        best = generator.propose([brief], 5)[0].candidates[0]
         title = f"{figure.context.page_title} [SEP] " if preset == "paper" else ""
         assert best.text.lower() == (title + figure.caption).lower()
 
 
 def propose(tiny, context, colour="green"):
     image = colour and ImageFile(colour, toy.image_bytes(colour))
-    return [
-        c.text for c in load_generator(tiny.generator, CPU).propose(context, image, 12).candidates
-    ]
+    (proposal,) = load_generator(tiny.generator, CPU).propose([Brief(context, image)], 12)
+    return [candidate.text for candidate in proposal.candidates]
 
 
 @pytest.mark.parametrize("name", ["Łukasiewicz", "Sōryū", "Dvořák"])
@@ -135,31 +134,46 @@ def test_decoding_step_by_step_agrees_with_the_training_loss(tiny, monkeypatch):
     monkeypatch.setattr("witcap.generate.lstm.generator.case_of", lambda token: -100)
     generator = load_generator(tiny.generator, CPU)
     example = Example(
-        Context("Kalo", file_name="Kalo_old_tower.png"), None, ("old", "tower", "of", "Kalo")
+        Context("Kalo", file_name="Kalo_old_tower.png"),
+        None,
+        {"usual": ("old", "tower", "of", "Kalo")},
     )
     decoder = generator.read(example)
-    (followed,) = decoder.follow([decoder.ids(example.target)])
+    (followed,) = decoder.judge(["old tower of Kalo"])
     assert [np.exp(row).sum() for row in decoder.scores.values()] == pytest.approx(
         [1] * 5, abs=1e-4
     )
-    assert -followed.per_token == pytest.approx(generator.loss([example]).item(), abs=1e-4)
+    assert -followed.total / 5 == pytest.approx(generator.loss([example]).item(), abs=1e-4)
 
 
 class Chain(Decoder):
     """Greedy search takes 4 first, but 5 then END is likelier; UNKNOWN is likeliest of all."""
 
-    ids = words = None
+    words = None
 
-    def grow(self, prefixes, stage):
-        table = np.full((7, 7), 1e-9, np.float32)
-        table[:, END] = 1.0
-        table[START] = np.array([0, 0, 0, 0.5, 0.3, 0.2, 0]) + 1e-9
-        table[4, [END, 6]] = [0.4, 0.6]
-        self.scores |= {prefix: np.log(table[prefix[-1]]) for prefix in prefixes}
+    def __init__(self):
+        super().__init__()
+        self.table = np.full((7, 7), 1e-9, np.float32)
+        self.table[:, END] = 1.0
+        self.table[0] = np.array([0, 0, 0, 0.5, 0.3, 0.2, 0]) + 1e-9
+        self.table[4, [END, 6]] = [0.4, 0.6]
+
+    def ids(self, words):
+        return [int(word) for word in words]
+
+    @classmethod
+    def grow(cls, wanted):
+        for chain, prefixes in wanted.items():
+            chain.scores |= {prefix: np.log(chain.table[prefix[-1]]) for prefix in prefixes}
+
+
+def finished(one, chain=None, tokens=5):
+    search({chain or Chain(): [one]}, tokens)
+    return one.finished
 
 
 def test_beam_search_finds_the_likeliest_captions_without_unknown_words():
-    found = sorted(search(Chain().step, 3, 4, 5)[0], key=lambda h: -h.log_likelihood)
+    found = sorted(finished(Beam("usual", 3, 11)), key=lambda h: -h.log_likelihood)
     assert [h.ids for h in found[:3]] == [(5,), (4, 6), (4,)]
     assert torch.tensor([h.log_likelihood for h in found[:3]]).exp().tolist() == pytest.approx(
         [0.2, 0.18, 0.12], abs=1e-6
@@ -168,22 +182,21 @@ def test_beam_search_finds_the_likeliest_captions_without_unknown_words():
 
 
 def test_the_beam_neither_stammers_nor_loops():
-    def step(prefixes):
-        return dict.fromkeys(prefixes, np.log(np.float32([1e-9, 1e-9, 0.01, 1e-9, 0.6, 0.39])))
-
-    assert max((h.ids for h in search(step, 1, 0, 20)[0]), key=len) == (4, 5, 4, 5)
+    chain = Chain()
+    chain.table[:] = [1e-9, 1e-9, 0.01, 1e-9, 0.6, 0.39, 1e-9]
+    assert max((h.ids for h in finished(Beam("usual", 1, 11), chain, 20)), key=len) == (4, 5, 4, 5)
 
 
 def test_samples_follow_the_model_and_repeat():
-    draws = search(Chain().step, 3, 200, 5)[1]
+    draws = finished(Sampler(200))
     assert sum(h.ids == (UNKNOWN,) for h in draws) == pytest.approx(100, abs=2)
-    assert draws == search(Chain().step, 3, 200, 5)[1]
+    assert draws == finished(Sampler(200))
 
 
 def test_following_a_caption_gives_the_likelihood_that_the_search_found():
-    found, _ = search(Chain().step, 3, 0, 5)
-    followed = Chain().follow([h.ids for h in found])
-    assert [h.log_likelihood for h in followed] == pytest.approx([h.log_likelihood for h in found])
+    found = finished(Beam("usual", 3, 11))
+    followed = Chain().judge([" ".join(map(str, h.ids)) for h in found])
+    assert [h.total for h in followed] == pytest.approx([h.log_likelihood for h in found])
     assert [h.ending for h in followed] == pytest.approx([h.ending for h in found])
 
 
@@ -196,4 +209,4 @@ def test_a_checkpoint_says_how_many_captions_are_drawn(tiny):
     generator = load_generator(tiny.generator, CPU)
     assert generator.settings.samples == 32
     generator.settings = replace(generator.settings, samples=5)
-    assert len(generator.propose(Context("Kalo"), None, 5).samples) == 5
+    assert len(generator.propose([Brief(Context("Kalo"))], 5)[0].samples) == 5

@@ -9,12 +9,13 @@ from witcap.figure import Context
 from witcap.frozen import catalogue
 from witcap.frozen.load import find_t5
 from witcap.generate.base import Example
-from witcap.generate.decoding import search
+from witcap.generate.decoder import search
+from witcap.generate.decoding import Beam, Hypothesis
+from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
 from witcap.generate.t5.generator import T5Generator
 from witcap.generate.t5.model import AdaptedT5
 from witcap.generate.t5.pieces import T5_UNKNOWN, Pieces
-from witcap.generate.vocabulary import START
 from witcap.images.file import ImageFile
 from witcap.sources.read import Sources
 from witcap.text.names import Support
@@ -39,32 +40,28 @@ def test_an_untrained_adapter_gives_what_transformers_gives(stand_ins, name):
     source, target = (torch.randint(3, 90, (2, n), generator=chance) for n in (150, 24))
     mask = torch.arange(150) < torch.tensor([[150], [40]])
     memory = ours.encode_states(ours.inputs[source], ~mask[:, None, None] * -1e9)
-    logits = ours.decode(memory, target) @ ours.outputs.T
+    logits = ours.decode(memory, target, torch.zeros_like(target)) @ ours.outputs.T
     torch.testing.assert_close(logits, theirs(source, mask, target).logits, atol=2e-3, rtol=1e-3)
 
 
 @torch.no_grad()
 def test_the_prefix_tree_agrees_with_the_training_loss(adapter):
     generator = load_generator(adapter, CPU)
-    example = Example(KALO, None, ("The", "old", "tower", "of", "Kalo"), ("A red house in Vesu",))
+    text = "The old tower of Kalo"
+    example = Example(KALO, None, {"usual": tuple(text.split())}, ("A red house in Vesu",))
+    (at_once,) = generator.read(example).judge([text])
     decoder = generator.read(example)
-    ids = decoder.ids(example.target)
-    (at_once,) = generator.read(example).follow([ids])
-    search(decoder.step, 4, 4, 10)
-    for length in range(len(ids) + 1):
-        decoder.step([(START, *ids[:length])])
-    (by_step,) = decoder.follow([ids])
+    search({decoder: [Beam("usual", 4, 11)]}, 10)
+    *_, by_step = (decoder.judge([" ".join(text.split()[:n])])[0] for n in range(1, 6))
     generator.model.train().image.eval()  # the adapter is then added, not merged
     expected = -6 * generator.loss([example]).item()
-    assert [by_step.log_likelihood, at_once.log_likelihood] == pytest.approx(
-        [expected] * 2, abs=1e-3
-    )
+    assert [by_step.total, at_once.total] == pytest.approx([expected] * 2, abs=1e-3)
 
 
 def test_it_learns_to_read_the_image(adapter):
     generator = load_generator(adapter, CPU)
     for shown, other in (("blue", "yellow"), ("yellow", "blue")):
-        proposal = generator.propose(KALO, ImageFile(shown, toy.image_bytes(shown)), 5)
+        (proposal,) = generator.propose([Brief(KALO, ImageFile(shown, toy.image_bytes(shown)))], 5)
         right, wrong = proposal.judge([f"A {colour} tower in Kalo" for colour in (shown, other)])
         assert right.total > wrong.total + 1
 
@@ -82,7 +79,7 @@ def test_letters_that_t5_lacks_come_back_from_the_context(adapter, tiny, name):
     assert T5_UNKNOWN not in Pieces(find_t5(str(tiny.t5), CPU).tokenizer()).of(name)
     with torch.no_grad():
         decoder = load_generator(adapter, CPU).read(Example(Context(name), None))
-        written = decoder.follow([decoder.ids(["tower", "of", name])])
+    written = [Hypothesis((0, *decoder.ids(["tower", "of", name])), 0.0, 0.0)]
     assert decoder.respell(written) == [["tower", "of", name]]
 
 
@@ -107,7 +104,7 @@ def test_two_generators_are_pooled_and_judge_each_others_candidates(witcap, tiny
     assert witcap("caption", "--batch", tiny.val, "--output", "out", *options).status == 0
     with open("out") as lines:  # noqa: PTH123
         rows = [json.loads(line)["captions"] for line in lines]
-    assert {caption["generator"] for row in rows for caption in row} > {"generator", "adapter"}
+    assert {caption["generator"] for row in rows for caption in row} == {"generator", "adapter"}
     assert len(rows) == len(list(Sources([tiny.val]).figures()))
 
 

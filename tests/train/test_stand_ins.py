@@ -6,6 +6,7 @@ import torch
 from safetensors.torch import load_file
 
 from witcap.figure import Context, Figure
+from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
 from witcap.sources.read import Sources
 from witcap.train import stand_ins
@@ -69,5 +70,7 @@ def test_t5_trained_without_an_index_reads_no_neighbours(witcap, tiny, t5_comman
     command = [part for part in t5_command if part not in ("--index", tiny.index)]
     assert witcap(*command, "--epochs", 0, "--output", "alone").status == 0
     generator, context = load_generator("alone", torch.device("cpu")), Context("Kalo")
-    with_one = generator.propose(context, None, 5, ["A red house"])
-    assert with_one.samples == generator.propose(context, None, 5).samples
+    with_one, without = generator.propose(
+        [Brief(context, None, ["A red house"]), Brief(context)], 5
+    )
+    assert with_one.samples == without.samples

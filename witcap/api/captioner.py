@@ -26,7 +26,7 @@ class Captioner(Pipeline):
     ) -> Suggestions:
         """Captions for a path, a URL, bytes, a PIL image or an array, best first."""
         figure = figure_of(image, context, self.client, without, with_uses=True)
-        return Suggestions.of(self.caption_figure(figure, count=count, without=without), figure)
+        return Suggestions.of(self.caption_figures([figure], count, without)[0], figure)
 
     def caption_all(
         self,

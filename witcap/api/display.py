@@ -51,7 +51,10 @@ class Shown:
 
 class Suggestions(Shown, suggestions.Suggestions):
     def _body(self) -> str:
-        captions = (marked(c.text, c.claims, c.verdict) for c in self.captions)
+        captions = (
+            marked(c.text, c.claims, " · ".join(filter(None, (c.kind, c.verdict))))
+            for c in self.captions
+        )
         return numbered(captions) + remarks(self.notes)
 
 
@@ -101,7 +104,7 @@ class Results(list[R | BadRow]):
         return "".join(shown) + remarks([f"{more} more"] * (more > 0))
 
 
-def marked(caption: str, claims: Sequence[Claim], verdict: str) -> str:
+def marked(caption: str, claims: Sequence[Claim], label: str) -> str:
     """HTML, with what isn't supported underlined, and the evidence as a tooltip."""
 
     def parts() -> Iterator[str]:
@@ -110,7 +113,7 @@ def marked(caption: str, claims: Sequence[Claim], verdict: str) -> str:
             is_plain = status == "supported"
             yield escape(text) if is_plain else f'<span style="{style}">{escape(text)}</span>'
 
-    return f'{"".join(parts())} <small title="{escape(evidence_lines(claims))}">{verdict}</small>'
+    return f'{"".join(parts())} <small title="{escape(evidence_lines(claims))}">{label}</small>'
 
 
 def numbered(items: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from witcap.api.display import R, Results
 from witcap.api.inputs import AnyContext, as_list, caption_of, context_of, figure_of, image_of
-from witcap.batch.runner import Job, run
+from witcap.batch.runner import Job, each, run
 from witcap.errors import UsageError
 from witcap.figure import BadRow, Figure, ImageRef, listed
 from witcap.progress import notes
@@ -42,15 +42,15 @@ def run_all(
         return replace(figure, caption=caption_of(caption, "the caption"))
 
     items = _items(rows, columns or {}, "image" not in listed(without))
-    each = (
+    beside = (
         _one_each(contexts, len(items), "contexts"),
         _one_each(captions, len(items), "captions"),
     )
     given = (
-        row[0] if isinstance(row[0], BadRow) else row for row in zip(items, *each, strict=True)
+        row[0] if isinstance(row[0], BadRow) else row for row in zip(items, *beside, strict=True)
     )
-    figures = run(Job("Reading", as_figure, image_of=lambda row: _named(row[0])), given)
-    done = run(replace(job, work=lambda figure: shown.of(job.work(figure), figure)), figures)
+    figures = run(Job("Reading", each(as_figure), image_of=lambda row: _named(row[0])), given)
+    done = run(replace(job, work=lambda rows: map(shown.of, job.work(rows), rows)), figures)
     frame = rows if hasattr(rows, "itertuples") else None
     results = Results[R](tqdm(done, job.doing, len(items), disable=not progress), frame)
     if failed := [result.error for result in results if isinstance(result, BadRow)]:

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from witcap.batch.journal import Resume
-from witcap.batch.pace import MANY, pace_for
-from witcap.batch.runner import Job
+from witcap.batch.runner import Job, each
 from witcap.caption.suggestions import Suggestions
 from witcap.check.checker import Check, FigureChecker
 from witcap.check.judge import Judge
@@ -30,6 +29,8 @@ if TYPE_CHECKING:  # checks may never need torch
     from witcap.rank.pool import CaptionPool
     from witcap.rank.ranker import FigureRanker
 
+IMAGES_AT_ONCE = 32
+
 
 def captioning(
     pipeline: "Pipeline",
@@ -43,9 +44,8 @@ def captioning(
     def known(figure: Figure) -> list[str]:
         return sorted((references or {}).get(figure, ()))
 
-    def work(row: Figure) -> Suggestions:
-        figure = prepared(row)
-        return pipeline.caption_figure(figure, count=count, without=without, references=known(row))
+    def work(rows: Sequence[Figure]) -> list[Suggestions]:
+        return pipeline.caption_figures([*map(prepared, rows)], count, without, [*map(known, rows)])
 
     prepared = _preparing(pipeline.client)
     # Opening the index now makes a damaged one stop the run, and not fail each row.
@@ -53,7 +53,7 @@ def captioning(
     return Job(
         "Captioning",
         work,
-        pace_for(pipeline.reranker.embedder.device.type, [c.name for c in pipeline.chats]),
+        pipeline.batch_size,
         None if "image" in without else pipeline.client.images,
         resume=Resume(
             Suggestions, settings, lambda f: (_identity(f), known(f)), _is_whole(pipeline.judge)
@@ -69,9 +69,8 @@ def describing(
     settings = pipeline.key, pipeline.retrieves(without) and pipeline.index.key, count, without
     return Job(
         "Describing",
-        lambda figure: pipeline.alt_figure(prepared(figure), count=count, without=without),
-        pace_for(pipeline.embedder.device.type, [chat.name for chat in pipeline.generators]),
-        pipeline.client.images,
+        each(lambda figure: pipeline.alt_figure(prepared(figure), count=count, without=without)),
+        loader=pipeline.client.images,
         resume=Resume(Suggestions, settings, _identity, _is_whole(pipeline.judge)),
     )
 
@@ -80,9 +79,8 @@ def checking(checker: FigureChecker, without: Collection[str] = ()) -> Job[Figur
     without, client = sorted(listed(without)), checker.client
     return Job(
         "Checking",
-        lambda figure: checker.check_figure(with_embedded_record(figure, client), without=without),
-        MANY,
-        None if "image" in without else client.images,
+        each(lambda row: checker.check_figure(with_embedded_record(row, client), without=without)),
+        loader=None if "image" in without else client.images,
         resume=Resume(Check, (checker.key, without), _identity, _is_whole(checker.judge)),
     )
 
@@ -92,35 +90,41 @@ def ranking(
 ) -> Job[Figure, Ranking]:
     without = listed(without)
 
-    def work(figure: Figure) -> Ranking:
-        whole = ranker.rank_figure(figure, captions, without=without)
-        return replace(whole, ranking=whole.ranking[:top])
+    def work(figures: Sequence[Figure]) -> list[Ranking]:
+        return [_cut(whole, top) for whole in ranker.rank_figures(figures, captions, without)]
 
     loader = None if "image" in without else ranker.client.images
-    return Job("Ranking", work, pace_for(ranker.embedder.device.type), loader)
+    return Job("Ranking", work, IMAGES_AT_ONCE, loader)
 
 
 def matching(
     pool: "CaptionPool", top: int, without: Collection[str], keeps_shortlists: bool
 ) -> Job[Figure, Ranking]:
-    def work(figure: Figure) -> Ranking:
-        whole = pool.match(figure, top, without)
-        return whole if keeps_shortlists else replace(whole, ranking=whole.ranking[:top])
+    def work(figures: Sequence[Figure]) -> list[Ranking]:
+        kept = None if keeps_shortlists else top
+        return [_cut(whole, kept) for whole in pool.match(figures, top, without)]
 
     lines = hashlib.sha256(repr(pool.lines).encode()).hexdigest()
     settings = pool.ranker.key, lines, top, sorted(without), keeps_shortlists
     loader = None if "image" in without else pool.ranker.client.images
-    return Job("Matching", work, MANY, loader, resume=Resume(Ranking, settings, _identity))
+    return Job(
+        "Matching", work, IMAGES_AT_ONCE, loader, resume=Resume(Ranking, settings, _identity)
+    )
 
 
 def searching(text: str, embedder: "Embedder", loader: ImageLoader) -> Job[Figure, FoundImage]:
     (vector,) = embedder.captions([text])
 
-    def work(figure: Figure) -> FoundImage:
-        (image,) = embedder.images([loader.load(figure.image)])
-        return FoundImage(figure.image_name, round(float(image @ vector), 4))
+    def work(figures: Sequence[Figure]) -> list[FoundImage]:
+        images = embedder.images([loader.load(figure.image) for figure in figures])
+        found = zip(figures, images, strict=True)
+        return [FoundImage(f.image_name, round(float(image @ vector), 4)) for f, image in found]
 
-    return Job("Embedding images", work, MANY, loader)
+    return Job("Embedding images", work, IMAGES_AT_ONCE, loader)
+
+
+def _cut(whole: Ranking, top: int | None) -> Ranking:
+    return replace(whole, ranking=whole.ranking[:top])
 
 
 def _is_whole(judge: Judge) -> Callable[[object], bool]:

@@ -114,7 +114,8 @@ class AltPipeline:
             raise WitcapError(f"{name}: the model wrote no usable alt text; try another model")
         texts, said = [c.text for c in offered], [answer.text for _, answer in answers]
         ranked = rank_alts(texts, said, context, figure.caption, self.embedder, image, count)
-        alts = evidence.judged([(offered[one.number], one.parts) for one in ranked])
+        judged = evidence.judged([(offered[one.number], one.parts) for one in ranked])
+        alts = [replace(alt, kind=None) for alt in judged]
         notes = [*figure.notes, *evidence.notes]
         if language != own:
             notes.append(_IN_ENGLISH.format(own))

@@ -1,90 +1,99 @@
 """From one figure's candidates to its suggestions: scoring, judging and choosing."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
 
 from witcap.caption.candidates import Draft
 from witcap.caption.evidence import FigureEvidence, Scored
-from witcap.caption.neighbours import Retrieved
 from witcap.caption.suggestions import Caption
 from witcap.figure import Context
-from witcap.generate.cuts import DESCRIPTION
-from witcap.generate.interface import Candidate
-from witcap.generate.ties import ARTICLE, tie
+from witcap.generate.cuts import DESCRIPTION, last_resorts
+from witcap.generate.interface import KINDS, Candidate
+from witcap.progress import batched
 from witcap.rank.reranker import Reranker
 from witcap.text import rules
 from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH
-from witcap.text.words import PICTURE_WORDS, content_words, gist, stem
+from witcap.text.words import PICTURE_WORDS, content_words, gist, stem, stems, words
 
-_FEWEST_WITH_A_TIE, _MOST_ROUNDS = 3, 4
-# The reranker doesn't score a tie. It has the score of the caption that it extends, less this.
-_TIE_COST = 1.0
+# So many of the reranker's best contend for the first place, and of each other kind for its place.
+_CONTENDERS, _OF_A_KIND = 3, 2
+_MOST_ROUNDS = 3
+_SHORTER_BY = 3  # words, which make a short caption worth having though it adds none
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    scored: Sequence[Scored] = ()
+    scored: Sequence[Scored] = ()  # in the order in which the checker should read them
     scale: float = 0.0  # from the cost of unverified claims to a part of the score
-    takes_a_tie: bool = False  # a caption that quotes the article, in the last place
 
 
-def rerank(reranker: Reranker, found: Retrieved, draft: Draft) -> Shortlist:
-    """The few best that differ."""
-    if not (pool := draft.pool):
+def rerank(reranker: Reranker, draft: Draft) -> Shortlist:
+    """The best few, then the likeliest of each kind, then others that add a word, then the rest."""
+    if not (pool := draft.pool) or not pool.candidates:
         return Shortlist()
-    evidence = draft.evidence
-    takes_a_tie = evidence.language == ENGLISH and draft.count >= _FEWEST_WITH_A_TIE
-    costs = np.array([evidence.risk(candidate.text) for candidate in pool.candidates])
     with rules.using(reranker.settings.text_rules):
-        offer = replace(pool.offer(found), costs=costs)
-        if takes_a_tie and _tie(offer.texts[int(reranker.scores(offer).argmax())], draft):
-            offer = replace(offer, wanted=())  # one fuller caption is enough
-        ranked = reranker.rerank(offer, evidence.image, draft.count)
-    scored = [(pool.candidates[one.number], one.parts) for one in ranked]
-    return Shortlist(scored, reranker.inflation(offer.situation), takes_a_tie)
+        offer = pool.offer(draft.found)
+        ranked = reranker.rerank(offer, draft.evidence.image)
+    scored = {pool.candidates[one.number]: one.parts for one in ranked}
+    order = [*scored][:_CONTENDERS]
+    by_likelihood = sorted(scored, key=lambda candidate: -candidate.per_token)
+    for kind in KINDS[1:]:
+        order += [c for c in by_likelihood if c.kind == kind][:_OF_A_KIND]
+    for candidate in scored:
+        order += [candidate] * _adds_a_word(candidate, order)
+    listed = [(candidate, scored[candidate]) for candidate in dict.fromkeys([*order, *scored])]
+    return Shortlist(listed, reranker.inflation(offer.situation))
 
 
 def likeliest(draft: Draft) -> Shortlist:
     """In place of reranking: the generator's own order."""
-    first = draft.pool.candidates[: draft.count] if draft.pool else []
-    return Shortlist([(one, {"likelihood": round(one.per_token, 4)}) for one in first])
+    candidates = draft.pool.candidates if draft.pool else []
+    return Shortlist([(one, {"likelihood": round(one.per_token, 4)}) for one in candidates])
 
 
-def judge(
-    draft: Draft, shortlisted: Callable[[Draft], Shortlist]
-) -> tuple[Shortlist, list[Caption]]:
-    """A candidate that the model finds in conflict leaves its place to the next."""
-    for _ in range(_MOST_ROUNDS):
-        shortlist = shortlisted(draft)
-        judged = draft.evidence.judged(shortlist.scored, shortlist.scale)
-        sound = [caption for caption in judged if caption.verdict != "conflict"]
-        if len(sound) == len(judged):
+def judge(draft: Draft, shortlist: Shortlist) -> list[Caption]:
+    """Twice as many as are wanted, and more if too few are free of conflicts."""
+    sound: list[Caption] = []
+    for part in islice(batched(shortlist.scored, 2 * draft.count + 1), _MOST_ROUNDS):
+        sound += _sound(draft.evidence.judged(part, shortlist.scale))
+        if len(sound) >= draft.count:
             break
-        draft = draft.without_conflicts()
-    return shortlist, sound
+    if draft.pool and not sound and draft.evidence.language == ENGLISH:
+        return _sound(draft.evidence.judged([(c, {}) for c in last_resorts(draft.pool.context)]))
+    return sound
 
 
-def choose(
-    judged: list[Caption],
-    shortlist: Shortlist,
-    draft: Draft,
-    quoted: Sequence[str],
-    evidence: FigureEvidence,
+def choose(judged: Sequence[Caption], count: int) -> list[Caption]:
+    """The best, then one of each other kind. The unverified and the repeats come last."""
+    chosen = sorted(judged[:_CONTENDERS], key=lambda caption: -caption.score)[:1]
+    rest = [caption for caption in judged if caption not in chosen]
+
+    def worth(caption: Caption) -> tuple[bool, bool, int]:
+        is_new_kind = caption.kind != "usual" and all(c.kind != caption.kind for c in chosen)
+        is_shorter = len(words(caption.text)) + _SHORTER_BY <= len(words(chosen[0].text))
+        is_wanted_short = is_new_kind and caption.kind == "short" and is_shorter
+        differs = is_wanted_short or _adds_a_word(caption, chosen)
+        place = KINDS.index(caption.kind) if caption.kind and is_new_kind else len(KINDS)
+        return caption.verdict == "supported", differs, -place
+
+    while rest and len(chosen) < count:
+        chosen.append(max(rest, key=worth))
+        rest.remove(chosen[-1])
+    return chosen
+
+
+def after_quotes(
+    quoted: Sequence[str], captions: Sequence[Caption], evidence: FigureEvidence
 ) -> list[Caption]:
-    """What is `quoted` in the article's own language, a point apart, then the rest by score."""
-    if shortlist.takes_a_tie and judged and (tied := _tied(judged, draft, shortlist.scale)):
-        judged = [*judged[: draft.count - 1], tied]
-    best = max((caption.score for caption in judged), default=0.0)
+    """What is `quoted` in the article's own language comes first, a point apart."""
+    best = max((caption.score for caption in captions), default=0.0)
     first = evidence.judged([
         (Candidate(text, DESCRIPTION, 0.0), {"description": round(best + len(quoted) - place, 4)})
         for place, text in enumerate(quoted)
     ])  # fmt: skip
-    others = [caption for caption in judged if gist(caption.text) not in map(gist, quoted)]
-    others.sort(key=lambda caption: -caption.score)
-    return [caption for caption in first if caption.verdict != "conflict"] + others
+    return _sound(first) + [c for c in captions if gist(c.text) not in map(gist, quoted)]
 
 
 def notes_on_thin_evidence(captions: Sequence[Caption], evidence: FigureEvidence) -> list[str]:
@@ -105,25 +114,12 @@ def _adds_something(caption: Caption, context: Context) -> bool:
     added = (
         w for w in content_words(caption.text) if w not in PICTURE_WORDS and stem(w) not in given
     )
-    return caption.verdict == "supported" and caption.generator != ARTICLE and any(added)
+    return caption.verdict == "supported" and caption.kind != "tied" and any(added)
 
 
-def _tie(caption: str, draft: Draft) -> str:
-    tied = tie(caption, draft.context)
-    return tied if tied and draft.evidence.allows(tied) else ""
+def _adds_a_word(one: Candidate | Caption, others: Sequence[Candidate | Caption]) -> bool:
+    return bool(stems(one.text).difference(*(stems(other.text) for other in others)))
 
 
-def _tied(captions: Sequence[Caption], draft: Draft, scale: float) -> Caption | None:
-    """Supported ones are tried first, as a tie would lend the article's weight to a guess."""
-    kept = captions[:-1] if len(captions) > 1 else captions
-    for caption in [*(c for c in kept if c.verdict == "supported"), captions[0]]:
-        tied = _tie(caption.text, draft)
-        if tied and gist(tied) not in [gist(other.text) for other in captions]:
-            parts = caption.signals | {"length": round(caption.signals["length"] - _TIE_COST, 4)}
-            scored = [(Candidate(tied, ARTICLE, 0.0), parts)]
-            (result,) = draft.evidence.judged(scored, scale)
-            if result.score >= caption.score:  # the article has vouched for what it extends
-                (result,) = draft.evidence.judged(scored)
-            if result.verdict != "conflict":
-                return result
-    return None
+def _sound(captions: Sequence[Caption]) -> list[Caption]:
+    return [caption for caption in captions if caption.verdict != "conflict"]

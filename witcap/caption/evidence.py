@@ -48,8 +48,8 @@ class FigureEvidence:
 
     @rules.using(rules.CURRENT)  # and not those of the reranker that asks
     def allows(self, text: str) -> bool:
-        """Cheap enough for every candidate: by the rules, and by the model if it has read it."""
-        return verdict_of(self._claims.get(text) or by_rule(text, self.words)) != "conflict"
+        """By the rules alone, which are cheap enough for every candidate."""
+        return verdict_of(by_rule(text, self.words)) != "conflict"
 
     def judged(self, scored: Sequence[Scored], scale: float = 0.0) -> list[Caption]:
         """`scale` turns the cost of being unverified into a part of the score."""
@@ -63,7 +63,16 @@ class FigureEvidence:
                 parts = parts | {"check": round(-scale * cost, 4) + 0.0}
             score, lacking = round(sum(parts.values()), 4), absent(text, self.words)
             captions.append(
-                Caption(text, score, candidate.generator, lacking, parts, verdict, claims)
+                Caption(
+                    text,
+                    score,
+                    candidate.generator,
+                    lacking,
+                    parts,
+                    verdict,
+                    claims,
+                    candidate.kind,
+                )
             )
         return captions
 

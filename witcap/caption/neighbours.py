@@ -52,11 +52,19 @@ class Retrieved:
 
 
 def retrieve(
-    index: Index, figure: Figure, evidence: FigureEvidence, references: Collection[str]
-) -> Retrieved:
-    found = Retrieved.of(index, figure, evidence.context, evidence.image, references)
-    indexed = index.existing(replace(figure, context=evidence.context), evidence.image)
-    return replace(found, existing=of_other_pages([*figure.existing, *indexed], figure, references))
+    index: Index,
+    figures: Sequence[Figure],
+    evidence: Sequence[FigureEvidence],
+    references: Sequence[Collection[str]],
+) -> list[Retrieved]:
+    def one(figure: Figure, given: FigureEvidence, own: Collection[str]) -> Retrieved:
+        found = Retrieved.of(index, figure, given.context, given.image, own)
+        indexed = index.existing(replace(figure, context=given.context), given.image)
+        return replace(found, existing=of_other_pages([*figure.existing, *indexed], figure, own))
+
+    if images := [given.image for given in evidence if given.image]:
+        index.embedder.images(images)  # in one pass; each search then finds its own in the cache
+    return list(map(one, figures, evidence, references))
 
 
 def of_other_pages(

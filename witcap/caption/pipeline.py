@@ -1,15 +1,22 @@
 """From a figure to its captions."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from witcap.caption import other_languages
-from witcap.caption.candidates import write
-from witcap.caption.choice import choose, judge, likeliest, notes_on_thin_evidence, rerank
-from witcap.caption.evidence import gather
+from witcap.caption.candidates import Draft, write
+from witcap.caption.choice import (
+    after_quotes,
+    choose,
+    judge,
+    likeliest,
+    notes_on_thin_evidence,
+    rerank,
+)
+from witcap.caption.evidence import FigureEvidence, gather
 from witcap.caption.neighbours import Retrieved, retrieve
-from witcap.caption.suggestions import Suggestions
+from witcap.caption.suggestions import Caption, Suggestions
 from witcap.check.judge import Judge
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Figure, listed
@@ -23,6 +30,9 @@ from witcap.index.starter import find_index
 from witcap.rank.reranker import Reranker
 from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_GENERATORS, Checkpoint
 from witcap.wiki.client.cached import Client
+
+# A figure holds about 80 MB while it is being captioned.
+_FIGURES_ON_A_CPU, _FIGURES_ON_A_GPU = 6, 32
 
 
 class Pipeline:
@@ -64,34 +74,53 @@ class Pipeline:
         keys += [*(g.name for g in self.generators), *(chat.model.key for chat in self.chats)]
         return keys + [checkpoint.digest() for checkpoint in self._checkpoints], self.judge.key
 
-    def caption_figure(
+    @property
+    def batch_size(self) -> int:
+        """A chat model's answers are slow and may cost money, so each is saved before the next."""
+        is_cpu = self.reranker.embedder.device.type == "cpu"
+        return 1 if self.chats else _FIGURES_ON_A_CPU if is_cpu else _FIGURES_ON_A_GPU
+
+    def caption_figures(
         self,
-        figure: Figure,
-        *,
+        figures: Sequence[Figure],
         count: int = 5,
         without: Collection[str] = (),
-        references: Collection[str] = (),
-    ) -> Suggestions:
-        """No model reads the figure's own caption. Nor is it retrieved, or any of its article's, or
-        `references`, which are others that the result will be scored against."""
+        references: Sequence[Collection[str]] = (),
+    ) -> list[Suggestions]:
+        """No model reads a figure's own caption. Nor is it retrieved, or any of its article's, or
+        its `references`, which are others that its result will be scored against."""
         if count < 1:
             raise UsageError(f"count is {count}; ask for at least one caption")
-        without, references = listed(without), listed(references)
+        without, references = listed(without), references or [()] * len(figures)
         retrieves, reranks = "retrieval" not in without, "rerank" not in without
-        generators, reranker = self.generators, self.reranker
+        generators, reranker = self.generators if reranks else self.generators[:1], self.reranker
 
-        evidence = gather(figure, without, self.client.images, reranker.embedder, self.judge)
-        found = retrieve(self.index, figure, evidence, references) if retrieves else Retrieved()
-        quoted = other_languages.quotes(evidence.context, evidence.language)[:count]
-        draft = write(generators, evidence, found, count - len(quoted), reranker.settings, reranks)
-        shortlist, judged = judge(draft, partial(rerank, reranker, found) if reranks else likeliest)
-        captions = choose(judged, shortlist, draft, quoted, evidence)
-
-        if not captions:
-            name = figure.image_name or "the row"
-            raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
-        notes = [*figure.notes, *draft.notes, *evidence.notes]
-        notes += notes_on_thin_evidence(captions, evidence)
-        return Suggestions(
-            figure.image_name, captions, found.neighbours, found.existing, notes, found.related
+        evidence = [
+            gather(f, without, self.client.images, reranker.embedder, self.judge) for f in figures
+        ]
+        found = (
+            retrieve(self.index, figures, evidence, references)
+            if retrieves
+            else [Retrieved()] * len(figures)
         )
+        quoted = [other_languages.quotes(e.context, e.language)[:count] for e in evidence]
+        wanted = [count - len(own) for own in quoted]
+        drafts = write(generators, [*map(Draft, evidence, found, wanted)], reranker.settings)
+        shortlists = [rerank(reranker, draft) if reranks else likeliest(draft) for draft in drafts]
+        judged = map(judge, drafts, shortlists)
+        chosen = map(choose if reranks else lambda captions, most: captions[:most], judged, wanted)
+        captions = map(after_quotes, quoted, chosen, evidence)
+        return [*map(_suggestions, figures, evidence, drafts, captions)]
+
+
+def _suggestions(
+    figure: Figure, evidence: FigureEvidence, draft: Draft, captions: list[Caption]
+) -> Suggestions:
+    if not captions:
+        name = figure.image_name or "the row"
+        raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
+    found, notes = draft.found, [*figure.notes, *draft.notes, *evidence.notes]
+    notes += notes_on_thin_evidence(captions, evidence)
+    return Suggestions(
+        figure.image_name, captions, found.neighbours, found.existing, notes, found.related
+    )

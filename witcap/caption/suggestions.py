@@ -5,6 +5,7 @@ from typing import Any
 
 from witcap.check.claims import Claim, Status, evidence_lines
 from witcap.figure import ExistingCaption, Neighbour
+from witcap.generate.interface import Kind
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Caption:
     signals: dict[str, float]  # these add up to the score
     verdict: Status = "unverified"  # never `conflict`
     claims: list[Claim] = field(default_factory=list)
+    kind: Kind | None = None  # alt text has none
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Suggestions:
         cells = {}
         for number, caption in enumerate(self.captions, 1):
             cells[f"suggestion_{number}"] = caption.text
+            cells |= {f"kind_{number}": caption.kind} if caption.kind else {}
             cells[f"verdict_{number}"] = caption.verdict
             cells[f"evidence_{number}"] = evidence_lines(caption.claims)
         existing = "\n".join(caption.with_page for caption in self.existing)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from witcap.batching import alone
 from witcap.check import pointing
 from witcap.check.claims import Claim, verdict_of
 from witcap.check.evidence import Evidence, Passage, Premise
@@ -53,10 +52,10 @@ class Judge:
             if spans[text] and not is_settled and (premise := evidence.premise(text)):
                 shown = (Passage.of("image", claim.quote or "") for claim in seen[text])
                 asked[*shown, *premise].append(text)
-        if asked and (model := alone(self._model)):
+        if asked and (model := self._model()):
             for premise, texts in asked.items():
                 questions = ([(premise, batch)] for batch in batched(texts, _CAPTIONS_AT_ONCE))
-                readings = (r for one in questions for r in alone(partial(model.read, one)))
+                readings = (r for one in questions for r in model.read(one))
                 for text, reading in zip(texts, readings, strict=True):
                     judged = pointing.Judged(text, reading, premise, evidence, model.settings)
                     contradicting = partial(_contradicting, model, text, premise)
@@ -80,7 +79,7 @@ def _contradicting(model: "Model", caption: str, premise: Premise) -> tuple[Pass
     """The passage that, read alone, contradicts the caption most, and the chance that it does."""
     said = stems(caption)
     closest = sorted(premise, key=lambda p: (-len(said & p.stems), p.source == "article"))
-    readings = alone(partial(model.read, [((p,), [caption]) for p in closest[:_PASSAGES_TRIED]]))
+    readings = model.read([((p,), [caption]) for p in closest[:_PASSAGES_TRIED]])
     return max(zip(closest, (r.chances[2] for r in readings), strict=False), key=lambda p: p[1])
 
 

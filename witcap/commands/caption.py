@@ -49,7 +49,7 @@ def caption(
         return
 
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
-    result = loading.load_captioner(**models).caption_figure(figure, count=count, without=without)
+    (result,) = loading.load_captioner(**models).caption_figures([figure], count, without)
     terminal.show_new_notes(result.notes, figure.notes)
     note_a_ban(figure.page_url)
     if as_json:

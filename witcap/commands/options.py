@@ -224,5 +224,5 @@ def labels(required: bool = False) -> Decorator:
         multiple=True,
         required=required,
         callback=files,
-        help="True and false captions of the rows: a JSON Lines file, or a folder. Repeatable.",
+        help="Labelled captions of the rows: a JSON Lines file, or a folder. Repeatable.",
     )

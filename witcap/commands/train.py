@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,7 +15,7 @@ from witcap.embed.settings import EmbedderSettings
 from witcap.errors import UsageError
 from witcap.frozen import catalogue
 from witcap.frozen.description import FrozenModel
-from witcap.generate.settings import GeneratorSettings
+from witcap.generate.settings import GeneratorSettings, SightedSettings
 from witcap.index.starter import find_index
 from witcap.sources.read import Sources
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
@@ -82,6 +83,7 @@ def train() -> None:
     "--text-encoder", metavar="NAME", help="A BERT model, or a flan-t5. Otherwise the preset's."
 )
 @options.index
+@options.labels()
 @_per_article
 @options.model("--start-from", None, "Go on from these weights.")
 @click.option("--target", type=click.Choice(["caption", "title-and-caption"]), default="caption")
@@ -102,6 +104,8 @@ def generator(
         raise UsageError(f"--text-encoder: the {preset} preset reads no text; leave it out")
     if text_encoder and start_from:
         raise UsageError("--text-encoder: --start-from brings its own; leave one out")
+    if common["labels"] and not (isinstance(settings, SightedSettings) and target == "caption"):
+        raise UsageError("--labels: only lstm and t5 learn kinds, as captions alone; leave it out")
     if preset == "t5" and target != "caption":
         raise UsageError("--target: the t5 preset writes captions alone; leave it out")
     image_encoder = catalogue.SIGLIP if image_encoder in ("backbone", "siglip") else image_encoder
@@ -274,6 +278,7 @@ def _prepare(
     limit: int | None,
     offline: bool,
     per_article: int | None = None,
+    labels: Sequence[Path] = (),
     **overrides: Any,
 ) -> tuple["TrainingData", Schedule]:
     training = Sources(sources, language, "train", limit, overrides["seed"], offline)
@@ -283,7 +288,8 @@ def _prepare(
         named.rows()  # refuses a missing file before torch is imported
     from witcap.train.data import TrainingData
 
-    data = TrainingData(training, validation, tests, all_articles, _command_line(), per_article)
+    command = _command_line()
+    data = TrainingData(training, validation, tests, all_articles, command, per_article, labels)
     return data, _changed(schedule, **overrides)
 
 

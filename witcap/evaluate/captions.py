@@ -10,7 +10,6 @@ import numpy as np
 
 from witcap.evaluate import caption_metrics as metrics
 from witcap.figure import Figure
-from witcap.generate.ties import FULLER_WORDS
 from witcap.text.common_words import CommonWords
 from witcap.text.description import description_sentences
 from witcap.text.file_wording import file_wording
@@ -19,6 +18,7 @@ from witcap.text.sentences import sentences
 from witcap.text.words import fold, words
 
 SUGGESTIONS = 5
+_FULLER_WORDS = 9
 _RESAMPLES = 1000
 
 Metric = Callable[[np.ndarray], float]  # of the sum of the rows' statistics
@@ -185,7 +185,7 @@ def _lead(first: Any, second: Any, metric: Metric) -> Comparison:
 
 
 def _is_fuller(text: str) -> bool:
-    return len(words(text)) >= FULLER_WORDS
+    return len(words(text)) >= _FULLER_WORDS
 
 
 def _percent(counts: np.ndarray) -> float:

@@ -10,6 +10,7 @@ from witcap.check.claims import STATUSES, Status
 from witcap.errors import WitcapError
 from witcap.evaluate.faults import REAL
 from witcap.figure import Context, Figure
+from witcap.generate.interface import KINDS, Kind
 from witcap.progress import notes
 from witcap.sources.read import Sources
 from witcap.store.reading import parse_json, read_lines
@@ -23,7 +24,7 @@ _EVIDENCE = {
     "lead": "page_description",
     "text": "section_text",
 }
-_TRUE = ("true", "short", "full", "tied")
+_TRUE = ("true", *KINDS[1:])
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Case:
     figure: Figure
     seen: Context  # as much of its context as the labels' writer saw
     captions: list[Labelled] = field(default_factory=list)
+    kinds: dict[Kind, str] = field(default_factory=dict)  # empty where the evidence allows none
 
     def figures(self) -> Iterator[Figure]:
         """One for each caption, with its `fault` named."""
@@ -71,6 +73,7 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
         case = cases.setdefault(key, Case(row, row.context))
         case.seen = replace(case.seen, **seen)
         case.captions += _captions(given, row)
+        case.kinds = {k: (given[k] or "").strip() for k in KINDS[1:] if k in given} | case.kinds
         return True
 
     for path in paths:
@@ -88,7 +91,7 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
                 raise WitcapError(f"{path}: line {place} can't be used: {error}") from error
         if missing:
             notes.warning("%s: %d lines are for other rows, and are left out.", path, missing)
-    if not (found := [case for case in cases.values() if case.captions]):
+    if not (found := [case for case in cases.values() if case.captions or case.kinds]):
         raise WitcapError(f"{source}: --labels has no caption for these rows; give its own rows")
     return found
 

@@ -1,11 +1,11 @@
 """Ranking in both directions, with the whole set as the pool, beside the plain backbone."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from witcap.batch.pace import MANY
+from witcap.batch.jobs import IMAGES_AT_ONCE
 from witcap.batch.runner import Job, run
 from witcap.errors import WitcapError
 from witcap.evaluate.retrieval import Pairs, Ranks, RetrievalScores
@@ -45,12 +45,13 @@ def evaluate_ranking(
     vectors: dict[str, np.ndarray] = {}
     loader, rows = ranker.client.images, []
 
-    def embed(figure: Figure) -> str:
-        file = loader.load(figure.image)
-        (vectors[file.digest],) = embedder.images([file])
-        return file.digest
+    def embed(batch: Sequence[Figure]) -> list[str]:
+        files = [loader.load(figure.image) for figure in batch]
+        digests = [file.digest for file in files]
+        vectors.update(zip(digests, embedder.images(files), strict=True))
+        return digests
 
-    job = Job("Embedding images", embed, MANY, loader)
+    job = Job("Embedding images", embed, IMAGES_AT_ONCE, loader)
     for figure, digest in zip(listed, track(run(job, listed), job.doing, len(listed)), strict=True):
         if isinstance(digest, BadRow):
             failures.add(digest.error)

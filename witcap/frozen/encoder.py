@@ -30,7 +30,6 @@ class Encoder:
         state = repr((self.description, last_written(self.name)))
         # Two encoders with one key give the same features.
         self.key = f"{hashlib.sha256(state.encode()).hexdigest()[:16]}/{self.precision}"
-        self.kinds_run: set[str] = set()  # of input, whose weights are loaded therefore
 
     def describe(self, given: FrozenModel) -> FrozenModel:
         """Find the model's files, and fill in what `given` leaves to them."""

@@ -5,7 +5,6 @@ Fresh features are rounded to the cache's precision too, so a first run and a la
 
 import hashlib
 import json
-from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -13,12 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from witcap.batching import together
 from witcap.errors import WitcapError
 from witcap.frozen.bert import Bert
 from witcap.frozen.cache import feature_cache
 from witcap.frozen.encoder import Backbone, Encoder, ImageEncoder
-from witcap.frozen.lanes import can_split, lanes
 from witcap.images.crop import Crop
 from witcap.images.decode import DECODING_VERSION
 from witcap.images.file import ImageFile
@@ -28,7 +25,6 @@ T = TypeVar("T")
 # Small batches stay in a CPU's cache; a GPU wants large ones.
 _CPU_BATCH = {"image": 4, "text": 12, "bert": 12}
 _GPU_BATCH_FACTOR = 16
-_LANES = 2
 
 
 def image_features(
@@ -99,17 +95,10 @@ def _cached(
     key = cache_name(encoder, view)
     found = feature_cache().get(key, digests) if cached else {}
     missing = {d: item for d, item in zip(digests, items, strict=True) if d not in found}
-
-    def of_rows(rows: list[dict[str, T]]) -> list[dict[str, np.ndarray]]:
-        fresh: dict[str, np.ndarray] = {}
-        for part in _computed(encoder, dict(ChainMap(*rows)), compute, batch_kind):
-            if cached:
-                feature_cache().put(key, part)
-            fresh |= part
-        return [fresh] * len(rows)
-
-    if missing:
-        found |= together(of_rows, missing, (encoder, view, cached))
+    for part in _computed(encoder, missing, compute, batch_kind) if missing else ():
+        if cached:
+            feature_cache().put(key, part)
+        found |= part
     return [found[digest] for digest in digests]
 
 
@@ -122,28 +111,16 @@ def _computed(
     # Texts of one length waste the least padding.
     order = sorted(items, key=lambda d: len(str(items[d])) if batch_kind == "bert" else 0)
     size = _CPU_BATCH[batch_kind] * (1 if encoder.device.type == "cpu" else _GPU_BATCH_FACTOR)
-    parts = np.array_split(order, -(-len(order) // size))  # even, as a small one is slow
-
-    @torch.inference_mode()
-    def of_part(digests: np.ndarray) -> dict[str, np.ndarray]:
-        outputs = zip(digests.tolist(), compute([items[d] for d in digests]), strict=True)
-        fresh = {digest: output.half().flatten().cpu().numpy() for digest, output in outputs}
+    for digests in np.array_split(order, -(-len(order) // size)):  # even, as a small one is slow
+        with torch.inference_mode():
+            outputs = zip(digests.tolist(), compute([items[d] for d in digests]), strict=True)
+            fresh = {digest: output.half().flatten().cpu().numpy() for digest, output in outputs}
         if not all(np.isfinite(values).all() for values in fresh.values()):
             raise WitcapError(
                 f"{encoder.name}: it gave NaN or infinite features in {encoder.precision}; "
                 "check its weights, or set WITCAP_PRECISION=float32"
             )
-        return fresh
-
-    if batch_kind not in encoder.kinds_run:  # the first pass loads the model
-        yield of_part(parts.pop(0))
-        encoder.kinds_run.add(batch_kind)
-    shared = len(parts) - len(parts) % _LANES
-    if shared and encoder.device.type == "cpu" and can_split(_LANES):
-        with lanes(_LANES) as pool:
-            yield from pool.map(of_part, parts[:shared])
-        parts = parts[shared:]
-    yield from map(of_part, parts)
+        yield fresh
 
 
 def cache_name(encoder: Encoder, view: str) -> str:

@@ -1,13 +1,15 @@
-"""The process's memory: what glibc does with freed blocks, and how many kernels are kept."""
+"""The process's resources: freed blocks, compiled kernels and idle threads."""
 
 import ctypes
 import os
 import platform
 import sys
 import threading
+from contextlib import suppress
 from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_OMP_PAUSE_SOFT = 1
 _BLOCK, _MOST_KEPT = 16 << 20, 700 << 20
 
 
@@ -45,6 +47,13 @@ def give_back_holes() -> None:
     """Small lasting objects split the freed blocks, so a long run's heap would keep growing."""
     if glibc := _glibc():
         glibc.malloc_trim(0)
+
+
+def release_threads() -> None:
+    """Before another thread takes over the models. While OpenMP has more threads than there are
+    cores, idle ones included, they all sleep between operators."""
+    with suppress(AttributeError, OSError, TypeError):  # it isn't OpenMP 5, or isn't in reach
+        ctypes.CDLL(None).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
 @cache

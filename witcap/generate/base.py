@@ -1,8 +1,8 @@
 """What the generators share: their image encoder, their targets and their search."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -12,30 +12,39 @@ from witcap.figure import Context
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.features import image_features
 from witcap.frozen.load import find_image_encoder
-from witcap.generate.decoder import Decoder
-from witcap.generate.decoding import Hypothesis, padded, search
-from witcap.generate.interface import Candidate, Proposal
-from witcap.generate.settings import GeneratorSettings
+from witcap.generate.decoder import Decoder, search
+from witcap.generate.decoding import Beam, Hypothesis, Sampler, Search, padded
+from witcap.generate.interface import KINDS, Brief, Candidate, Kind, Proposal
+from witcap.generate.settings import GeneratorSettings, SightedSettings
 from witcap.generate.sight import SightedModel
+from witcap.generate.spans import Span, context_spans
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from witcap.generate.wording import distinct, finish, is_well_formed
-from witcap.images.file import ImageFile
 from witcap.text import rules, tokens
 from witcap.text.words import gist
+
+# How far, in nats, a beam looks behind its best caption. One beam must supply all the variety.
+_HOPELESS, _HOPELESS_WITH_KINDS = 11.0, 6.0
+_OF_A_KIND = 3
 
 
 @dataclass(frozen=True)
 class Example:
     context: Context
     image: np.ndarray | None  # the image encoder's features
-    target: tuple[str, ...] = ()
+    targets: Mapping[Kind, tuple[str, ...]] = field(default_factory=dict)  # empty: none can be had
     neighbours: tuple[str, ...] = ()
+
+    @property
+    def target_length(self) -> int:
+        return sum(len(target) + 1 for target in self.targets.values())
 
 
 class BaseGenerator(ABC):
     model: nn.Module
     text_encoder: Encoder | None
     beam_width = 12
+    tags_shown = 10
     is_pretrained = False
 
     def __init__(self, name: str, settings: GeneratorSettings, device: torch.device) -> None:
@@ -66,30 +75,52 @@ class BaseGenerator(ABC):
 
     @rules.own
     @torch.inference_mode()
-    def propose(
-        self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
+    def propose(self, briefs: Sequence[Brief], count: int) -> list[Proposal]:
+        files = [brief.image for brief in briefs if brief.image]
+        features = iter(image_features(self.image_encoder, files, self.settings.crop(0)))
+        searches: dict[Decoder, list[Search]] = {}
+        for brief in briefs:
+            context = self.settings.readable(brief.context)
+            image = next(features) if brief.image else None
+            decoder = self.read(Example(context, image, neighbours=tuple(brief.neighbours)))
+            searches[decoder] = [Sampler(self.settings.samples), *self._beams(count)]
+        search(searches, self.settings.max_words)
+        return [self._proposal(decoder, count, *own) for decoder, own in searches.items()]
+
+    def _beams(self, count: int) -> list[Beam]:
+        if not (isinstance(self.settings, SightedSettings) and self.settings.writes_kinds):
+            return [Beam("usual", max(self.beam_width, count // 4), _HOPELESS)]
+        usual = Beam("usual", max(self.beam_width // 2, count // 4), _HOPELESS_WITH_KINDS)
+        return [usual, *(Beam(kind, _OF_A_KIND, _HOPELESS_WITH_KINDS) for kind in KINDS[1:])]
+
+    def _proposal(
+        self, decoder: Decoder, count: int, sampler: Search, usual: Search, *others: Search
     ) -> Proposal:
-        context = self.settings.readable(context)
-        crop = self.settings.crop(0)
-        features = image_features(self.image_encoder, [image], crop)[0] if image else None
-        decoder = self.read(Example(context, features, neighbours=tuple(neighbours)))
-        width = max(self.beam_width, count // 4)
-        beams, draws = search(decoder.step, width, self.settings.samples, self.settings.max_words)
+        draws = [draw for draw in sampler.finished if _is_spelled_out(draw)]
+        candidates = self._candidates(decoder, _promising(usual.finished + draws), count)
+        for beam in others:
+            ranked = sorted(beam.finished, key=lambda hypothesis: -hypothesis.per_token)
+            candidates += self._candidates(decoder, ranked, _OF_A_KIND)
+        samples = [tokens.join(decoder.words(draw.ids)) for draw in sampler.finished]
+        judge = rules.using(self.settings.text_rules)(decoder.judge)
+        return Proposal(candidates, samples, judge, self.is_pretrained)
+
+    def _candidates(
+        self, decoder: Decoder, hypotheses: Iterable[Hypothesis], count: int
+    ) -> list[Candidate]:
+        """The first `count` that are well formed and differ in more than case and articles."""
         chosen: dict[tuple[str, ...], Hypothesis] = {}
-        for hypothesis in _promising(beams + [d for d in draws if _is_spelled_out(d)]):
+        for hypothesis in hypotheses:
             text = tokens.join(decoder.words(hypothesis.ids))
             if gist(text) not in chosen and is_well_formed(text):
                 chosen[gist(text)] = hypothesis
             if len(chosen) == count:
                 break
         best = sorted(chosen.values(), key=lambda hypothesis: -hypothesis.per_token)
-        candidates = (
-            Candidate(finish(tokens.join(words)), self.name, hypothesis.per_token)
-            for hypothesis, words in zip(best, decoder.respell(best) if best else [], strict=True)
+        return distinct(
+            Candidate(finish(tokens.join(words)), self.name, hypothesis.per_token, hypothesis.kind)
+            for hypothesis, words in zip(best, decoder.respell(best), strict=True)
         )
-        samples = [tokens.join(decoder.words(draw.ids)) for draw in draws]
-        judge = rules.using(self.settings.text_rules)(decoder.judge)
-        return Proposal(distinct(candidates), samples, judge, self.is_pretrained)
 
     def target_ids(self, rows: Sequence[Sequence[int]]) -> Tensor:
         """(batch, tokens) from START to END. A caption that is cut short gets no END."""
@@ -102,13 +133,14 @@ class BaseGenerator(ABC):
         rows = [missing if example.image is None else example.image for example in examples]
         return torch.from_numpy(np.stack(rows)).to(self.device)
 
-    def tags(self, examples: Sequence[Example], count: int) -> list[list[str]]:
-        """The words that fit each image best."""
+    def spans(self, examples: Sequence[Example]) -> list[list[Span]]:
+        """What it reads of each, with the words that fit its image best."""
         assert isinstance(self.model, SightedModel)
-        found = self.model.tags(self.image_batch(examples), count).tolist()
+        found = self.model.tags(self.image_batch(examples), self.tags_shown).tolist()
+        tags = ([self.vocabulary.tokens[number] for number in ids] for ids in found)
         return [
-            [] if example.image is None else [self.vocabulary.tokens[number] for number in ids]
-            for example, ids in zip(examples, found, strict=True)
+            context_spans(example.context, () if example.image is None else seen)
+            for example, seen in zip(examples, tags, strict=True)
         ]
 
 

@@ -1,15 +1,16 @@
 """Decoding over a tree of prefixes, so that each is computed once for a figure."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Self
 
 import numpy as np
+import torch
 
-from witcap.generate.decoding import Hypothesis, Prefix, Scores
+from witcap.generate.decoding import Hypothesis, Prefix, Search, opening
 from witcap.generate.interface import Likelihood
-from witcap.generate.vocabulary import END, START, UNKNOWN
+from witcap.generate.vocabulary import END, UNKNOWN
 from witcap.text import tokens
 
 # UNKNOWN stands for hundreds of words, so any one of them is this much less likely, in nats.
@@ -19,16 +20,16 @@ _UNKNOWN_WORD_COST = 5.0
 class Decoder(ABC):
     """A model that has read one figure. Its ids start with those of `vocabulary`'s four marks."""
 
+    is_recurrent = True  # so it can't read a prefix in the same pass as that prefix's parent
+
     def __init__(self) -> None:
         # On the CPU, as the search reads single values, and each read would stall a GPU.
         self.scores: dict[Prefix, np.ndarray] = {}
 
+    @classmethod
     @abstractmethod
-    def grow(self, prefixes: list[Prefix], stage: str) -> None:
-        """Fill in their `scores`. Each one's parent has them, or comes before it.
-
-        Figures that are at the same `stage` go through the model together.
-        """
+    def grow(cls, wanted: Mapping[Self, list[Prefix]]) -> None:
+        """Fill in the prefixes' `scores`, in one pass for all the figures."""
 
     @abstractmethod
     def ids(self, words: Sequence[str]) -> list[int]: ...
@@ -40,41 +41,36 @@ class Decoder(ABC):
         """Their words in the proper case and accents."""
         return [self.words(hypothesis.ids) for hypothesis in hypotheses]
 
-    def step(self, prefixes: Iterable[Prefix], stage: str = "search") -> Scores:
-        if new := [prefix for prefix in dict.fromkeys(prefixes) if prefix not in self.scores]:
-            self.grow(new, stage)
-        return self.scores
-
-    def follow(self, captions: Sequence[Sequence[int]]) -> list[Hypothesis]:
-        """The likelihood of given captions."""
-        rows = [(START, *caption, END) for caption in captions]
-        scores = self.step((row[:n] for row in rows for n in range(1, len(row))), "follow")
+    def judge(self, texts: Sequence[str]) -> list[Likelihood]:
+        """How likely each is as a caption of the usual kind."""
+        rows = [(*opening("usual"), *self.ids(tokens.split_caption(t)), END) for t in texts]
+        prefixes = sorted((row[:n] for row in rows for n in range(1, len(row))), key=len)
+        for _, level in groupby(prefixes, lambda prefix: self.is_recurrent and len(prefix)):
+            _step({self: level})
         found = []
         for row in rows:
-            parts = [scores[row[:n]].item(row[n]) for n in range(1, len(row))]
-            found.append(Hypothesis(row[1:-1], sum(parts), parts[-1]))
+            parts = [self.scores[row[:n]].item(row[n]) for n in range(1, len(row))]
+            cost = _UNKNOWN_WORD_COST * row.count(UNKNOWN)
+            found.append(Likelihood(sum(parts) - cost, parts[-1]))
         return found
 
-    def levels(self, prefixes: list[Prefix]) -> Iterator[list[Prefix]]:
-        """For a recurrent model's `grow`: those whose parents are done, until none is left."""
-        while prefixes:
-            yield [prefix for prefix in prefixes if not prefix[1:] or prefix[:-1] in self.scores]
-            prefixes = [prefix for prefix in prefixes if prefix not in self.scores]
 
-    def judge(self, texts: Sequence[str]) -> list[Likelihood]:
-        captions = [self.ids(tokens.split_caption(text)) for text in texts]
-        return [
-            Likelihood(h.log_likelihood - _UNKNOWN_WORD_COST * h.ids.count(UNKNOWN), h.ending)
-            for h in self.follow(captions)
-        ]
+def search(searches: Mapping[Decoder, Sequence[Search]], max_tokens: int) -> None:
+    """Run every figure's searches to their end. They share each step of the model."""
+    for _ in range(max_tokens + 1):
+        _step({d: [prefix for s in own for prefix, _ in s.open] for d, own in searches.items()})
+        for decoder, own in searches.items():
+            for one in own:
+                if one.open:
+                    one.advance(decoder.scores)
 
 
-Tree = TypeVar("Tree", bound=Decoder)
-
-
-@dataclass(frozen=True)
-class Growth(Generic[Tree]):
-    """One figure's part of a pass."""
-
-    decoder: Tree
-    prefixes: list[Prefix]
+@torch.inference_mode()
+def _step(wanted: Mapping[Decoder, Iterable[Prefix]]) -> None:
+    new = {
+        decoder: unread
+        for decoder, prefixes in wanted.items()
+        if (unread := [p for p in dict.fromkeys(prefixes) if p not in decoder.scores])
+    }
+    if new:
+        next(iter(new)).grow(new)

@@ -1,47 +1,40 @@
 """Beam search and sampling over any decoder that predicts the next token."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from witcap.generate.interface import KINDS, Kind
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN
 
-Prefix = tuple[int, ...]  # from START on
+Prefix = tuple[int, ...]  # its kind's number, in START's place, and then ids
 Scores = Mapping[Prefix, np.ndarray]  # the next id's log-probabilities
 
-# Stop once the best open hypothesis is this far, in nats, behind the best finished one.
-_HOPELESS = 11.0
 # The longest draws would take as many steps again as the others, and agree with no short caption.
 _ABANDONED_SHARE = 0.15
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    ids: tuple[int, ...]  # without START and END
+    prefix: Prefix  # without END
     log_likelihood: float
     ending: float  # END's share of that
 
     @property
+    def kind(self) -> Kind:
+        return KINDS[self.prefix[0]]
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return self.prefix[1:]
+
+    @property
     def per_token(self) -> float:
-        return self.log_likelihood / (len(self.ids) + 1)
-
-
-def search(
-    step: Callable[[list[Prefix]], Scores], width: int, draws: int, max_tokens: int
-) -> tuple[list[Hypothesis], list[Hypothesis]]:
-    """A beam's captions, and random draws. Both share each step of the model."""
-    searches = beam, sampler = _Beam(width), _Sampler(draws)
-    for _ in range(max_tokens + 1):
-        if not (going := [search for search in searches if search.open]):
-            break
-        scores = step([prefix for search in going for prefix, _ in search.open])
-        for search in going:
-            search.advance(scores)
-    return beam.finished, sampler.finished
+        return self.log_likelihood / len(self.prefix)
 
 
 def padded(rows: Sequence[Sequence[int]], value: int, length: int = 0) -> Tensor:
@@ -50,9 +43,13 @@ def padded(rows: Sequence[Sequence[int]], value: int, length: int = 0) -> Tensor
     return torch.from_numpy(np.array(filled, np.int64))  # far faster than torch reads lists
 
 
-class _Search(ABC):
-    def __init__(self, count: int) -> None:
-        self.open: list[tuple[Prefix, float]] = [((START,), 0.0)] * count  # with log-likelihoods
+def opening(kind: Kind) -> Prefix:
+    return (KINDS.index(kind),)
+
+
+class Search(ABC):
+    def __init__(self, kind: Kind, count: int) -> None:
+        self.open = [(opening(kind), 0.0)] * count  # with log-likelihoods
         self.finished: list[Hypothesis] = []
 
     @abstractmethod
@@ -61,15 +58,16 @@ class _Search(ABC):
 
     def end(self, prefix: Prefix, total: float, scores: Scores) -> None:
         ending = scores[prefix].item(END)
-        self.finished.append(Hypothesis(prefix[1:], total + ending, ending))
+        self.finished.append(Hypothesis(prefix, total + ending, ending))
 
 
-class _Beam(_Search):
+class Beam(Search):
     """Every open hypothesis also ends at every step, so the result has all lengths."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__(1)
-        self.width = width
+    def __init__(self, kind: Kind, width: int, hopeless: float) -> None:
+        """It stops once the best open one is `hopeless` nats behind the best finished one."""
+        super().__init__(kind, 1)
+        self.width, self.hopeless = width, hopeless
         self.best = -np.inf
 
     def advance(self, scores: Scores) -> None:
@@ -86,15 +84,15 @@ class _Beam(_Search):
         self.open = [
             ((*self.open[place // table.shape[1]][0], place % table.shape[1]), -cost)
             for cost, place in ranked
-            if cost < np.inf and -ranked[0][0] >= self.best - _HOPELESS
+            if cost < np.inf and -ranked[0][0] >= self.best - self.hopeless
         ]
 
 
-class _Sampler(_Search):
+class Sampler(Search):
     """Draws from the model as it is, unknown words included. The same input draws the same."""
 
     def __init__(self, count: int) -> None:
-        super().__init__(count)
+        super().__init__("usual", count)
         self.fewest = _ABANDONED_SHARE * count
         self.chance = torch.Generator().manual_seed(0)
 
@@ -118,5 +116,5 @@ class _Sampler(_Search):
 
 def _looping(prefix: Prefix) -> list[int]:
     """The tokens that would come twice running, or repeat a run of three."""
-    starts = range(len(prefix) - 2)
+    starts = range(1, len(prefix) - 2)
     return [prefix[-1], *(prefix[n + 2] for n in starts if prefix[n : n + 2] == prefix[-2:])]

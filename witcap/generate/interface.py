@@ -2,10 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol, get_args
 
 from witcap.figure import Context
 from witcap.images.file import ImageFile
+
+# As editors most often write, a few words, every fact of the record, and why it is in the article.
+Kind = Literal["usual", "short", "full", "tied"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a generator is given of a figure."""
+
+    context: Context
+    image: ImageFile | None = None
+    neighbours: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -13,6 +26,7 @@ class Candidate:
     text: str
     generator: str
     per_token: float  # its log-likelihood over its tokens, the end mark included
+    kind: Kind = "usual"
 
 
 @dataclass(frozen=True)
@@ -23,7 +37,7 @@ class Likelihood:
 
 @dataclass(frozen=True)
 class Proposal:
-    candidates: list[Candidate]  # best first
+    candidates: list[Candidate]  # each kind's best first
     samples: list[str]  # draws that stand for what a person might have written; never shown
     # It takes other generators' candidates too. A chat model has none.
     judge: Callable[[Sequence[str]], list[Likelihood]] | None = None
@@ -34,10 +48,8 @@ class Generator(Protocol):
     @property
     def name(self) -> str: ...
 
-    def propose(
-        self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
-    ) -> Proposal:
-        """Up to `count` well-formed candidates that differ in more than case and articles."""
+    def propose(self, briefs: Sequence[Brief], count: int) -> list[Proposal]:
+        """For each, up to `count` well-formed candidates of the usual kind, and a few of others."""
 
     def is_common(self, word: str) -> bool:
         """Whether a word is known not to be a name. This matters at the start of a caption."""

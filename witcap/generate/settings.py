@@ -36,6 +36,7 @@ class SightedSettings(GeneratorSettings):
     text_encoder: FrozenModel
     max_tags: int  # words that the backbone may see in an image, offered for copying
     tag_count: int = 0
+    writes_kinds: bool = False  # besides the usual one, which it learns from real captions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,6 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from witcap.batching import alone
 from witcap.errors import WitcapError
 from witcap.index.manifest import Manifest, chosen_folder, is_index
 from witcap.progress import notes
@@ -40,7 +39,7 @@ def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
         with FileLock(folder.with_suffix(".lock")):
             if _needs_building(folder):
                 sources = Sources([starter_dump()], quiet=True)
-                alone(lambda: build_index(sources, folder, device=device))
+                build_index(sources, folder, device=device)
     return folder
 
 

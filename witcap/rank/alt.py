@@ -7,8 +7,7 @@ import numpy as np
 from witcap.embed.embedder import Embedder
 from witcap.figure import Context
 from witcap.images.file import ImageFile
-from witcap.rank.agreement import share
-from witcap.rank.choice import choose
+from witcap.rank.agreement import agreement, share
 from witcap.rank.reranker import Scored
 from witcap.text.file_wording import file_wording
 from witcap.text.words import content_words, stem
@@ -19,6 +18,9 @@ _READ_CHARACTERS = 5000
 _IMAGE_SCALE = 40
 _DETAIL, _MOST_DETAILS = 0.3, 7
 _LONE_WORD, _REPEATED_WORD, _CAPTION_SHARE = 0.7, 1.0, 2.0
+# How slowly a text's chance of being the one wanted falls with its score, and that score's worth
+# beside the logarithm of what the text adds.
+_TEMPERATURE, _SCORE_WORTH = 4.0, 0.1
 
 
 def rank_alts(
@@ -44,8 +46,20 @@ def rank_alts(
         own = {name: round(part, 4) + 0.0 for name, part in own.items()}
         scored.append(Scored(number, round(sum(own.values()), 4), own))
     scores = np.array([one.score for one in scored])
-    chosen = choose([texts[number] for number in seen], scores, np.zeros(len(seen)), count)
+    chosen = _varied([texts[number] for number in seen], scores, count)
     return sorted((scored[place] for place in chosen), key=lambda one: -one.score)
+
+
+def _varied(texts: Sequence[str], scores: np.ndarray, count: int) -> list[int]:
+    """The best, then whichever adds most of the likely wording that those chosen lack."""
+    beliefs = np.exp((scores - scores.max()) / _TEMPERATURE)
+    likeness, chosen = agreement(texts, texts), [int(scores.argmax())]
+    while len(chosen) < min(count, len(texts)):
+        gains = (likeness - likeness[chosen].max(axis=0)).clip(min=0) @ (beliefs / beliefs.sum())
+        worth = np.log(gains + 1e-9) + _SCORE_WORTH * scores
+        worth[chosen] = -np.inf
+        chosen.append(int(worth.argmax()))
+    return chosen
 
 
 def _by_wording(

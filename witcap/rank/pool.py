@@ -12,7 +12,6 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from witcap.batching import alone, together
 from witcap.figure import BadRow, Figure
 from witcap.index import vectors
 from witcap.progress import batched, track
@@ -37,32 +36,37 @@ class CaptionPool:
             partial(self._index, ranker.matcher.caption_vectors, "Reading captions")
         )
 
-    def match(self, figure: Figure, top: int, without: Collection[str]) -> Ranking:
-        """Its rescored shortlist, of at least `top`."""
-        image, hits = None, []
-        if "image" not in without:
-            (image,) = self.ranker.embedder.images([self.ranker.client.images.load(figure.image)])
-            count = max(top, BY_IMAGE)
-            search = partial(self._nearest, self._by_image, count)
-            hits = together(search, image, (self, count))
+    def match(self, figures: Sequence[Figure], top: int, without: Collection[str]) -> list[Ranking]:
+        """Each one's rescored shortlist, of at least `top`."""
+        if "image" in without:
+            return [self._rescored(figure, None, [], top, without) for figure in figures]
+        images = self.ranker.figure_vectors(figures)
+        found = zip(
+            figures, images, self._nearest(self._by_image, max(top, BY_IMAGE), images), strict=True
+        )
+        return [self._rescored(figure, image, hits, top, without) for figure, image, hits in found]
 
-        def rescored() -> Ranking:
-            matcher, context = self.ranker.matcher, self.ranker.context_of(figure, without)
-            found = set(hits)
-            if matcher.reads(context):
-                query = matcher.context_query(context)
-                found.update(self._nearest(self._by_context, max(top, BY_CONTEXT), query)[0])
-            shortlist = sorted(found)
-            lines = [self.lines[number] for number in shortlist]
-            image_scores = np.zeros(len(lines), np.float32)
-            if image is not None:
-                captions = self._by_image().reconstruct_batch(shortlist)
-                image_scores = np.einsum("cw,w->c", captions, image)
-            scores = matcher.scores(image_scores, context, [line.plain for line in lines])
-            return self.ranker.ranking(figure, lines, scores, len(self.lines), without)
-
-        # Texts that share a pass round differently, and a row's scores would depend on its batch.
-        return alone(rescored)
+    def _rescored(
+        self,
+        figure: Figure,
+        image: np.ndarray | None,
+        hits: list[int],
+        top: int,
+        without: Collection[str],
+    ) -> Ranking:
+        matcher, context = self.ranker.matcher, self.ranker.context_of(figure, without)
+        found = set(hits)
+        if matcher.reads(context):
+            query = matcher.context_query(context)
+            found.update(self._nearest(self._by_context, max(top, BY_CONTEXT), query)[0])
+        shortlist = sorted(found)
+        lines = [self.lines[number] for number in shortlist]
+        image_scores = np.zeros(len(lines), np.float32)
+        if image is not None:
+            captions = self._by_image().reconstruct_batch(shortlist)
+            image_scores = np.einsum("cw,w->c", captions, image)
+        scores = matcher.scores(image_scores, context, [line.plain for line in lines])
+        return self.ranker.ranking(figure, lines, scores, len(self.lines), without)
 
     def _nearest(self, index: Callable[[], Any], count: int, queries: Any) -> list[list[int]]:
         found = vectors.nearest(index(), np.stack(queries), count, self.ranker.embedder.device)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from witcap.batching import alone
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import Context, Figure
 from witcap.frozen.devices import find_device
@@ -48,18 +47,32 @@ class FigureRanker:
         *,
         without: Collection[str] = (),
     ) -> Ranking:
+        return self.rank_figures([figure], captions, without)[0]
+
+    def rank_figures(
+        self,
+        figures: Sequence[Figure],
+        captions: Sequence[str | CaptionLine],
+        without: Collection[str] = (),
+    ) -> list[Ranking]:
         lines = [
             c if isinstance(c, CaptionLine) else CaptionLine(c, n)
             for n, c in enumerate(captions, 1)
         ]
         if not (texts := [line.plain for line in lines]):
             raise UsageError("there are no captions to rank; give a list of at least one")
-        image_scores = np.zeros(len(lines), np.float32)
+        by_image = [np.zeros(len(lines), np.float32)] * len(figures)
         if "image" not in without:
-            (vector,) = self.embedder.images([self.client.images.load(figure.image)])
-            image_scores = self.caption_vectors(texts) @ vector
-        scores = self.matcher.scores(image_scores, self.context_of(figure, without), texts)
-        return self.ranking(figure, lines, scores, len(set(texts)), without)
+            images, vectors = self.figure_vectors(figures), self.caption_vectors(texts)
+            by_image = [vectors @ image for image in images]
+        rankings = []
+        for figure, image_scores in zip(figures, by_image, strict=True):
+            scores = self.matcher.scores(image_scores, self.context_of(figure, without), texts)
+            rankings.append(self.ranking(figure, lines, scores, len(set(texts)), without))
+        return rankings
+
+    def figure_vectors(self, figures: Sequence[Figure]) -> np.ndarray:
+        return self.embedder.images([self.client.images.load(figure.image) for figure in figures])
 
     def judges(self, figure: Figure, best: Sequence[str]) -> bool:
         """A backbone that knows English alone gives scores in other languages, but no verdict."""
@@ -70,9 +83,8 @@ class FigureRanker:
     def caption_vectors(self, texts: Sequence[str]) -> np.ndarray:
         if len(texts) <= _CAPTIONS_AT_ONCE:
             return self.embedder.captions(texts)
-        # The other rows of a batch will find them cached.
         batches = batched(track(texts, "Embedding captions"), _CAPTIONS_AT_ONCE)
-        return alone(lambda: np.concatenate([self.embedder.captions(b) for b in batches]))
+        return np.concatenate([self.embedder.captions(batch) for batch in batches])
 
     def context_of(self, figure: Figure, without: Collection[str]) -> Context:
         name = figure.image_name or "the row"

@@ -66,10 +66,6 @@ SIGNALS = (
 )
 NAMES = [signal.name for signal in SIGNALS]
 IMAGE = NAMES.index("match with the image")
-# What each signal counts for in guesses. A year from the article is seldom the picture's.
-GUESSES = np.array(
-    [{"splices": 1, "numbers that only the article has": 3}.get(n, 0) for n in NAMES]
-)
 SITUATIONS = ("file name", "article only", "no context", "description")
 # Below 1, so that long captions, which are each unlikely, still count in the consensus.
 _BELIEF_SHARPNESS = 0.5

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from witcap.batch import jobs
 from witcap.batch.journal import Resume
-from witcap.batch.runner import Job, run
+from witcap.batch.runner import Job, each, run
 from witcap.figure import BadRow, ImageRef, is_url
 from witcap.progress import notes, track
 from witcap.review.reviewer import Reviewer
@@ -31,7 +31,7 @@ def review_all(
     settings = models, bool(reviewer.describer), reviewer.templates, home
     job = Job(
         "Articles",
-        lambda source: reviewer.review(read(source)),
+        each(lambda source: reviewer.review(read(source))),
         image_of=lambda source: ImageRef(source, source),
         resume=Resume(ArticleReview, settings, _identity, lambda r: r.complete, _KEPT_SECONDS),
     )

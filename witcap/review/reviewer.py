@@ -1,11 +1,11 @@
 """A whole article: whether each caption is true and fits its image, and what might replace it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
-from witcap.batch.pace import ONE, Pace, pace_for
 from witcap.batch.runner import Job, run
 from witcap.caption import other_languages
 from witcap.caption.alt import AltPipeline
@@ -50,7 +50,8 @@ class Reviewer:
             with self.turn:
                 self.describer.load()
 
-        def one(number: int) -> FigureReview:
+        @cache
+        def checked(number: int) -> Figure:
             figure = figures.described(number)
             review = judged[number] = self.judged(figure, number, swaps)
             unused = Evidence(figure.context).notes
@@ -58,12 +59,18 @@ class Reviewer:
             if review.verdict in NEEDING_WORK:
                 figure = replace(figure, existing=figures.elsewhere(figure))
                 judged[number] = replace(review, existing=of_other_pages(figure.existing, figure))
-            return self._with_suggestions(judged[number], figure, notes)
+            return figure
+
+        def work(batch: Sequence[int]) -> list[FigureReview]:
+            described = [*map(checked, batch)]
+            return self._with_suggestions([judged[number] for number in batch], described, notes)
 
         # What was found before a fault stays in that figure's review.
         judged = {n: FigureReview.of(figures.plain[n], n + 1) for n in numbers}
         loader = self.ranker.client.images
-        job = Job("Figures", one, self._pace, loader, lambda n: _named_image(figures.plain[n]))
+        job = Job(
+            "Figures", work, self._batch_size, loader, lambda n: _named_image(figures.plain[n])
+        )
         done = track(run(job, numbers), job.doing, len(numbers))
         reviews = [
             replace(judged[number], error=review.error) if isinstance(review, BadRow) else review
@@ -83,12 +90,12 @@ class Reviewer:
         )
 
     @property
-    def _pace(self) -> Pace:
-        if not isinstance(self.turn, nullcontext):  # a row must not wait while it holds a lock
-            return ONE
-        chats = [*(self.captioner.chats if self.captioner else ())]
-        chats += self.describer.generators if self.describer else ()
-        return pace_for(self.ranker.embedder.device.type, [chat.name for chat in chats])
+    def _batch_size(self) -> int:
+        """Others who wait for their turn get one after each figure."""
+        is_alone = isinstance(self.turn, nullcontext)
+        return (
+            self.captioner.batch_size if self.captioner and is_alone and not self.describer else 1
+        )
 
     def judged(self, figure: Figure, number: int, swaps: Swaps) -> FigureReview:
         """The review of the article's figure `number`, counted from 0, less its suggestions."""
@@ -128,17 +135,22 @@ class Reviewer:
         )
 
     def _with_suggestions(
-        self, review: FigureReview, figure: Figure, notes: list[str]
-    ) -> FigureReview:
+        self, reviews: list[FigureReview], figures: Sequence[Figure], notes: list[str]
+    ) -> list[FigureReview]:
+        sound = [n for n, review in enumerate(reviews) if not review.error]
         with self.turn:
-            if self.captioner and not review.error:
-                found = self.captioner.caption_figure(figure, count=self.count)
-                review = replace(review, captions=found.captions, existing=found.existing)
-            if self.describer and review.lacks_alt and not review.error:
-                alts = self.describer.alt_figure(figure, count=min(self.count, _ALTS))
-                review = replace(review, alts=alts.captions)
-                notes += alts.notes
-        return review
+            if self.captioner:
+                suggested = self.captioner.caption_figures([figures[n] for n in sound], self.count)
+                for n, found in zip(sound, suggested, strict=True):
+                    reviews[n] = replace(
+                        reviews[n], captions=found.captions, existing=found.existing
+                    )
+            for n in sound:
+                if self.describer and reviews[n].lacks_alt:
+                    alts = self.describer.alt_figure(figures[n], count=min(self.count, _ALTS))
+                    reviews[n] = replace(reviews[n], alts=alts.captions)
+                    notes += alts.notes
+        return reviews
 
     def _notes(self, article: Article, figures: list[Figure]) -> Iterator[str]:
         if languages := {figure_language(figure) for figure in figures} - {ENGLISH}:

@@ -3,8 +3,8 @@
 import hashlib
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import tee
 from pathlib import Path
@@ -12,17 +12,20 @@ from typing import Any
 
 from witcap.corpus.set_aside import is_set_aside
 from witcap.errors import ImageError, WitcapError
+from witcap.evaluate.labels import Case, read_cases
 from witcap.figure import Figure, ImageRef, is_url
 from witcap.frozen.encoder import ImageEncoder
 from witcap.frozen.features import image_features
 from witcap.frozen.read_ahead import readable_images
+from witcap.generate.interface import Kind
 from witcap.images.crop import Crop
 from witcap.images.file import ImageFile
 from witcap.images.loader import ImageLoader
 from witcap.progress import batched, notes, track
-from witcap.sources.read import ALL_LANGUAGES, Sources
+from witcap.sources.read import ALL_LANGUAGES, Failures, Sources
 from witcap.wiki.client.cached import Client
 
+_MOST_LABELLED_IN_VAL = 60
 _NO_RECORD = ", file_description='', file_date='', file_creator=''"
 
 
@@ -34,6 +37,7 @@ class TrainingData:
     all_articles: bool = False  # train on the tenth that is set aside for rankers too
     command: str = ""
     per_article: int | None = None  # rows at most
+    labels: Sequence[Path] = ()
 
     @cached_property
     def loader(self) -> ImageLoader:
@@ -41,17 +45,23 @@ class TrainingData:
 
     def training_figures(self, set_aside: bool = False) -> Iterable[Figure]:
         """Rows with a caption: those set aside for rankers, or all the others."""
+        return (f for f in self.train.figures() if f.caption and self._takes(f, set_aside))
+
+    def labelled_cases(self) -> tuple[list[Case], list[Case]]:
+        """Those to train on, whatever the limit on rows, and a few to validate their kinds with."""
+        every = replace(self.train, limit=None, failures=Failures(), quiet=True)
+        cases = [c for c in read_cases(every, self.labels) if c.kinds] if self.labels else []
+        val = [c for c in cases if is_set_aside(c.figure)][:_MOST_LABELLED_IN_VAL]
+        return [c for c in cases if self._takes(c.figure, False) and c not in val], val
+
+    def _takes(self, figure: Figure, set_aside: bool) -> bool:
+        is_ours = self.all_articles or is_set_aside(figure) == set_aside
+        return is_ours and self._banned.isdisjoint(_identities(figure))
+
+    @cached_property
+    def _banned(self) -> set[tuple[str, str]]:
         held_out = [self.val, *([self.exclude] if self.exclude else [])]
-        banned = {
-            key for sources in held_out for f in _every_figure(sources) for key in _identities(f)
-        }
-        return (
-            figure
-            for figure in self.train.figures()
-            if figure.caption
-            and (self.all_articles or is_set_aside(figure) == set_aside)
-            and banned.isdisjoint(_identities(figure))
-        )
+        return {key for rows in held_out for f in _every_figure(rows) for key in _identities(f)}
 
     def validation_figures(self) -> Iterable[Figure]:
         return (figure for figure in self.val.figures() if figure.caption)
@@ -84,6 +94,7 @@ class TrainingData:
             "digest": _digest(map(_as_in_format_1, rows)),
             "val_digest": _digest(map(_as_in_format_1, val)),
             "record_digest": _digest(map(repr, records)),
+            **({"labels_digest": _digest(repr(row.kinds) for row in rows)} if self.labels else {}),
             **inputs,
         }
         return {"command": self.command, "data": data}
@@ -96,6 +107,7 @@ class Row:
     figure: Figure
     digest: str = ""
     neighbours: tuple[str, ...] = ()
+    kinds: Mapping[Kind, str] = field(default_factory=dict)  # its labelled captions
 
 
 def cache_images(

@@ -1,7 +1,7 @@
 """Training a generator."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,11 +11,13 @@ import torch
 from torch import Tensor
 
 from witcap.corpus.set_aside import is_set_aside
+from witcap.evaluate.labels import Case
 from witcap.figure import Context, Figure
 from witcap.frozen.encoder import Backbone
 from witcap.frozen.features import known_image_features, text_features, word_features
 from witcap.frozen.load import find_bert, find_image_encoder, find_t5
 from witcap.generate.base import BaseGenerator, Example
+from witcap.generate.interface import Kind
 from witcap.generate.load import build_generator
 from witcap.generate.lstm.generator import LstmGenerator
 from witcap.generate.settings import (
@@ -26,6 +28,7 @@ from witcap.generate.settings import (
     T5Settings,
 )
 from witcap.generate.sight import SightedModel
+from witcap.generate.spans import Span
 from witcap.generate.t5.generator import T5Generator
 from witcap.generate.vocabulary import Vocabulary
 from witcap.images.crop import Crop
@@ -36,9 +39,11 @@ from witcap.sources.records import SEPARATOR
 from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.text import rules
+from witcap.text.file_wording import file_wording
+from witcap.text.record import record_sentences
 from witcap.text.sentences import sentences
-from witcap.text.tokens import split_caption
-from witcap.text.words import FUNCTION_WORDS
+from witcap.text.tokens import join, split_caption
+from witcap.text.words import FUNCTION_WORDS, stems
 from witcap.train import stand_ins, warm_start
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import Task, fit, output_folder
@@ -47,6 +52,8 @@ from witcap.train.schedule import Schedule
 # How often training hides each input from `lstm` and `t5`, so that any may be missing later.
 _MASKING = {"file-name": 0.15, "title": 0.06, "text": 0.15, "description": 0.05, "image": 0.05}
 _MASK_CONTEXT = 0.12  # of the rows with an image
+# Hiding an input costs a labelled row the captions that rest on it, so fewer are masked at all.
+_MASK_LABELLED = 0.3
 _MASK_SECTION_TITLE = _MASK_LEAD = _MASK_NEIGHBOURS = 0.2
 # Where descriptions are scarce: the uses of each real one in an epoch, and how often a file name
 # stands in for one.
@@ -99,7 +106,7 @@ class GeneratorTask(Task[list[_Draw]]):
         total = tokens = 0.0
         for rows in batched(self.val, self.schedule.batch_size):
             examples = self.examples([_whole(row) for row in rows], crop)
-            count = sum(len(example.target) + 1 for example in examples)
+            count = sum(example.target_length for example in examples)
             total, tokens = total + count * self.generator.loss(examples).item(), tokens + count
         return -total / tokens
 
@@ -107,23 +114,30 @@ class GeneratorTask(Task[list[_Draw]]):
         digests = [draw.row.digest for draw in draws if draw.shows_image]
         images = iter(known_image_features(self.generator.image_encoder, digests, crop))
         settings = self.generator.settings
-        return [
+        examples = [
             Example(
                 d.context,
                 next(images) if d.shows_image else None,
-                _target(d.row.figure, settings),
+                _targets(d.row, settings),
                 d.neighbours,
             )
             for d in draws
         ]
+        if not any(draw.row.kinds for draw in draws):
+            return examples
+        read = zip(examples, draws, self.generator.spans(examples), strict=True)
+        return [_within_sight(example, draw.row, spans) for example, draw, spans in read]
 
     def _size(self, draw: _Draw) -> tuple[int, int]:
-        example = Example(draw.context, None, neighbours=draw.neighbours)
+        targets = _targets(draw.row, self.generator.settings)
+        example = Example(draw.context, None, targets, draw.neighbours)
         length = self.generator.input_length(example) + 11 * draw.shows_image
-        return (length // 24, len(_target(draw.row.figure, self.generator.settings)))
+        return (length // 24, example.target_length)
 
     def _draw(self, row: Row, chance: random.Random) -> _Draw:
-        if not self.masks:
+        if not self.masks or (
+            row.kinds and not (row.figure.caption and chance.random() < _MASK_LABELLED)
+        ):
             return _whole(row)
         hidden = [name for name, share in _MASKING.items() if chance.random() < share]
         if row.digest and chance.random() < _MASK_CONTEXT:
@@ -154,27 +168,35 @@ def train_generator(
 ) -> Checkpoint:
     """`index` gives the neighbours that the t5 preset reads. With none, it never reads any."""
     figures, val_figures = data.training_figures(), data.validation_figures()
+    cases, val_cases = data.labelled_cases()
+    if isinstance(settings, SightedSettings):
+        settings = replace(settings, writes_kinds=bool(cases))
     if isinstance(settings, T5Settings) and not index:
         settings = replace(settings, neighbours=0)
     with output_folder(output):
         encoder = find_image_encoder(settings.image_encoder, device)
         train_crops = settings.training_crops()
         retrieve = partial(_neighbours, index, data.all_articles)
-        train = cache_images(figures, data, encoder, train_crops, retrieve)
-        val = cache_images(val_figures, data, encoder, [settings.crop(0)], retrieve)
-        pictured = [row for row in train if row.digest]
+        taken = {(case.figure.image_name, case.figure.article) for case in (*cases, *val_cases)}
+        others = (figure for figure in figures if (figure.image_name, figure.article) not in taken)
+        cached = partial(cache_images, data=data, encoder=encoder, retrieve=retrieve)
+        train = cached(others, crops=train_crops)
+        labelled = _labelled(cases, cached)
+        val = cached(val_figures, crops=[settings.crop(0)]) + _labelled(val_cases, cached)
+        pictured = [row for row in (*train, *labelled) if row.digest]
         require(pictured, data.train, "a caption and an image")
         copies = isinstance(settings, SightedSettings)
         if not copies:
             train, val = pictured, [row for row in val if row.digest]
         require(val, data.val, "a caption and an image")
         train, repeats = _with_stand_ins(train) if copies else (train, [])
-        train = data.spread(train)
+        train = data.spread(train) + labelled
+        targets = [target for row in train for target in _targets(row, settings).values()]
 
         digests = [row.digest for row in pictured[:_STATISTICS_ROWS]]
         images = torch.from_numpy(known_image_features(encoder, digests, train_crops[0]))
         vocabulary = Vocabulary.build(
-            (" ".join(_target(row.figure, settings)) for row in train),
+            map(" ".join, targets),
             settings.max_vocabulary,
             settings.min_count,
             names=not copies,
@@ -201,7 +223,7 @@ def train_generator(
         elif isinstance(generator, LstmGenerator):
             _start_words(generator)
         if isinstance(generator, T5Generator):
-            generator.choose_common_pieces(_target(row.figure, settings) for row in train)
+            generator.choose_common_pieces(targets)
         task = GeneratorTask(generator, train + repeats, val, schedule)
         for rows in batched(track(train, "Context features"), 256):
             generator.cache_inputs(task.examples([_whole(row) for row in rows], train_crops[0]))
@@ -211,6 +233,12 @@ def train_generator(
         }
         training = data.record(train, val, **{name: v for name, v in inputs.items() if v})
         return fit(task, Checkpoint(output, "generator", settings.stored(), training))
+
+
+def _labelled(cases: Sequence[Case], cached: Callable[[list[Figure]], list[Row]]) -> list[Row]:
+    """Each with as much of its context as the writer of its captions saw."""
+    rows = cached([replace(case.figure, context=case.seen) for case in cases])
+    return [replace(row, kinds=case.kinds) for row, case in zip(rows, cases, strict=True)]
 
 
 def _with_stand_ins(rows: list[Row]) -> tuple[list[Row], list[Row]]:
@@ -251,14 +279,31 @@ def _neighbours(
     )
 
 
-def _target(figure: Figure, settings: GeneratorSettings) -> tuple[str, ...]:
+def _targets(row: Row, settings: GeneratorSettings) -> dict[Kind, tuple[str, ...]]:
     """The tokens to write. `lstm` and `t5` learn first sentences, which is what editors want."""
-    caption = figure.caption
+    caption = row.figure.caption
     if isinstance(settings, SightedSettings):
         caption = next(iter(sentences(caption)), caption)
     if settings.target == "title-and-caption":
-        caption = f"{figure.context.page_title} {SEPARATOR} {caption}"
-    return split_caption(caption)
+        caption = f"{row.figure.context.page_title} {SEPARATOR} {caption}"
+    texts: dict[Kind, str] = {"usual": caption} if row.figure.caption else {}
+    return {kind: split_caption(text) for kind, text in (texts | dict(row.kinds)).items()}
+
+
+def _within_sight(example: Example, row: Row, spans: Sequence[Span]) -> Example:
+    """Less the labelled captions that rest on evidence which the generator doesn't get to read."""
+    context = row.figure.context
+    given = stems(
+        " ".join((context.title, context.text, *record_sentences(context), file_wording(context)))
+    )
+    unread = given - stems(" ".join(join(span.tokens) for span in spans))
+
+    def is_readable(target: Sequence[str]) -> bool:
+        lost = [token for token in target if stems(token) & unread]
+        return len(lost) < 2 and all(token.islower() for token in lost)
+
+    kept = {k: t for k, t in example.targets.items() if k == "usual" or is_readable(t)}
+    return replace(example, targets=kept or example.targets)
 
 
 def _tag_ids(vocabulary: Vocabulary, count: int) -> list[int]:

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from witcap.batch.pace import pace_for
 from witcap.batch.runner import Job, run
-from witcap.caption.candidates import Pool
+from witcap.caption.candidates import Pool, pools
 from witcap.caption.neighbours import Retrieved
 from witcap.embed.embedder import Embedder
 from witcap.evaluate.caption_metrics import Cider
-from witcap.figure import BadRow, Context, ImageRef
+from witcap.figure import BadRow, Context, Figure, ImageRef
+from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
 from witcap.images.file import ImageFile
 from witcap.index.search import Index
@@ -46,7 +46,7 @@ _WITHHELD = (
     (),
 )
 _DESCRIBED_TURNS = 7
-_SHOWN = 5
+_SHOWN, _ROWS_AT_ONCE = 5, 6
 # CIDEr is zero for most candidates of a hard row; shared words still say which are nearer.
 _OVERLAP_WORTH = 100
 # CIDEr charges almost nothing for a wrong word. An editor does, and twice for a name or year.
@@ -121,20 +121,26 @@ def train_reranker(
         require(val, data.val, "a caption")
         cider = Cider([[row.figure.caption] for row in (*train, *val)])
 
-        def one(numbered: tuple[int, Row]) -> list[Choice]:
-            number, row = numbered
-            figure, context = row.figure, _context(row, number)
-            image = data.loader.load(figure.image) if row.digest else None
-            found = Retrieved.of(index, figure, context, image)
-            pool = Pool.of(generators, context, image, found, settings)
+        def work(numbered: Sequence[tuple[int, Row]]) -> list[list[Choice]]:
+            figures, briefs, retrieved = [], [], []
+            for number, row in numbered:
+                context = _context(row, number)
+                image = data.loader.load(row.figure.image) if row.digest else None
+                figures.append(row.figure)
+                retrieved.append(Retrieved.of(index, row.figure, context, image))
+                briefs.append(Brief(context, image, retrieved[-1].texts))
+            written = pools(generators, briefs, settings, _SHOWN)
+            return [*map(rewarded, figures, briefs, retrieved, written)]
+
+        def rewarded(figure: Figure, brief: Brief, found: Retrieved, pool: Pool) -> list[Choice]:
             if not pool.candidates:
                 return []
             offer, grounds = pool.offer(found), Grounds(figure.context, pool.support.is_common)
             rewards = [_reward(text, figure.caption, cider, grounds) for text in offer.texts]
-            return _choices(reranker, offer, torch.tensor(rewards), image)
+            return _choices(reranker, offer, torch.tensor(rewards), brief.image)
 
         def choices(rows: Sequence[Row], description: str) -> list[Choice]:
-            job = Job(description, one, pace_for(device.type), data.loader, _image_of)
+            job = Job(description, work, _ROWS_AT_ONCE, data.loader, _image_of)
             found: list[Choice] = []
             for own in track(run(job, enumerate(rows)), description, len(rows)):
                 if isinstance(own, BadRow):
@@ -170,10 +176,8 @@ def _choices(
     """Both of reranking's choices: among all the candidates, and among the shortlist."""
     choices = [Choice(torch.from_numpy(offer.signals), rewards, offer.situation)]
     if image:
-        chosen, shortlist = reranker.shortlist(offer, image, _SHOWN)
-        choices.append(
-            Choice(torch.from_numpy(shortlist.signals), rewards[chosen], offer.situation)
-        )
+        seen, table = reranker.compared(offer, image)
+        choices.append(Choice(torch.from_numpy(table[seen]), rewards[seen], offer.situation))
     return choices
 
 

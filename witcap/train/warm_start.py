@@ -38,7 +38,7 @@ def take_weights(generator: BaseGenerator, start: Checkpoint) -> None:
             parameter.zero_()
         elif name == "traits.weight":
             _copy_traits(weights[name], parameter.zero_(), earlier.settings.reads_record)
-        else:
+        elif name in weights:
             parameter.copy_(weights[name])
 
 

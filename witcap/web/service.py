@@ -16,7 +16,7 @@ from witcap.api.ranker import Ranker
 from witcap.caption.suggestions import Suggestions
 from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
-from witcap.frozen.lanes import release_threads
+from witcap.frozen.heap import release_threads
 from witcap.images.previews import preview
 from witcap.review.reviewer import Reviewer
 from witcap.sources.caption_list import caption_lines
@@ -68,7 +68,7 @@ class Service:
         )
         self._ranker.rank_figure(figure, [figure.context.page_title])
         if not self._captioner.chats:  # their server may not be up yet, and may charge
-            self._captioner.caption_figure(figure)
+            self._captioner.caption_figures([figure])
         self._ranker.embedder.image_encoder.settle()
         release_threads()
 
@@ -76,9 +76,7 @@ class Service:
         """Suggest captions for an image."""
         figure = self._figure(request, with_uses=True)
         with self._models:
-            result = self._captioner.caption_figure(
-                figure, count=request.n, without=request.without
-            )
+            (result,) = self._captioner.caption_figures([figure], request.n, request.without)
         return self._suggested(result, figure)
 
     def alt(self, request: requests.AltRequest) -> responses.CaptionResponse:

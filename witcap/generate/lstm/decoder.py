@@ -1,14 +1,14 @@
 """Decoding with the copying model, for several figures at once."""
 
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from witcap.batching import together
 from witcap.figure import Context
-from witcap.generate.decoder import Decoder, Growth
+from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import Hypothesis, Prefix
 from witcap.generate.lstm.model import CopyLstm, Memory
 from witcap.generate.spelling import spell, written_forms
@@ -39,9 +39,27 @@ class LstmDecoder(Decoder):
         self.states: dict[Prefix, Tensor] = {(): start}
         self.cases: dict[Prefix, int] = {}  # of each prefix's last word
 
-    def grow(self, prefixes: list[Prefix], stage: str) -> None:
-        for ready in self.levels(prefixes):
-            together(_read, Growth(self, ready), (self.model, stage))
+    @classmethod
+    def grow(cls, wanted: Mapping[Self, list[Prefix]]) -> None:
+        model, memory = next(iter(wanted)).model, _stacked([d.memory for d in wanted])
+        most = max(map(len, wanted.values()))
+        most += -most % _ROWS
+        rows = [(d, p) for d, own in wanted.items() for p in (own + own[:1] * most)[:most]]
+        longest = max(len(prefix) for _, prefix in rows)
+        before = torch.stack([decoder.states[prefix[:-1]] for decoder, prefix in rows], dim=2)
+        ids = [(*[_NOTHING] * (longest - len(prefix)), START, *prefix[1:]) for _, prefix in rows]
+        kinds = torch.tensor([prefix[0] for _, prefix in rows], device=before.device)
+        predicted = model(memory, torch.tensor(ids).to(kinds), kinds, before.unbind())
+        after = torch.stack(predicted.state).permute(2, 0, 1, 3)  # (rows, 2, layers, hidden)
+        cases = predicted.cases[:, 0].argmax(dim=-1).tolist()
+        for number, (decoder, prefixes) in enumerate(wanted.items()):
+            own = slice(number * most, number * most + len(prefixes))
+            scores = model.next_log_probabilities(
+                predicted.log_probabilities[own, 0], memory.ids[number], len(decoder.spellings)
+            )
+            decoder.scores.update(zip(prefixes, scores.cpu().numpy(), strict=True))
+            decoder.states.update(zip(prefixes, after[own], strict=True))
+            decoder.cases.update(zip(prefixes, cases[own], strict=True))
 
     def ids(self, words: Sequence[str]) -> list[int]:
         return [self.known.get(fold(word), UNKNOWN) for word in words]
@@ -52,36 +70,11 @@ class LstmDecoder(Decoder):
     def respell(self, hypotheses: Sequence[Hypothesis]) -> list[list[str]]:
         return [
             [
-                spell(word, self.forms, self.cases[START, *h.ids[: place + 1]] if place else None)
+                spell(word, self.forms, self.cases[h.prefix[: place + 2]] if place else None)
                 for place, word in enumerate(self.words(h.ids))
             ]
             for h in hypotheses
         ]
-
-
-@torch.inference_mode()
-def _read(growths: list[Growth[LstmDecoder]]) -> list[None]:
-    model = growths[0].decoder.model
-    memory = _stacked([growth.decoder.memory for growth in growths])
-    most = max(len(growth.prefixes) for growth in growths)
-    most += -most % _ROWS
-    rows = [(g.decoder, p) for g in growths for p in (g.prefixes + g.prefixes[:1] * most)[:most]]
-    longest = max(len(prefix) for _, prefix in rows)
-    ids = torch.tensor([(_NOTHING,) * (longest - len(prefix)) + prefix for _, prefix in rows])
-    before = torch.stack([decoder.states[prefix[:-1]] for decoder, prefix in rows], dim=2)
-    predicted = model(memory, ids.to(before.device), before.unbind())
-    after = torch.stack(predicted.state).permute(2, 0, 1, 3)  # (rows, 2, layers, hidden)
-    cases = predicted.cases[:, 0].argmax(dim=-1).tolist()
-    for number, growth in enumerate(growths):
-        decoder, prefixes = growth.decoder, growth.prefixes
-        own = slice(number * most, number * most + len(prefixes))
-        scores = model.next_log_probabilities(
-            predicted.log_probabilities[own, 0], memory.ids[number], len(decoder.spellings)
-        )
-        decoder.scores.update(zip(prefixes, scores.cpu().numpy(), strict=True))
-        decoder.states.update(zip(prefixes, after[own], strict=True))
-        decoder.cases.update(zip(prefixes, cases[own], strict=True))
-    return [None] * len(growths)
 
 
 def _stacked(memories: Sequence[Memory]) -> Memory:

@@ -13,15 +13,14 @@ from witcap.frozen.load import find_bert
 from witcap.generate.base import BaseGenerator, Example
 from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import padded
+from witcap.generate.interface import KINDS
 from witcap.generate.lstm.decoder import LstmDecoder
-from witcap.generate.lstm.model import CopyLstm, Source
+from witcap.generate.lstm.model import CopyLstm, Memory, Source
 from witcap.generate.settings import LstmSettings
 from witcap.generate.spans import Field, Span, context_spans, token_traits
 from witcap.generate.spelling import NO_CASE, case_of
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN
 from witcap.text.words import fold
-
-TAGS_SHOWN = 10
 
 
 class LstmGenerator(BaseGenerator):
@@ -35,7 +34,7 @@ class LstmGenerator(BaseGenerator):
         self.text_encoder = find_bert(settings.text_encoder, device, settings.text_layers)
 
     def cache_inputs(self, examples: Sequence[Example]) -> None:
-        self._word_features(self._spans(examples))
+        self._word_features(self.spans(examples))
 
     def input_length(self, example: Example) -> int:
         return sum(len(span.tokens) + 1 for span in context_spans(example.context, ()))
@@ -43,20 +42,23 @@ class LstmGenerator(BaseGenerator):
     def loss(self, examples: Sequence[Example]) -> Tensor:
         source, extra_ids = self._source(examples)
         known = self.vocabulary.ids
+        rows = [(n, kind, row) for n, e in enumerate(examples) for kind, row in e.targets.items()]
         ids = self.target_ids(
             [
-                [known.get(key) or extra.get(key, UNKNOWN) for key in map(fold, example.target)]
-                for example, extra in zip(examples, extra_ids, strict=True)
+                [known.get(key) or extra_ids[number].get(key, UNKNOWN) for key in map(fold, row)]
+                for number, _, row in rows
             ]
         )
-        predicted = self.model(self.model.encode(source), ids[:, :-1])
+        owners, kinds = torch.tensor([(n, KINDS.index(kind)) for n, kind, _ in rows]).to(ids).T
+        memory = Memory(*(part[owners] for part in vars(self.model.encode(source)).values()))
+        predicted = self.model(memory, ids[:, :-1], kinds)
         targets = ids[:, 1:]
         likelihood = self.model.target_log_probabilities(
-            predicted.log_probabilities, source.ids, targets
+            predicted.log_probabilities, memory.ids, targets
         )
         # A first word's capital says nothing about the word.
         cases = padded(
-            [[NO_CASE] * 2 + [*map(case_of, e.target[1:]), NO_CASE] for e in examples], NO_CASE
+            [[NO_CASE] * 2 + [*map(case_of, row[1:]), NO_CASE] for *_, row in rows], NO_CASE
         )
         cases = cases[:, : targets.shape[1]].to(self.device)
         case_loss = functional.cross_entropy(
@@ -70,10 +72,6 @@ class LstmGenerator(BaseGenerator):
         memory = self.model.encode(source)
         return LstmDecoder(self.model, memory, self.vocabulary, extra_ids, example.context)
 
-    def _spans(self, examples: Sequence[Example]) -> list[list[Span]]:
-        tags = self.tags(examples, TAGS_SHOWN)
-        return [context_spans(e.context, seen) for e, seen in zip(examples, tags, strict=True)]
-
     def _word_features(
         self, figures: Sequence[Sequence[Span]]
     ) -> dict[tuple[str, ...], np.ndarray]:
@@ -82,7 +80,7 @@ class LstmGenerator(BaseGenerator):
 
     def _source(self, examples: Sequence[Example]) -> tuple[Source, list[dict[str, int]]]:
         """What the model reads, and each figure's ids for its words outside the vocabulary."""
-        figures = self._spans(examples)
+        figures = self.spans(examples)
         features = self._word_features(figures)
         length = 1 + max(sum(len(span.tokens) + 1 for span in spans) for spans in figures)
         words = np.zeros((len(examples), length, self.settings.text_width), np.float16)

@@ -52,7 +52,7 @@ class Prediction:
 
 class CopyLstm(SightedModel):
     def __init__(self, settings: LstmSettings, vocabulary_size: int) -> None:
-        super().__init__(settings)
+        super().__init__(settings, settings.embedding)
         width, hidden = settings.embedding, settings.hidden
         self.dropout = nn.Dropout(settings.dropout)
         # There are few images to learn from, and an exact vector would name its caption.
@@ -93,8 +93,10 @@ class CopyLstm(SightedModel):
         summary = self.summary(torch.cat([mean, states[:, 0]], dim=-1))
         return Memory(source.ids, states, _split_heads(keys), copy_keys, summary)
 
-    def forward(self, memory: Memory, prefixes: Tensor, state: State | None = None) -> Prediction:
-        """Read (batch, tokens) ids. With a `state`, all but the last have been read already.
+    def forward(
+        self, memory: Memory, prefixes: Tensor, kinds: Tensor, state: State | None = None
+    ) -> Prediction:
+        """Read (batch, tokens) ids of (batch,) kinds. With a `state`, only the last is new.
 
         Each of the memory's figures has an equal share of the prefixes, in order.
         """
@@ -114,6 +116,8 @@ class CopyLstm(SightedModel):
             place / place.sum(-1, keepdim=True).clamp(min=1) @ memory.states for place in places
         ]
         inputs = self.read(torch.cat(seen, -1)) + self._embed(by_figure(prefixes))
+        if (asked := self.asking_for(kinds[:, None].expand(batch, tokens))) is not None:
+            inputs = inputs + by_figure(asked)
         inputs = self.dropout(inputs + memory.summary[:, None])
         if state is None:
             hidden, state = self.lstm(inputs.view(batch, tokens, -1))

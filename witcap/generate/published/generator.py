@@ -38,7 +38,8 @@ class PublishedGenerator(BaseGenerator):
 
     def loss(self, examples: Sequence[Example]) -> Tensor:
         known = self.vocabulary.ids
-        ids = self.target_ids([[known.get(fold(t), UNKNOWN) for t in e.target] for e in examples])
+        targets = (example.targets["usual"] for example in examples)
+        ids = self.target_ids([[known.get(fold(t), UNKNOWN) for t in row] for row in targets])
         # These are large enough to gain from bfloat16 on a CPU as well.
         is_fast = wide_range_precision(self.device) == "bfloat16"
         with torch.autocast(self.device.type, torch.bfloat16, enabled=is_fast):

@@ -1,20 +1,20 @@
 """Decoding with T5, for several figures at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
+from typing import Self
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from witcap.batching import together
 from witcap.figure import Context
-from witcap.generate.decoder import Decoder, Growth
+from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import Hypothesis, Prefix, padded
 from witcap.generate.spelling import case_of, spell, written_forms
 from witcap.generate.t5.model import NEVER, AdaptedT5, Memory
 from witcap.generate.t5.pieces import Pieces
-from witcap.generate.vocabulary import END, UNKNOWN
+from witcap.generate.vocabulary import END, START, UNKNOWN
 
 # Memory grows with the square of a candidate's pieces, so only so many of each are judged.
 _MOST_PIECES = 80
@@ -23,6 +23,8 @@ _ROWS = 8
 
 
 class T5Decoder(Decoder):
+    is_recurrent = False
+
     def __init__(
         self, model: AdaptedT5, memory: Memory, choices: Tensor, pieces: Pieces, context: Context
     ) -> None:
@@ -43,8 +45,22 @@ class T5Decoder(Decoder):
         self.order = torch.where(is_own, is_own.cumsum(0) - 1, places[choices] + is_own.sum())
         self.nodes: dict[Prefix, Tensor] = {}  # its last piece's keys and values, for every layer
 
-    def grow(self, prefixes: list[Prefix], stage: str) -> None:
-        together(_read, Growth(self, prefixes), (self.model, stage))
+    @classmethod
+    def grow(cls, wanted: Mapping[Self, list[Prefix]]) -> None:
+        """Each prefix is a row that sees its own ancestors and its own figure."""
+        model = next(iter(wanted)).model
+        rows = [(decoder, prefix) for decoder, prefixes in wanted.items() for prefix in prefixes]
+        ends = list(accumulate(map(len, wanted.values()), initial=0))
+        rows += rows[-1:] * (-len(rows) % _ROWS)
+        attention = _Attention(model, rows, list(wanted), ends[1:])
+        last = [[(decoder.choices[(START, *p[1:])[-1]], p[0]) for decoder, p in rows]]
+        ids, kinds = torch.tensor(last, device=model.inputs.device).unbind(dim=2)
+        (states,) = model.decode_with(ids, kinds, attention.within, attention.across)
+        common = model.common_logits(states)
+        for (decoder, prefixes), (start, end) in zip(wanted.items(), pairwise(ends), strict=True):
+            scores = decoder.log_probabilities(states[start:end], common[start:end])
+            decoder.scores.update(zip(prefixes, scores.cpu().numpy(), strict=True))
+            decoder.nodes.update(zip(prefixes, attention.table[start:end].clone(), strict=True))
 
     def ids(self, words: Sequence[str]) -> list[int]:
         by_word = ([self.known.get(piece, UNKNOWN) for piece in self.pieces.of(w)] for w in words)
@@ -61,26 +77,6 @@ class T5Decoder(Decoder):
         own = functional.linear(states, self.own_vectors, self.own_bias)
         logits = torch.cat([own, common_logits], dim=1)
         return logits.gather(1, self.order.expand(len(logits), -1)).log_softmax(dim=1)
-
-
-@torch.inference_mode()
-def _read(growths: list[Growth[T5Decoder]]) -> list[None]:
-    """One pass, in which each prefix is a row that sees its own ancestors and its own figure."""
-    model = growths[0].decoder.model
-    rows = [(g.decoder, prefix) for g in growths for prefix in g.prefixes]
-    ends = list(accumulate((len(g.prefixes) for g in growths), initial=0))
-    spans = [slice(start, end) for start, end in pairwise(ends)]
-    rows += rows[-1:] * (-len(rows) % _ROWS)
-    attention = _Attention(model, rows, [g.decoder for g in growths], ends[1:])
-    ids = torch.tensor([[decoder.choices[prefix[-1]] for decoder, prefix in rows]])
-    (states,) = model.decode_with(ids.to(model.inputs.device), attention.within, attention.across)
-    common = model.common_logits(states)
-    for growth, span in zip(growths, spans, strict=True):
-        decoder, prefixes = growth.decoder, growth.prefixes
-        scores = decoder.log_probabilities(states[span], common[span])
-        decoder.scores.update(zip(prefixes, scores.cpu().numpy(), strict=True))
-        decoder.nodes.update(zip(prefixes, attention.table[span].clone(), strict=True))
-    return [None] * len(growths)
 
 
 class _Attention:

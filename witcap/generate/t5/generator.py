@@ -9,22 +9,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from witcap.batching import together
 from witcap.figure import Context
 from witcap.frozen.load import find_t5
 from witcap.frozen.t5 import FrozenT5
 from witcap.generate.base import BaseGenerator, Example
 from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import padded
+from witcap.generate.interface import KINDS
 from witcap.generate.settings import T5Settings
 from witcap.generate.spans import Field, Span, context_spans, token_traits
 from witcap.generate.t5.decoder import T5Decoder
-from witcap.generate.t5.model import IMAGE_TOKENS, NEVER, AdaptedT5, Memory, Source
+from witcap.generate.t5.model import IMAGE_TOKENS, NEVER, AdaptedT5, Source
 from witcap.generate.t5.pieces import T5_END, T5_PAD, T5_UNKNOWN, Pieces
 from witcap.text.names import Support
 from witcap.text.tokens import join, split, split_once
 
-TAGS_SHOWN = 8
 _NEIGHBOUR_WORDS = 10
 _COMMON_PIECES = 6000
 # oneDNN compiles a kernel for each shape, so sizes are rounded up to these.
@@ -47,7 +46,7 @@ class T5Generator(BaseGenerator):
     model: AdaptedT5
     settings: T5Settings
     text_encoder: FrozenT5
-    beam_width = 8
+    beam_width = tags_shown = 8
     is_pretrained = True
 
     def __init__(self, name: str, settings: T5Settings, device: torch.device) -> None:
@@ -74,37 +73,36 @@ class T5Generator(BaseGenerator):
     def loss(self, examples: Sequence[Example]) -> Tensor:
         supports = [Support(example.context, self.is_common) for example in examples]
         source, allowed = self._source(examples, supports)
-        rows = []
-        for example, support, may_use in zip(
-            examples, supports, allowed.cpu().numpy(), strict=True
-        ):
-            by_word = map(self.pieces.of, _hide_names(join(example.target), support))
-            row = [p for w in by_word for p in (w if may_use[list(w)].all() else [T5_UNKNOWN])]
-            rows.append([T5_PAD, *row, T5_END][: self.settings.max_words + 1])
-        longest = max(map(len, rows)) - 1
-        ids = padded(rows, T5_PAD, 1 + longest + -longest % 4).to(self.device)
-        states = self.model.decode(self.model.encode(source), ids[:, :-1])
+        rows: list[list[int]] = [[] for _ in examples]
+        kinds: list[list[int]] = [[] for _ in examples]
+        for number, (example, may_use) in enumerate(zip(examples, allowed.cpu(), strict=True)):
+            for kind, target in example.targets.items():
+                by_word = map(self.pieces.of, _hide_names(join(target), supports[number]))
+                row = [p for w in by_word for p in (w if may_use[list(w)].all() else [T5_UNKNOWN])]
+                row = [*row, T5_END][: self.settings.max_words]
+                rows[number] += row
+                kinds[number] += [KINDS.index(kind)] * len(row)
+        length = max(map(len, rows))
+        ids, asked = (padded(r, 0, length + -length % 4).to(self.device) for r in (rows, kinds))
+        is_first = asked != functional.pad(asked, (1, -1), value=-1)
+        before = ids.roll(1, dims=1).masked_fill(is_first, T5_PAD)
+        states = self.model.decode(self.model.encode(source), before, asked)
 
         choices = _filled_up(allowed.any(dim=0))
         vectors = self.model.output_vectors(choices).to(self.model.dtype)
         logits = (states.to(vectors.dtype) @ vectors.T).float() + ~allowed[:, None, choices] * NEVER
-        targets = torch.searchsorted(choices, ids[:, 1:].contiguous())
-        targets = targets.masked_fill(ids[:, 1:] == T5_PAD, -100)
+        targets = torch.searchsorted(choices, ids).masked_fill(ids == T5_PAD, -100)
         total = functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="sum")
-        return total / sum(len(example.target) + 1 for example in examples)
+        return total / sum(example.target_length for example in examples)
 
     def read(self, example: Example) -> Decoder:
         source, (allowed,) = self._source([example], [Support(example.context, self.is_common)])
         allowed[[T5_END, T5_UNKNOWN]] = False
         marks = torch.tensor([T5_PAD, T5_PAD, T5_END, T5_UNKNOWN], device=self.device)
         choices = torch.cat([marks, allowed.nonzero()[:, 0]])
-        memory = together(self._encode, source)
-        return T5Decoder(self.model, memory, choices, self.pieces, example.context)
-
-    @torch.inference_mode()
-    def _encode(self, sources: list[Source]) -> list[Memory]:
-        """One by one: each is long enough to fill the matrix units, and padding would be waste."""
-        return list(map(self.model.encode, sources))
+        return T5Decoder(
+            self.model, self.model.encode(source), choices, self.pieces, example.context
+        )
 
     def _source(
         self, examples: Sequence[Example], supports: Sequence[Support]
@@ -113,9 +111,8 @@ class T5Generator(BaseGenerator):
         allowed = self.model.common_pieces.cpu().repeat(len(examples), 1)
         allowed[:, [T5_END, T5_UNKNOWN]] = True
         rows, row_traits = [], []
-        tags = self.tags(examples, TAGS_SHOWN)
-        for number, (example, support) in enumerate(zip(examples, supports, strict=True)):
-            spans = context_spans(example.context, tags[number])
+        figures = zip(examples, supports, self.spans(examples), strict=True)
+        for number, (example, support, spans) in enumerate(figures):
             for text in example.neighbours[: self.settings.neighbours]:
                 spans.append(Span(Field.NEIGHBOUR, _hide_names(text, support)[:_NEIGHBOUR_WORDS]))
             ids, traits = self._prompt(spans, example.context)

@@ -41,8 +41,9 @@ class AdaptedT5(SightedModel):
     common_pieces: Tensor
 
     def __init__(self, settings: T5Settings, frozen_t5: FrozenT5) -> None:
-        super().__init__(settings)
-        self.config = config = frozen_t5.config
+        config = frozen_t5.config
+        super().__init__(settings, config["num_decoder_layers"] * config["d_model"])
+        self.config = config
         tensors, precision = frozen_t5.tensors(), frozen_t5.precision
         self.precision, self.dtype = precision, DTYPES[precision]
         self._common: Linear | None = None
@@ -99,20 +100,24 @@ class AdaptedT5(SightedModel):
         encoded = self._final_norm(states, 0).to(self.dtype)
         return Memory([block.read_source(encoded) for block in self.decoder_blocks], absent)
 
-    def decode(self, memory: Memory, ids: Tensor) -> Tensor:
-        """(batch, tokens, width)."""
+    def decode(self, memory: Memory, ids: Tensor, kinds: Tensor) -> Tensor:
+        """(batch, tokens, width). A row holds a caption of each kind, and none sees another."""
         places = torch.arange(ids.shape[1], device=ids.device)
-        bias = self.distance_bias(places[:, None] - places).permute(2, 0, 1).to(self.dtype)
+        distances = (places[:, None] - places).where(kinds[:, :, None] == kinds[:, None], -1)
+        bias = self.distance_bias(distances).permute(0, 3, 1, 2).to(self.dtype)
         return self.decode_with(
             ids,
+            kinds,
             lambda layer, queries, keys, values: attend(queries, keys, values, bias),
             lambda layer, queries: attend(queries, *memory.layers[layer], memory.bias),
         )
 
-    def decode_with(self, ids: Tensor, within: Attend, across: Attend) -> Tensor:
+    def decode_with(self, ids: Tensor, kinds: Tensor, within: Attend, across: Attend) -> Tensor:
         """The same, with attention to the tokens and to the source given, by the layer's number."""
-        states = self._embed(ids)
+        states, asked = self._embed(ids), self.asking_for(kinds)
         for number, block in enumerate(self.decoder_blocks):
+            if asked is not None:  # at every layer, as the states grow tenfold on their way
+                states = states + self.input_scale * asked.split(states.shape[-1], -1)[number]
             states = block.attend_to_self(states, partial(within, number))
             states = block.feed_forward(block.attend_to_source(states, partial(across, number)))
         return self._final_norm(states, 1)

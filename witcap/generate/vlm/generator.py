@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from witcap.figure import Context
 from witcap.frozen.encoder import Backbone
-from witcap.generate.interface import Candidate, Proposal
+from witcap.generate.interface import Brief, Candidate, Proposal
 from witcap.generate.vlm import prompts
 from witcap.generate.vlm.chat import Answer, ChatModel, Question
 from witcap.generate.vlm.hedges import hedged
@@ -29,10 +29,12 @@ class ChatGenerator:
     def writing(self, language: str) -> "ChatGenerator":
         return replace(self, language=language)
 
-    def propose(
-        self, context: Context, image: ImageFile | None, count: int, neighbours: Sequence[str] = ()
-    ) -> Proposal:
-        answers = self._ask(image, prompts.caption_question(context, neighbours, self.language))
+    def propose(self, briefs: Sequence[Brief], count: int) -> list[Proposal]:
+        return [self._proposal(brief, count) for brief in briefs]
+
+    def _proposal(self, brief: Brief, count: int) -> Proposal:
+        question = prompts.caption_question(brief.context, brief.neighbours, self.language)
+        answers = self._ask(brief.image, question)
         if self.language == ENGLISH:
             texts = [finish(cut) for answer in answers for cut in reversed(phrases(answer))]
         else:

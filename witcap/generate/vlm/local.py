@@ -7,7 +7,6 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from witcap.batching import alone
 from witcap.frozen.vlm import Vlm
 from witcap.generate.vlm.chat import Answer, Question
 from witcap.text.sentences import sentences
@@ -27,13 +26,9 @@ class LocalModel:
     def load(self) -> None:
         self._vlm.load()
 
+    @torch.inference_mode()
     def answers(self, picture: Image.Image | None, question: Question, count: int) -> list[Answer]:
         """The likeliest tokens, then draws from a fixed seed. Each stops after one sentence."""
-        # transformers' models may keep a question's state in themselves, so rows take turns.
-        return alone(lambda: self._answers(picture, question, count))
-
-    @torch.inference_mode()
-    def _answers(self, picture: Image.Image | None, question: Question, count: int) -> list[Answer]:
         vlm, chance = self._vlm, torch.Generator().manual_seed(0)
         asked = f"{question.background}\n\n{question.task}".strip()
         logits, cache = vlm.read(vlm.inputs(picture, asked, question.opening))
