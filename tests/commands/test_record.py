@@ -37,7 +37,7 @@ def test_a_description_is_used_and_supports_its_names_unless_withheld(caption, m
     assert caption(*given, "--without", "description").json == caption().json
     assert caption(*given, "--without", "context").json == caption().json
     proposal = toy.proposal("A tower")
-    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: [proposal])
     found = {c["text"]: c for c in caption(*given).json["captions"]}
     cut = found[f"{DESCRIBED}, 1914"]
     assert (cut["generator"], cut["unsupported"]) == ("description", [])

@@ -155,7 +155,9 @@ def test_no_reference_of_a_row_is_retrieved_for_it(witcap, tiny, tmp_path, monke
     seen = []
     monkeypatch.setattr(
         "witcap.generate.base.BaseGenerator.propose",
-        lambda *arguments: seen.append(sorted(arguments[-1])) or toy.proposal("A house"),
+        lambda _, briefs, count: [
+            seen.append(sorted(brief.neighbours)) or toy.proposal("A house") for brief in briefs
+        ],
     )
     vectors = toy.save_word_vectors(tmp_path / "vectors.txt")
     result = witcap("eval", "captions", "rows.tsv", "--vectors", vectors, *tiny.caption_options[:4])

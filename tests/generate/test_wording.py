@@ -27,6 +27,7 @@ def test_captions_are_finished_in_wikipedias_style():
         map(is_well_formed, ["Soldiers in World War I", "The town from above", "Paris (1900)"])
     )
     assert finish("a owl in an barn") == "An owl in a barn"
+    assert finish("vitamin A in a Double-A arena") == "Vitamin A in a Double-A arena"
     assert finish("the owl is white") == "The owl is white."
     assert finish("the owl, which is white") == "The owl, which is white"
     assert finish("iPhone on a table") == "iPhone on a table"

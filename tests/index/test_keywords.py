@@ -67,7 +67,7 @@ def test_words_that_too_many_captions_have_are_left_out(index, monkeypatch):
 
 def test_close_matches_are_shown_and_count_in_the_score(witcap, tiny, index, monkeypatch):
     proposal = toy.proposal("The church in Lengronne", "The chapel in Lengronne")
-    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: [proposal])
     own = row(CHURCH.file_name, "Lengronne", "")
     own["caption_attribution_description"] = "The parish church, like that in Moon"
     command = ["caption", "--batch", toy.write_wit(Path("row.tsv"), [own]), "--output", "out"]

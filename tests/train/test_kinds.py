@@ -46,6 +46,11 @@ def test_it_learns_to_write_each_kind(witcap, tiny, adapter, preset):
     assert len(best["usual"].text.split()) > 4
     assert [best[kind].text for kind in ("short", "tied")] == ["The tower", "Town with a tower"]
 
+    options = ["--preset", preset, "--start-from", "./model", "--image-encoder", tiny.siglip]
+    options += ["--epochs", 0, "--output", "unlabelled"]
+    assert witcap("train", "generator", tiny.train, "--val", tiny.val, *options).status == 0
+    assert load_generator("./unlabelled", CPU).model.kinds.equal(generator.model.kinds)
+
 
 @torch.no_grad()
 def test_a_figures_kinds_share_its_encoding_and_dont_see_each_other(adapter):

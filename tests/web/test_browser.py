@@ -57,7 +57,7 @@ def test_works_by_keyboard_on_a_narrow_screen(page, article_url):
 def test_unsupported_names_are_highlighted_and_markup_stays_text(page, monkeypatch):
     text = f"A tower in Kalo near Vienna {SCRIPT}"
     proposal = toy.proposal(text)
-    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposal)
+    monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: [proposal])
     page.locator("#file").set_input_files(FILE)
     page.get_by_role("button", name="Suggest captions").click()
     expect(page.locator(".caption")).to_have_text(text)

@@ -9,7 +9,8 @@ from witcap.caption.evidence import FigureEvidence, Scored
 from witcap.caption.suggestions import Caption
 from witcap.figure import Context
 from witcap.generate.cuts import DESCRIPTION, last_resorts
-from witcap.generate.interface import KINDS, Candidate
+from witcap.generate.interface import Candidate
+from witcap.generate.kinds import KINDS
 from witcap.progress import batched
 from witcap.rank.reranker import Reranker
 from witcap.text import rules

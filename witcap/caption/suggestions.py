@@ -5,7 +5,7 @@ from typing import Any
 
 from witcap.check.claims import Claim, Status, evidence_lines
 from witcap.figure import ExistingCaption, Neighbour
-from witcap.generate.interface import Kind
+from witcap.generate.kinds import Kind
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from witcap.check.claims import STATUSES, Status
 from witcap.errors import WitcapError
 from witcap.evaluate.faults import REAL
 from witcap.figure import Context, Figure
-from witcap.generate.interface import KINDS, Kind
+from witcap.generate.kinds import KINDS, Kind
 from witcap.progress import notes
 from witcap.sources.read import Sources
 from witcap.store.reading import parse_json, read_lines

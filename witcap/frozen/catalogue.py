@@ -3,7 +3,7 @@
 SIGLIP = "google/siglip2-base-patch16-224"
 BERT = "google-bert/bert-base-uncased"
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-T5 = "google/flan-t5-small"
+T5 = "google/flan-t5-base"
 ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 VLM = "HuggingFaceTB/SmolVLM-500M-Instruct"
 GLOVE = "glove-wiki-gigaword-100"
@@ -15,8 +15,8 @@ REVISIONS = {
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
     MINILM: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    T5: "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
-    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    "google/flan-t5-small": "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+    T5: "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     ENTAILMENT: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     VLM: "753c1752602b5e739af7a7fa6947a635051897a3",

@@ -14,7 +14,8 @@ from witcap.frozen.features import image_features
 from witcap.frozen.load import find_image_encoder
 from witcap.generate.decoder import Decoder, search
 from witcap.generate.decoding import Beam, Hypothesis, Sampler, Search, padded
-from witcap.generate.interface import KINDS, Brief, Candidate, Kind, Proposal
+from witcap.generate.interface import Brief, Candidate, Proposal
+from witcap.generate.kinds import KINDS, Kind
 from witcap.generate.settings import GeneratorSettings, SightedSettings
 from witcap.generate.sight import SightedModel
 from witcap.generate.spans import Span, context_spans

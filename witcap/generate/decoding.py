@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from witcap.generate.interface import KINDS, Kind
+from witcap.generate.kinds import KINDS, Kind
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN
 
 Prefix = tuple[int, ...]  # its kind's number, in START's place, and then ids

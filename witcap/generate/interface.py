@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, get_args
+from typing import Protocol
 
 from witcap.figure import Context
+from witcap.generate.kinds import Kind
 from witcap.images.file import ImageFile
-
-# As editors most often write, a few words, every fact of the record, and why it is in the article.
-Kind = Literal["usual", "short", "full", "tied"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True)

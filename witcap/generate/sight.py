@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from witcap.generate.interface import KINDS
+from witcap.generate.kinds import KINDS
 from witcap.generate.settings import SightedSettings
 from witcap.generate.spans import trait_sizes
 

@@ -72,8 +72,8 @@ def finish(text: str) -> str:
 
 def polished(text: str) -> str:
     """With `a` or `an` as the next word wants, and a capital first."""
-    text = re.sub(r"\b([Aa]) (?=[aeio][a-z]|[AEIO][a-z])(?![Ee]u|[Oo]ne)", r"\1n ", text)
-    text = re.sub(r"\b([Aa])n (?=[bcdfgj-np-tv-zBCDFGJ-NP-TV-Z][a-z])", r"\1 ", text)
+    text = re.sub(r"(^[Aa]|(?<= )a) (?=[aeio][a-z]|[AEIO][a-z])(?![Ee]u|[Oo]ne)", r"\1n ", text)
+    text = re.sub(r"(^[Aa]|(?<= )a)n (?=[bcdfgj-np-tv-zBCDFGJ-NP-TV-Z][a-z])", r"\1 ", text)
     first = re.match(r'"?\w*', text)
     if first and first[0].islower():  # "iPhone" keeps its spelling
         text = re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)

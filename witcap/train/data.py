@@ -17,7 +17,7 @@ from witcap.figure import Figure, ImageRef, is_url
 from witcap.frozen.encoder import ImageEncoder
 from witcap.frozen.features import image_features
 from witcap.frozen.read_ahead import readable_images
-from witcap.generate.interface import Kind
+from witcap.generate.kinds import Kind
 from witcap.images.crop import Crop
 from witcap.images.file import ImageFile
 from witcap.images.loader import ImageLoader

@@ -17,7 +17,7 @@ from witcap.frozen.encoder import Backbone
 from witcap.frozen.features import known_image_features, text_features, word_features
 from witcap.frozen.load import find_bert, find_image_encoder, find_t5
 from witcap.generate.base import BaseGenerator, Example
-from witcap.generate.interface import Kind
+from witcap.generate.kinds import Kind
 from witcap.generate.load import build_generator
 from witcap.generate.lstm.generator import LstmGenerator
 from witcap.generate.settings import (
@@ -169,8 +169,8 @@ def train_generator(
     """`index` gives the neighbours that the t5 preset reads. With none, it never reads any."""
     figures, val_figures = data.training_figures(), data.validation_figures()
     cases, val_cases = data.labelled_cases()
-    if isinstance(settings, SightedSettings):
-        settings = replace(settings, writes_kinds=bool(cases))
+    if isinstance(settings, SightedSettings) and cases:
+        settings = replace(settings, writes_kinds=True)
     if isinstance(settings, T5Settings) and not index:
         settings = replace(settings, neighbours=0)
     with output_folder(output):

@@ -13,10 +13,11 @@ from witcap.generate.spans import trait_sizes
 from witcap.store.checkpoint import Checkpoint
 
 _SIZES = ("adapter_rank", "embedding", "hidden", "layers", "text_layers", "text_encoder")
+_SHAPE = (*_SIZES, "writes_kinds")
 
 
 def in_its_shape(settings: GeneratorSettings, start: Checkpoint) -> GeneratorSettings:
-    """With the earlier model's sizes and text encoder, which its weights depend on."""
+    """With the earlier model's sizes, text encoder and kinds, which its weights depend on."""
     earlier = start.parsed(parse_generator)
     if not isinstance(settings, SightedSettings):
         raise UsageError("--start-from: only the lstm and t5 presets take it; leave it out")
@@ -25,7 +26,7 @@ def in_its_shape(settings: GeneratorSettings, start: Checkpoint) -> GeneratorSet
             f"{start.folder}: its architecture is {earlier.architecture}, and this run's is "
             f"{settings.architecture}; give another --preset, or leave out --start-from"
         )
-    return replace(settings, **{n: value for n, value in vars(earlier).items() if n in _SIZES})
+    return replace(settings, **{n: value for n, value in vars(earlier).items() if n in _SHAPE})
 
 
 @torch.no_grad()

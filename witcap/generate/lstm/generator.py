@@ -13,7 +13,7 @@ from witcap.frozen.load import find_bert
 from witcap.generate.base import BaseGenerator, Example
 from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import padded
-from witcap.generate.interface import KINDS
+from witcap.generate.kinds import KINDS
 from witcap.generate.lstm.decoder import LstmDecoder
 from witcap.generate.lstm.model import CopyLstm, Memory, Source
 from witcap.generate.settings import LstmSettings

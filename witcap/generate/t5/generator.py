@@ -15,7 +15,7 @@ from witcap.frozen.t5 import FrozenT5
 from witcap.generate.base import BaseGenerator, Example
 from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import padded
-from witcap.generate.interface import KINDS
+from witcap.generate.kinds import KINDS
 from witcap.generate.settings import T5Settings
 from witcap.generate.spans import Field, Span, context_spans, token_traits
 from witcap.generate.t5.decoder import T5Decoder
