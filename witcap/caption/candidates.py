@@ -47,34 +47,17 @@ class Draft:
     found: Retrieved
     count: int  # how many of them are wanted
     pool: Pool | None = None
-    notes: Sequence[str] = ()
 
 
 def write(
-    generators: Sequence[Generator], drafts: Sequence[Draft], reranker: RerankerSettings
+    generators: Sequence[Generator], drafts: Sequence[Draft], count: int, reranker: RerankerSettings
 ) -> list[Draft]:
     """Candidates that no rule finds in conflict, in the article's language if a model knows it."""
     written = [_in_own_language(generators, draft, reranker) for draft in drafts]
-    briefs: dict[int, Brief] = {}
-    for number, draft in enumerate(written):
-        evidence, context = draft.evidence, draft.evidence.context
-        if draft.pool:
-            continue
-        if evidence.language != ENGLISH:
-            context, note = (
-                other_languages.english_part(context),
-                other_languages.note(evidence.language),
-            )
-            written[number] = replace(
-                draft, evidence=replace(evidence, language=ENGLISH), notes=[note]
-            )
-        if draft.count and (evidence.language == ENGLISH or evidence.image or context != Context()):
-            briefs[number] = Brief(context, evidence.image, draft.found.texts)
-    count = max((draft.count for draft in drafts), default=0)
-    for number, pool in zip(
-        briefs, pools(generators, [*briefs.values()], reranker, count), strict=True
-    ):
-        written[number] = _with_pool(written[number], pool)
+    briefs = {n: brief for n, draft in enumerate(written) if (brief := _english_brief(draft))}
+    english = pools(generators, [*briefs.values()], reranker, count)
+    for number, pool in zip(briefs, english, strict=True):
+        written[number] = _with_pool(_in_english(written[number]), pool)
     return written
 
 
@@ -96,7 +79,9 @@ def pools(
         context = reranker.readable(brief.context)
         # A person's spelling is better than either generator's.
         offered = distinct([*description_cuts(context), *written] if is_english else written)
-        kinds = {gist(c.text): c for c in reversed(written) if c.kind != "usual"}
+        # One that was written for several kinds is of the kind that makes it likeliest.
+        likeliest_last = sorted(written, key=lambda candidate: candidate.per_token)
+        kinds = {gist(c.text): c for c in likeliest_last if c.kind != "usual"}
         candidates = [
             replace(kinds.get(gist(c.text), c), text=c.text, generator=c.generator) for c in offered
         ]
@@ -118,6 +103,21 @@ def _in_own_language(
     writers = [chat.writing(evidence.language) for chat in able]
     written = _with_pool(draft, *pools(writers, [brief], reranker, draft.count, is_english=False))
     return written if written.pool and written.pool.candidates else draft
+
+
+def _english_brief(draft: Draft) -> Brief | None:
+    """Unless it needs no more candidates, or has nothing that an English generator can read."""
+    evidence, is_english = draft.evidence, draft.evidence.language == ENGLISH
+    context = evidence.context if is_english else other_languages.english_part(evidence.context)
+    if draft.pool or not draft.count or not (is_english or evidence.image or context != Context()):
+        return None
+    return Brief(context, evidence.image, draft.found.texts)
+
+
+def _in_english(draft: Draft) -> Draft:
+    if draft.evidence.language == ENGLISH:
+        return draft
+    return replace(draft, evidence=replace(draft.evidence, language=ENGLISH))
 
 
 def _with_pool(draft: Draft, pool: Pool) -> Draft:

@@ -29,6 +29,7 @@ from witcap.index.search import Index
 from witcap.index.starter import find_index
 from witcap.rank.reranker import Reranker
 from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_GENERATORS, Checkpoint
+from witcap.text.language import ENGLISH
 from witcap.wiki.client.cached import Client
 
 # A figure holds about 80 MB while it is being captioned.
@@ -92,20 +93,16 @@ class Pipeline:
         if count < 1:
             raise UsageError(f"count is {count}; ask for at least one caption")
         without, references = listed(without), references or [()] * len(figures)
-        retrieves, reranks = "retrieval" not in without, "rerank" not in without
-        generators, reranker = self.generators if reranks else self.generators[:1], self.reranker
+        reranks, reranker, loader = "rerank" not in without, self.reranker, self.client.images
+        generators = self.generators if reranks else self.generators[:1]
 
-        evidence = [
-            gather(f, without, self.client.images, reranker.embedder, self.judge) for f in figures
-        ]
-        found = (
-            retrieve(self.index, figures, evidence, references)
-            if retrieves
-            else [Retrieved()] * len(figures)
-        )
+        evidence = [gather(f, without, loader, reranker.embedder, self.judge) for f in figures]
+        found = [Retrieved()] * len(figures)
+        if "retrieval" not in without:
+            found = retrieve(self.index, figures, evidence, references)
         quoted = [other_languages.quotes(e.context, e.language)[:count] for e in evidence]
         wanted = [count - len(own) for own in quoted]
-        drafts = write(generators, [*map(Draft, evidence, found, wanted)], reranker.settings)
+        drafts = write(generators, [*map(Draft, evidence, found, wanted)], count, reranker.settings)
         shortlists = [rerank(reranker, draft) if reranks else likeliest(draft) for draft in drafts]
         judged = map(judge, drafts, shortlists)
         chosen = map(choose if reranks else lambda captions, most: captions[:most], judged, wanted)
@@ -119,8 +116,10 @@ def _suggestions(
     if not captions:
         name = figure.image_name or "the row"
         raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
-    found, notes = draft.found, [*figure.notes, *draft.notes, *evidence.notes]
-    notes += notes_on_thin_evidence(captions, evidence)
+    found, notes = draft.found, [*figure.notes]
+    if evidence.language != ENGLISH and not (draft.pool and draft.evidence is evidence):
+        notes.append(other_languages.note(evidence.language))
+    notes += evidence.notes + notes_on_thin_evidence(captions, evidence)
     return Suggestions(
         figure.image_name, captions, found.neighbours, found.existing, notes, found.related
     )

@@ -92,10 +92,9 @@ class Reviewer:
     @property
     def _batch_size(self) -> int:
         """Others who wait for their turn get one after each figure."""
-        is_alone = isinstance(self.turn, nullcontext)
-        return (
-            self.captioner.batch_size if self.captioner and is_alone and not self.describer else 1
-        )
+        if self.describer or not isinstance(self.turn, nullcontext):
+            return 1
+        return self.captioner.batch_size if self.captioner else 1
 
     def judged(self, figure: Figure, number: int, swaps: Swaps) -> FigureReview:
         """The review of the article's figure `number`, counted from 0, less its suggestions."""

@@ -51,7 +51,8 @@ class TrainingData:
         """Those to train on, whatever the limit on rows, and a few to validate their kinds with."""
         every = replace(self.train, limit=None, failures=Failures(), quiet=True)
         cases = [c for c in read_cases(every, self.labels) if c.kinds] if self.labels else []
-        val = [c for c in cases if is_set_aside(c.figure)][:_MOST_LABELLED_IN_VAL]
+        aside = [c for c in cases if is_set_aside(c.figure) and self._takes(c.figure, True)]
+        val = aside[:_MOST_LABELLED_IN_VAL]
         return [c for c in cases if self._takes(c.figure, False) and c not in val], val
 
     def _takes(self, figure: Figure, set_aside: bool) -> bool:

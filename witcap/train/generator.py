@@ -17,7 +17,6 @@ from witcap.frozen.encoder import Backbone
 from witcap.frozen.features import known_image_features, text_features, word_features
 from witcap.frozen.load import find_bert, find_image_encoder, find_t5
 from witcap.generate.base import BaseGenerator, Example
-from witcap.generate.kinds import Kind
 from witcap.generate.load import build_generator
 from witcap.generate.lstm.generator import LstmGenerator
 from witcap.generate.settings import (
@@ -28,26 +27,21 @@ from witcap.generate.settings import (
     T5Settings,
 )
 from witcap.generate.sight import SightedModel
-from witcap.generate.spans import Span
 from witcap.generate.t5.generator import T5Generator
 from witcap.generate.vocabulary import Vocabulary
 from witcap.images.crop import Crop
 from witcap.images.file import ImageFile
 from witcap.index.search import Index
 from witcap.progress import batched, track
-from witcap.sources.records import SEPARATOR
 from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
 from witcap.text import rules
-from witcap.text.file_wording import file_wording
-from witcap.text.record import record_sentences
-from witcap.text.sentences import sentences
-from witcap.text.tokens import join, split_caption
-from witcap.text.words import FUNCTION_WORDS, stems
+from witcap.text.words import FUNCTION_WORDS
 from witcap.train import stand_ins, warm_start
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import Task, fit, output_folder
 from witcap.train.schedule import Schedule
+from witcap.train.targets import targets_of, within_sight
 
 # How often training hides each input from `lstm` and `t5`, so that any may be missing later.
 _MASKING = {"file-name": 0.15, "title": 0.06, "text": 0.15, "description": 0.05, "image": 0.05}
@@ -118,7 +112,7 @@ class GeneratorTask(Task[list[_Draw]]):
             Example(
                 d.context,
                 next(images) if d.shows_image else None,
-                _targets(d.row, settings),
+                targets_of(d.row, settings),
                 d.neighbours,
             )
             for d in draws
@@ -126,18 +120,17 @@ class GeneratorTask(Task[list[_Draw]]):
         if not any(draw.row.kinds for draw in draws):
             return examples
         read = zip(examples, draws, self.generator.spans(examples), strict=True)
-        return [_within_sight(example, draw.row, spans) for example, draw, spans in read]
+        return [within_sight(example, draw.row, spans) for example, draw, spans in read]
 
     def _size(self, draw: _Draw) -> tuple[int, int]:
-        targets = _targets(draw.row, self.generator.settings)
+        targets = targets_of(draw.row, self.generator.settings)
         example = Example(draw.context, None, targets, draw.neighbours)
         length = self.generator.input_length(example) + 11 * draw.shows_image
         return (length // 24, example.target_length)
 
     def _draw(self, row: Row, chance: random.Random) -> _Draw:
-        if not self.masks or (
-            row.kinds and not (row.figure.caption and chance.random() < _MASK_LABELLED)
-        ):
+        is_spared = row.kinds and not (row.figure.caption and chance.random() < _MASK_LABELLED)
+        if is_spared or not self.masks:
             return _whole(row)
         hidden = [name for name, share in _MASKING.items() if chance.random() < share]
         if row.digest and chance.random() < _MASK_CONTEXT:
@@ -191,7 +184,7 @@ def train_generator(
         require(val, data.val, "a caption and an image")
         train, repeats = _with_stand_ins(train) if copies else (train, [])
         train = data.spread(train) + labelled
-        targets = [target for row in train for target in _targets(row, settings).values()]
+        targets = [target for row in train for target in targets_of(row, settings).values()]
 
         digests = [row.digest for row in pictured[:_STATISTICS_ROWS]]
         images = torch.from_numpy(known_image_features(encoder, digests, train_crops[0]))
@@ -277,33 +270,6 @@ def _neighbours(
         for neighbour in found
         if all_articles or not is_set_aside(Figure(context=Context(neighbour.page_title)))
     )
-
-
-def _targets(row: Row, settings: GeneratorSettings) -> dict[Kind, tuple[str, ...]]:
-    """The tokens to write. `lstm` and `t5` learn first sentences, which is what editors want."""
-    caption = row.figure.caption
-    if isinstance(settings, SightedSettings):
-        caption = next(iter(sentences(caption)), caption)
-    if settings.target == "title-and-caption":
-        caption = f"{row.figure.context.page_title} {SEPARATOR} {caption}"
-    texts: dict[Kind, str] = {"usual": caption} if row.figure.caption else {}
-    return {kind: split_caption(text) for kind, text in (texts | dict(row.kinds)).items()}
-
-
-def _within_sight(example: Example, row: Row, spans: Sequence[Span]) -> Example:
-    """Less the labelled captions that rest on evidence which the generator doesn't get to read."""
-    context = row.figure.context
-    given = stems(
-        " ".join((context.title, context.text, *record_sentences(context), file_wording(context)))
-    )
-    unread = given - stems(" ".join(join(span.tokens) for span in spans))
-
-    def is_readable(target: Sequence[str]) -> bool:
-        lost = [token for token in target if stems(token) & unread]
-        return len(lost) < 2 and all(token.islower() for token in lost)
-
-    kept = {k: t for k, t in example.targets.items() if k == "usual" or is_readable(t)}
-    return replace(example, targets=kept or example.targets)
 
 
 def _tag_ids(vocabulary: Vocabulary, count: int) -> list[int]:
