@@ -195,8 +195,8 @@ OF_EACH_KIND = {
 def kinds(caption, monkeypatch, reader):
     """The suggestions' texts and kinds, where the reranker prefers the earlier candidates."""
     proposal = toy.proposal(*OF_EACH_KIND)
-    written = [replace(c, kind=OF_EACH_KIND[c.text]) for c in proposal.candidates]
-    ranked = [Scored(n, -n, {"likelihood": -100.0 * n}) for n in range(len(written))]
+    written = [replace(c, kind=OF_EACH_KIND[c.text], per_token=-0.55) for c in proposal.candidates]
+    ranked = [Scored(n, -n, {"likelihood": -n}) for n in range(len(written))]
     proposals = [replace(proposal, candidates=written)]
     monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposals)
     monkeypatch.setattr(Reranker, "rerank", lambda *_: ranked)
@@ -207,8 +207,18 @@ def kinds(caption, monkeypatch, reader):
 def test_the_best_is_followed_by_one_of_each_kind_and_then_by_one_that_adds_a_word(kinds, caption):
     assert list(kinds().values()) == ["usual", "short", "full", "tied", "usual"]
     assert list(kinds())[::4] == ["A blue tower in Kalo", "A blue stone tower in Kalo"]
-    assert list(kinds("-n", 2)) == ["A blue tower in Kalo", "Kalo tower"]
+    assert list(kinds("-n", 2).values()) == ["usual", "full"]
     assert "2. Kalo tower\n       short; supported" in caption().out
+
+
+def test_a_caption_that_is_likely_for_its_kind_can_come_first(caption, monkeypatch):
+    proposal = toy.proposal("A tower in Kalo", "Kalo tower")
+    usual, short = proposal.candidates
+    for per_token, first in ((-0.05, short), (-1.5, usual)):
+        written = [usual, replace(short, kind="short", per_token=per_token)]
+        proposals = [replace(proposal, candidates=written)]
+        monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_, p=proposals: p)
+        assert texts(caption("--json").json)[0] == first.text
 
 
 def test_an_unverified_caption_comes_last_whatever_its_kind(kinds, reader):

@@ -16,36 +16,32 @@ from witcap.rank.reranker import Reranker
 from witcap.text import rules
 from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH
-from witcap.text.words import PICTURE_WORDS, content_words, gist, stem, stems, words
+from witcap.text.words import PICTURE_WORDS, content_words, gist, stem, stems
 
-# So many of the reranker's best contend for the first place, and of each other kind for its place.
-_CONTENDERS, _OF_A_KIND = 3, 2
+# In the reranker's points, and fitted to blind judgements of suggestions for validation rows.
+# A caption of a named kind gains if its likelihood per token is above that kind's par.
+_PAR, _LIKELIHOOD_WORTH = {"short": -0.55, "full": -0.55, "tied": -0.4}, 40
+_UNVERIFIED_COST, _NEW_KIND_WORTH, _NEW_WORD_WORTH = 12.0, 8.0, 6.0
 _MOST_ROUNDS = 3
-_SHORTER_BY = 3  # words, which make a short caption worth having though it adds none
 
 
 @dataclass(frozen=True)
 class Shortlist:
     scored: Sequence[Scored] = ()  # in the order in which the checker should read them
-    scale: float = 0.0  # from the cost of unverified claims to a part of the score
+    unverified_cost: float = 0.0
 
 
 def rerank(reranker: Reranker, draft: Draft) -> Shortlist:
-    """The best few, then the likeliest of each kind, then others that add a word, then the rest."""
     if not (pool := draft.pool) or not pool.candidates:
         return Shortlist()
     with rules.using(reranker.settings.text_rules):
-        offer = pool.offer(draft.found)
-        ranked = reranker.rerank(offer, draft.evidence.image)
-    scored = {pool.candidates[one.number]: one.parts for one in ranked}
-    order = [*scored][:_CONTENDERS]
-    by_likelihood = sorted(scored, key=lambda candidate: -candidate.per_token)
-    for kind in KINDS[1:]:
-        order += [c for c in by_likelihood if c.kind == kind][:_OF_A_KIND]
-    for candidate in scored:
-        order += [candidate] * _adds_a_word(candidate, order)
-    listed = [(candidate, scored[candidate]) for candidate in dict.fromkeys([*order, *scored])]
-    return Shortlist(listed, reranker.inflation(offer.situation))
+        ranked = reranker.rerank(pool.offer(draft.found), draft.evidence.image)
+    scored = []
+    for one in ranked:
+        candidate = pool.candidates[one.number]
+        lead = candidate.per_token - _PAR.get(candidate.kind, candidate.per_token)
+        scored.append((candidate, one.parts | {"kind": round(_LIKELIHOOD_WORTH * lead, 4)}))
+    return Shortlist(sorted(scored, key=lambda one: -sum(one[1].values())), _UNVERIFIED_COST)
 
 
 def likeliest(draft: Draft) -> Shortlist:
@@ -58,7 +54,7 @@ def judge(draft: Draft, shortlist: Shortlist) -> list[Caption]:
     """Twice as many as are wanted, and more if too few are free of conflicts."""
     sound: list[Caption] = []
     for part in islice(batched(shortlist.scored, 2 * draft.count + 1), _MOST_ROUNDS):
-        sound += _sound(draft.evidence.judged(part, shortlist.scale))
+        sound += _sound(draft.evidence.judged(part, shortlist.unverified_cost))
         if len(sound) >= draft.count:
             break
     if draft.pool and not sound and draft.evidence.language == ENGLISH:
@@ -67,22 +63,26 @@ def judge(draft: Draft, shortlist: Shortlist) -> list[Caption]:
 
 
 def choose(judged: Sequence[Caption], count: int) -> list[Caption]:
-    """The best, then one of each other kind. The unverified and the repeats come last."""
-    chosen = sorted(judged[:_CONTENDERS], key=lambda caption: -caption.score)[:1]
-    rest = [caption for caption in judged if caption not in chosen]
+    """The best, then others that differ: `short`, `full` and `tied` first, the unverified last."""
+    chosen = sorted(judged, key=lambda caption: -caption.score)[:1]
+    places: dict[str, int] = {}
 
-    def worth(caption: Caption) -> tuple[bool, bool, int]:
-        is_new_kind = caption.kind != "usual" and all(c.kind != caption.kind for c in chosen)
-        is_shorter = len(words(caption.text)) + _SHORTER_BY <= len(words(chosen[0].text))
-        is_wanted_short = is_new_kind and caption.kind == "short" and is_shorter
-        differs = is_wanted_short or _adds_a_word(caption, chosen)
-        place = KINDS.index(caption.kind) if caption.kind and is_new_kind else len(KINDS)
-        return caption.verdict == "supported", differs, -place
+    def is_new_kind(caption: Caption) -> bool:
+        return caption.kind != "usual" and all(other.kind != caption.kind for other in chosen)
 
-    while rest and len(chosen) < count:
-        chosen.append(max(rest, key=worth))
-        rest.remove(chosen[-1])
-    return chosen
+    def worth(caption: Caption) -> float:
+        adds_a_word = bool(stems(caption.text).difference(*(stems(c.text) for c in chosen)))
+        return (
+            caption.score + _NEW_KIND_WORTH * is_new_kind(caption) + _NEW_WORD_WORTH * adds_a_word
+        )
+
+    while len(chosen) < min(count, len(judged)):
+        best = max((caption for caption in judged if caption not in chosen), key=worth)
+        places[best.text] = (
+            KINDS.index(best.kind) if best.kind and is_new_kind(best) else len(KINDS)
+        )
+        chosen.append(best)
+    return chosen[:1] + sorted(chosen[1:], key=lambda c: (c.verdict != "supported", places[c.text]))
 
 
 def after_quotes(
@@ -116,10 +116,6 @@ def _adds_something(caption: Caption, context: Context) -> bool:
         w for w in content_words(caption.text) if w not in PICTURE_WORDS and stem(w) not in given
     )
     return caption.verdict == "supported" and caption.kind != "tied" and any(added)
-
-
-def _adds_a_word(one: Candidate | Caption, others: Sequence[Candidate | Caption]) -> bool:
-    return bool(stems(one.text).difference(*(stems(other.text) for other in others)))
 
 
 def _sound(captions: Sequence[Caption]) -> list[Caption]:

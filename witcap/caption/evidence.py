@@ -8,7 +8,6 @@ from witcap.caption.suggestions import Caption
 from witcap.check.claims import Claim, verdict_of
 from witcap.check.evidence import Evidence
 from witcap.check.judge import Judge
-from witcap.check.names import names_in
 from witcap.check.pointing import by_rule
 from witcap.check.sight import Sight
 from witcap.embed.embedder import Embedder
@@ -18,11 +17,6 @@ from witcap.images.file import ImageFile
 from witcap.images.loader import ImageLoader
 from witcap.text import rules
 from witcap.text.language import ENGLISH, figure_language
-from witcap.text.words import stems
-
-# What being unverified costs in the reranker's points, by the worst that a caption adds to the
-# record and the title. Their own words in a new order are seldom false, and often read better.
-_NEW_NAME, _NEW_WORD, _NEW_ORDER = 1.0, 0.5, 0.1
 
 Scored = tuple[Candidate, dict[str, float]]  # with its score's parts
 
@@ -39,7 +33,6 @@ class FigureEvidence:
         self.words = Evidence(self.context, self.language)
         image = self.image if self.language == ENGLISH else None
         self._sight = Sight(lambda: self.embedder, image) if image else None
-        self._given = {stem for p in (*self.words.record, *self.words.title) for stem in p.stems}
         self._claims: dict[str, list[Claim]] = {}
 
     @property
@@ -51,16 +44,14 @@ class FigureEvidence:
         """By the rules alone, which are cheap enough for every candidate."""
         return verdict_of(by_rule(text, self.words)) != "conflict"
 
-    def judged(self, scored: Sequence[Scored], scale: float = 0.0) -> list[Caption]:
-        """`scale` turns the cost of being unverified into a part of the score."""
+    def judged(self, scored: Sequence[Scored], unverified_cost: float = 0.0) -> list[Caption]:
         new = [candidate.text for candidate, _ in scored if candidate.text not in self._claims]
         self._claims |= zip(new, self.judge.claims(new, self.words, self._sight), strict=True)
         captions = []
         for candidate, parts in scored:
             verdict = verdict_of(claims := self._claims[text := candidate.text])
-            if scale:
-                cost = 0.0 if verdict == "supported" else max(self.risk(text), _NEW_ORDER)
-                parts = parts | {"check": round(-scale * cost, 4) + 0.0}
+            if unverified_cost:
+                parts = parts | {"check": 0.0 if verdict == "supported" else -unverified_cost}
             score, lacking = round(sum(parts.values()), 4), absent(text, self.words)
             captions.append(
                 Caption(
@@ -75,12 +66,6 @@ class FigureEvidence:
                 )
             )
         return captions
-
-    def risk(self, text: str) -> float:
-        """What it would cost if it were unverified."""
-        if any(stems(text[start:end]) - self._given for start, end in names_in(text, self.words)):
-            return _NEW_NAME
-        return _NEW_WORD if stems(text) - self._given else 0.0
 
 
 def gather(

@@ -51,8 +51,8 @@ class Reranker:
         return reranker
 
     def rerank(self, offer: Offer, image: ImageFile | None) -> list[Scored]:
-        """All of them, best first. Those that were compared with the image precede the others."""
-        seen, signals = self.compared(offer, image)
+        """All of them, best first."""
+        _, signals = self.compared(offer, image)
         scored = []
         for number, parts in enumerate((signals * self._weights(offer.situation)).tolist()):
             groups: dict[str, float] = {}
@@ -60,7 +60,7 @@ class Reranker:
                 groups[signal.group] = groups.get(signal.group, 0.0) + part
             groups = {group: round(part, 4) for group, part in groups.items()}
             scored.append(Scored(number, round(sum(groups.values()), 4), groups))
-        return sorted(scored, key=lambda one: (one.number not in seen, -one.score))
+        return sorted(scored, key=lambda one: -one.score)
 
     def compared(self, offer: Offer, image: ImageFile | None) -> tuple[list[int], np.ndarray]:
         """The candidates worth comparing with the image, and all signals with that filled in."""
@@ -72,10 +72,6 @@ class Reranker:
             matches = vectors @ self.embedder.images([image])[0]
             signals[seen, IMAGE] = _IMAGE_SCALE * (matches - matches.mean())
         return seen, signals
-
-    def inflation(self, situation: int) -> float:
-        """Training inflates the weights, and choosing needs scores on the prior's scale."""
-        return float(np.linalg.norm(self._weights(situation))) / self.model.prior.norm().item()
 
     def _weights(self, situation: int) -> np.ndarray:
         return self.model(situation).detach().numpy()
