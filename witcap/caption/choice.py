@@ -21,7 +21,9 @@ from witcap.text.words import PICTURE_WORDS, content_words, gist, stem, stems
 # In the reranker's points, and fitted to blind judgements of suggestions for validation rows.
 # A caption of a named kind gains if its likelihood per token is above that kind's par.
 _PAR, _LIKELIHOOD_WORTH = {"short": -0.55, "full": -0.55, "tied": -0.4}, 40
-_UNVERIFIED_COST, _NEW_KIND_WORTH, _NEW_WORD_WORTH = 12.0, 8.0, 6.0
+_NEW_KIND_WORTH, _NEW_WORD_WORTH = 8.0, 6.0
+# With no named kinds to turn to, a high cost would favour scraps of the file's name.
+_UNVERIFIED_COST, _UNVERIFIED_COST_WITHOUT_KINDS = 12.0, 1.0
 _MOST_ROUNDS = 3
 
 
@@ -41,7 +43,9 @@ def rerank(reranker: Reranker, draft: Draft) -> Shortlist:
         candidate = pool.candidates[one.number]
         lead = candidate.per_token - _PAR.get(candidate.kind, candidate.per_token)
         scored.append((candidate, one.parts | {"kind": round(_LIKELIHOOD_WORTH * lead, 4)}))
-    return Shortlist(sorted(scored, key=lambda one: -sum(one[1].values())), _UNVERIFIED_COST)
+    has_kinds = any(candidate.kind in _PAR for candidate in pool.candidates)
+    cost = _UNVERIFIED_COST if has_kinds else _UNVERIFIED_COST_WITHOUT_KINDS
+    return Shortlist(sorted(scored, key=lambda one: -sum(one[1].values())), cost)
 
 
 def likeliest(draft: Draft) -> Shortlist:
