@@ -21,6 +21,7 @@ from witcap.commands.main import main
 from witcap.frozen import load
 from witcap.generate.vlm.chat import Answer
 from witcap.progress import notes
+from witcap.rank.critic import Critic
 from witcap.train import presets
 from witcap.wiki.client import fetch, pace
 
@@ -104,6 +105,18 @@ def reader(request, monkeypatch):
         judge,
         "find_model",
         lambda name, *more: stand_in if name == "checker" else real(name, *more),
+    )
+    return stand_in
+
+
+@pytest.fixture(autouse=True)
+def critic(request, monkeypatch):
+    """And another takes the default critic's."""
+    if request.node.get_closest_marker("shipped"):
+        return None
+    real, stand_in = Critic.load, toy.ListedCritic()
+    monkeypatch.setattr(
+        Critic, "load", lambda found, on: stand_in if found.name == "critic" else real(found, on)
     )
     return stand_in
 

@@ -177,6 +177,19 @@ class WordReader:
         return Reading.of_whole(chances, text, premise)
 
 
+class ListedCritic:
+    """Stands in for the critic. It passes every caption, unless `says` holds other odds."""
+
+    def __init__(self):
+        self.says, self.asked = {}, []
+
+    def read(self, captions, evidence):
+        from witcap.rank.critic import Opinion
+
+        self.asked += captions
+        return [Opinion(*self.says.get(text, (20, 0))) for text in captions]
+
+
 def save_t5(folder):
     import torch
     from tokenizers import Tokenizer, models

@@ -18,7 +18,7 @@ _FIELDS = {
     "description": ("file_description", "file_date", "file_creator"),
 }
 INPUTS = (*_FIELDS, "context", "image")
-CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank", "entailment")
+CAPTION_INPUTS = (*INPUTS, "retrieval", "rerank", "critic", "entailment")
 ALT_INPUTS = (*_FIELDS, "context", "retrieval", "entailment")
 CHECK_INPUTS = (*INPUTS, "entailment")
 
@@ -129,6 +129,7 @@ class Neighbour:
     score: float
     page_title: str
     page_url: str
+    near: bool = True  # otherwise it is only the best that the index has
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ import toy
 
 from witcap import Captioner, Context
 from witcap.batch import jobs, journal, runner
+from witcap.embed.embedder import Embedder
+from witcap.generate.base import BaseGenerator
+from witcap.generate.interface import Likelihood
 from witcap.images.file import ImageFile
 from witcap.rank import signals
 from witcap.rank.reranker import Offer, Reranker, Scored
@@ -195,7 +198,7 @@ OF_EACH_KIND = {
 def kinds(caption, monkeypatch, reader):
     """The suggestions' texts and kinds, where the reranker prefers the earlier candidates."""
     proposal = toy.proposal(*OF_EACH_KIND)
-    written = [replace(c, kind=OF_EACH_KIND[c.text], per_token=-0.55) for c in proposal.candidates]
+    written = [replace(c, kind=OF_EACH_KIND[c.text]) for c in proposal.candidates]
     ranked = [Scored(n, -n, {"likelihood": -n}) for n in range(len(written))]
     proposals = [replace(proposal, candidates=written)]
     monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_: proposals)
@@ -207,18 +210,57 @@ def kinds(caption, monkeypatch, reader):
 def test_the_best_is_followed_by_one_of_each_kind_and_then_by_one_that_adds_a_word(kinds, caption):
     assert list(kinds().values()) == ["usual", "short", "full", "tied", "usual"]
     assert list(kinds())[::4] == ["A blue tower in Kalo", "A blue stone tower in Kalo"]
-    assert list(kinds("-n", 2).values()) == ["usual", "full"]
+    assert list(kinds("-n", 2).values()) == ["usual", "tied"]
     assert "2. Kalo tower\n       short; supported" in caption().out
 
 
-def test_a_caption_that_is_likely_for_its_kind_can_come_first(caption, monkeypatch):
-    proposal = toy.proposal("A tower in Kalo", "Kalo tower")
-    usual, short = proposal.candidates
-    for per_token, first in ((-0.05, short), (-1.5, usual)):
-        written = [usual, replace(short, kind="short", per_token=per_token)]
-        proposals = [replace(proposal, candidates=written)]
-        monkeypatch.setattr("witcap.generate.base.BaseGenerator.propose", lambda *_, p=proposals: p)
-        assert texts(caption("--json").json)[0] == first.text
+def test_the_critic_decides_between_close_candidates(kinds, critic):
+    critic.says["A blue tower in Kalo"] = (1, 0)
+    assert list(kinds("-n", 1)) == ["Blue tower at Kalo"]
+    for part in ("critic", "entailment"):
+        assert list(kinds("-n", 1, "--without", part)) == ["A blue tower in Kalo"]
+
+
+def test_a_useful_caption_is_preferred_to_a_bare_one(kinds, critic):
+    critic.says["A blue tower in Kalo, seen from the weir"] = (20, 1)
+    assert list(kinds("-n", 1).values()) == ["full"]
+
+
+def test_a_weak_caption_only_fills_a_place_comes_last_and_says_so(kinds, critic, caption):
+    weak = "A blue tower in Kalo, whose bells rang at dusk"
+    critic.says[weak] = (-0.1, 1)
+    assert weak not in kinds()
+    found = caption("-n", 6, "--json").json["captions"]
+    assert [c["weak"] for c in found] == [False] * 5 + [True] and found[5]["text"] == weak
+    assert "tied, weak; supported" in caption("-n", 6).out
+
+
+def test_a_pretrained_decoders_likelihood_counts_beside_the_critic(caption, critic, monkeypatch):
+    totals = {"A tower in Kalo": -4.0, "A tower of in Kalo": -20.0}
+    critic.says = dict.fromkeys(totals, (1, 0))
+    for is_pretrained in (False, True):
+        proposal = replace(
+            toy.proposal(*totals),
+            judge=lambda judged: [Likelihood(totals[text], 0.0) for text in judged],
+            is_pretrained=is_pretrained,
+        )
+        monkeypatch.setattr(BaseGenerator, "propose", lambda *_, p=proposal: [p])
+        assert [c["weak"] for c in caption("--json").json["captions"]] == [False, is_pretrained]
+
+
+def test_the_checker_reads_only_the_captions_that_would_be_shown(kinds, reader):
+    (best,) = kinds("-n", 1)
+    reader.says[best], reader.asked[:] = (0, 0, 1), []
+    (second,) = kinds("-n", 1)
+    assert {text for _, texts in reader.asked for text in texts} == {best, second}
+
+
+def test_only_near_neighbours_are_printed(caption, monkeypatch):
+    found = caption("--json").json["neighbours"]
+    monkeypatch.setattr(Embedder, "is_near", lambda _, score: score >= found[0]["score"])
+    near = [n["text"] for n in caption("--json").json["neighbours"] if n["near"]]
+    printed = caption().out.partition("Nearest Wikipedia captions:\n")[2].partition("\n\n")[0]
+    assert 0 < len(near) == len(printed.splitlines()[::2]) < len(found)
 
 
 def test_an_unverified_caption_comes_last_whatever_its_kind(kinds, reader):

@@ -10,6 +10,7 @@ import toy
 
 from witcap.index import starter
 from witcap.index.manifest import Manifest
+from witcap.index.search import Index
 from witcap.store import checkpoint, upgrade
 
 
@@ -19,8 +20,8 @@ def ship(tiny, tmp_path, monkeypatch):
     heads = shutil.copytree(tiny.embedder, tmp_path / "weights/heads")
     monkeypatch.setattr(checkpoint, "SHIPPED", heads.parent)
     Path("sample.txt").write_text("A red house")
-    monkeypatch.setattr(starter, "_DUMP", "sample.txt")
-    monkeypatch.setattr(starter, "starter_dump", lambda: Path(starter._DUMP))
+    monkeypatch.setattr(starter, "DUMP", "sample.txt")
+    monkeypatch.setattr(starter, "starter_dump", lambda: Path(starter.DUMP))
 
     def other_weights():
         with toy.edited_settings(heads) as settings:
@@ -57,7 +58,8 @@ def test_the_starter_follows_the_shipped_heads_until_its_user_adds_to_it(witcap,
         return Manifest.read(starter.find_index()).build
 
     first = build()
-    assert build() == first
+    assert build() == first and Index(starter.find_index()).is_starter
+    assert not Index(tiny.index).is_starter
     ship()
     assert build() != first
     assert witcap("index", "add", tiny.val, "--index", starter.find_index()).status == 0

@@ -26,6 +26,7 @@ SHOWN = {
     "{{cvt|2|-|7|m3|abbr=on}}": "2–7 m³",
     "A dam ({{Convert|1=12|2=m}})": "A dam (12 m)",
     "Built {{circa|1710|1720}}": "Built c. 1710 – c. 1720",
+    "{{longitem|line-height:1.25em|A bust}} {{longitem|in Rome}}": "A bust in Rome",
     "{{small|{{nowrap|1=Built {{c.|1710}}}}}}": "Built c. 1710",
     "{{lang|it|La Torre|italic=no}}, {{lang-nl|De Toren}}": "La Torre, De Toren",
     "6×10<sup>23</sup> of CO<sub>2</sub>": "6×10²³ of CO₂",

@@ -52,7 +52,7 @@ class Shown:
 class Suggestions(Shown, suggestions.Suggestions):
     def _body(self) -> str:
         captions = (
-            marked(c.text, c.claims, " · ".join(filter(None, (c.kind, c.verdict))))
+            marked(c.text, c.claims, " · ".join(filter(None, (c.label, c.verdict))))
             for c in self.captions
         )
         return numbered(captions) + remarks(self.notes)

@@ -1,7 +1,9 @@
 """Writing the candidates that the reranker chooses among."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from witcap.caption import other_languages
 from witcap.caption.evidence import FigureEvidence
@@ -39,6 +41,15 @@ class Pool:
             texts, self.proposals, context, found.texts, found.precedents, self.support, grounds
         )
         return Offer(texts, table, signals.situation(context))
+
+    def fluency(self, texts: Sequence[str]) -> dict[str, float]:
+        """A pretrained decoder's log-likelihoods, if there is one, partly evened out for length."""
+        judges = (p.judge for p in self.proposals if p.is_pretrained and p.judge)
+        return {
+            text: likelihood.total / math.sqrt(len(text.split()) + 1)
+            for judge in islice(judges, 1)
+            for text, likelihood in zip(texts, judge(texts), strict=True)
+        }
 
 
 @dataclass(frozen=True)

@@ -1,92 +1,81 @@
-"""From one figure's candidates to its suggestions: scoring, judging and choosing."""
+"""Choosing a figure's suggestions from its shortlist: the best, and then others that differ."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from witcap.caption.candidates import Draft
-from witcap.caption.evidence import FigureEvidence, Scored
+from witcap.caption.evidence import FigureEvidence
+from witcap.caption.shortlist import Entry
 from witcap.caption.suggestions import Caption
 from witcap.figure import Context
 from witcap.generate.cuts import DESCRIPTION, last_resorts
 from witcap.generate.interface import Candidate
 from witcap.generate.kinds import KINDS
-from witcap.progress import batched
-from witcap.rank.reranker import Reranker
-from witcap.text import rules
 from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH
 from witcap.text.words import PICTURE_WORDS, content_words, gist, stem, stems
 
-# In the reranker's points, and fitted to blind judgements of suggestions for validation rows.
-# A caption of a named kind gains if its likelihood per token is above that kind's par.
-_PAR, _LIKELIHOOD_WORTH = {"short": -0.55, "full": -0.55, "tied": -0.4}, 40
-_NEW_KIND_WORTH, _NEW_WORD_WORTH = 8.0, 6.0
-# With no named kinds to turn to, a high cost would favour scraps of the file's name.
-_UNVERIFIED_COST, _UNVERIFIED_COST_WITHOUT_KINDS = 12.0, 1.0
-_MOST_ROUNDS = 3
+# A higher cost would put scraps of the file's name ahead of harmless guesses.
+_UNVERIFIED_COST = 1.0
+# For the places after the first, and chosen on the graded captions in `data/critic/val.jsonl`.
+_NEW_KIND_WORTH, _NEW_WORD_WORTH, _CHECKS_WEIGHT = 16.0, 32.0, 8.0
+_WITHOUT_A_CRITIC = 4.0  # the reranker's scores lie so much closer together than the critic's
 
 
-@dataclass(frozen=True)
-class Shortlist:
-    scored: Sequence[Scored] = ()  # in the order in which the checker should read them
-    unverified_cost: float = 0.0
-
-
-def rerank(reranker: Reranker, draft: Draft) -> Shortlist:
-    if not (pool := draft.pool) or not pool.candidates:
-        return Shortlist()
-    with rules.using(reranker.settings.text_rules):
-        ranked = reranker.rerank(pool.offer(draft.found), draft.evidence.image)
-    scored = []
-    for one in ranked:
-        candidate = pool.candidates[one.number]
-        lead = candidate.per_token - _PAR.get(candidate.kind, candidate.per_token)
-        scored.append((candidate, one.parts | {"kind": round(_LIKELIHOOD_WORTH * lead, 4)}))
-    has_kinds = any(candidate.kind in _PAR for candidate in pool.candidates)
-    cost = _UNVERIFIED_COST if has_kinds else _UNVERIFIED_COST_WITHOUT_KINDS
-    return Shortlist(sorted(scored, key=lambda one: -sum(one[1].values())), cost)
-
-
-def likeliest(draft: Draft) -> Shortlist:
-    """In place of reranking: the generator's own order."""
-    candidates = draft.pool.candidates if draft.pool else []
-    return Shortlist([(one, {"likelihood": round(one.per_token, 4)}) for one in candidates])
-
-
-def judge(draft: Draft, shortlist: Shortlist) -> list[Caption]:
-    """Twice as many as are wanted, and more if too few are free of conflicts."""
-    sound: list[Caption] = []
-    for part in islice(batched(shortlist.scored, 2 * draft.count + 1), _MOST_ROUNDS):
-        sound += _sound(draft.evidence.judged(part, shortlist.unverified_cost))
-        if len(sound) >= draft.count:
+def choose(draft: Draft, shortlist: Sequence[Entry], varies: bool = True) -> list[Caption]:
+    """The checker is slow, and only ever lowers a score, so it reads just those that would win."""
+    evidence, read = draft.evidence, set[str]()
+    while True:
+        chosen = list(islice(_varied(shortlist) if varies else shortlist, draft.count))
+        captions = evidence.judged([(entry.candidate, entry.parts) for entry in chosen])
+        if not (verdicts := {c.text: c.verdict for c in captions if c.text not in read}):
             break
-    if draft.pool and not sound and draft.evidence.language == ENGLISH:
-        return _sound(draft.evidence.judged([(c, {}) for c in last_resorts(draft.pool.context)]))
-    return sound
+        read.update(verdicts)
+        shortlist = [
+            replace(entry, parts=entry.parts | {"check": -_UNVERIFIED_COST})
+            if varies and verdicts.get(entry.text) == "unverified"
+            else entry
+            for entry in shortlist
+            if verdicts.get(entry.text) != "conflict"
+        ]
+    if draft.pool and not chosen and evidence.language == ENGLISH:
+        return _sound(evidence.judged([(c, {}) for c in last_resorts(draft.pool.context)]))
+    captions = [replace(c, weak=_is_weak(entry)) for c, entry in zip(captions, chosen, strict=True)]
+    return captions[:1] + sorted(captions[1:], key=_place) if varies else captions
 
 
-def choose(judged: Sequence[Caption], count: int) -> list[Caption]:
-    """The best, then others that differ: `short`, `full` and `tied` first, the unverified last."""
-    chosen = sorted(judged, key=lambda caption: -caption.score)[:1]
-    places: dict[str, int] = {}
+def _varied(shortlist: Sequence[Entry]) -> Iterator[Entry]:
+    """The best score, then whichever adds most. No weak one is taken while a sound one is left."""
+    left, said, kinds = list(shortlist), set[str](), set[str]()
 
-    def is_new_kind(caption: Caption) -> bool:
-        return caption.kind != "usual" and all(other.kind != caption.kind for other in chosen)
-
-    def worth(caption: Caption) -> float:
-        adds_a_word = bool(stems(caption.text).difference(*(stems(c.text) for c in chosen)))
+    def worth(entry: Entry) -> float:
+        if not kinds:
+            return entry.score
+        # The reranker favours the usual caption, so the critic's word alone counts for the others.
+        own = _WITHOUT_A_CRITIC * entry.score
+        if entry.publishable is not None:
+            own = entry.parts["critic"] + _CHECKS_WEIGHT * entry.parts["check"]
+        is_new_kind = entry.candidate.kind not in {*kinds, "usual"}
         return (
-            caption.score + _NEW_KIND_WORTH * is_new_kind(caption) + _NEW_WORD_WORTH * adds_a_word
+            own + _NEW_KIND_WORTH * is_new_kind + _NEW_WORD_WORTH * bool(stems(entry.text) - said)
         )
 
-    while len(chosen) < min(count, len(judged)):
-        best = max((caption for caption in judged if caption not in chosen), key=worth)
-        places[best.text] = (
-            KINDS.index(best.kind) if best.kind and is_new_kind(best) else len(KINDS)
-        )
-        chosen.append(best)
-    return chosen[:1] + sorted(chosen[1:], key=lambda c: (c.verdict != "supported", places[c.text]))
+    while left:
+        yield (best := max(left, key=lambda entry: (not _is_weak(entry), worth(entry))))
+        left.remove(best)
+        said |= stems(best.text)
+        kinds.add(best.candidate.kind)
+
+
+def _is_weak(entry: Entry) -> bool:
+    return entry.publishable is not None and entry.publishable < 0.5
+
+
+def _place(caption: Caption) -> tuple[bool, bool, int]:
+    """The weak come last, after the unverified. Otherwise `short`, `full`, `tied` and `usual`."""
+    kind = (*KINDS[1:], "usual").index(caption.kind)
+    return caption.weak, caption.verdict != "supported", kind
 
 
 def after_quotes(

@@ -44,28 +44,17 @@ class FigureEvidence:
         """By the rules alone, which are cheap enough for every candidate."""
         return verdict_of(by_rule(text, self.words)) != "conflict"
 
-    def judged(self, scored: Sequence[Scored], unverified_cost: float = 0.0) -> list[Caption]:
+    def judged(self, scored: Sequence[Scored]) -> list[Caption]:
         new = [candidate.text for candidate, _ in scored if candidate.text not in self._claims]
         self._claims |= zip(new, self.judge.claims(new, self.words, self._sight), strict=True)
-        captions = []
-        for candidate, parts in scored:
-            verdict = verdict_of(claims := self._claims[text := candidate.text])
-            if unverified_cost:
-                parts = parts | {"check": 0.0 if verdict == "supported" else -unverified_cost}
-            score, lacking = round(sum(parts.values()), 4), absent(text, self.words)
-            captions.append(
-                Caption(
-                    text,
-                    score,
-                    candidate.generator,
-                    lacking,
-                    parts,
-                    verdict,
-                    claims,
-                    candidate.kind,
-                )
-            )
-        return captions
+        return [self._caption(candidate, parts) for candidate, parts in scored]
+
+    def _caption(self, candidate: Candidate, parts: dict[str, float]) -> Caption:
+        claims, score = self._claims[text := candidate.text], round(sum(parts.values()), 4)
+        lacking, verdict = absent(text, self.words), verdict_of(claims)
+        return Caption(
+            text, score, candidate.generator, lacking, parts, verdict, claims, candidate.kind
+        )
 
 
 def gather(

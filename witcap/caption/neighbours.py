@@ -22,6 +22,7 @@ class Retrieved:
     neighbours: list[Neighbour] = field(default_factory=list)  # by the image
     precedents: list[Precedent] = field(default_factory=list)  # by the context's words
     existing: list[ExistingCaption] = field(default_factory=list)  # of the same picture
+    from_starter: bool = False
 
     @classmethod
     def of(
@@ -35,7 +36,8 @@ class Retrieved:
         """`context` is what is left of the figure's own once some of it is withheld."""
         title, own = figure.context.page_title, [figure.caption, *references]
         neighbours = index.neighbours(image, NEIGHBOURS, title, own) if image else []
-        return cls(neighbours, index.precedents(context, _PRECEDENTS, title, own))
+        precedents = index.precedents(context, _PRECEDENTS, title, own)
+        return cls(neighbours, precedents, from_starter=index.is_starter)
 
     @property
     def texts(self) -> list[str]:

@@ -1,21 +1,15 @@
 """From a figure to its captions."""
 
-from collections.abc import Collection, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 from witcap.caption import other_languages
 from witcap.caption.candidates import Draft, write
-from witcap.caption.choice import (
-    after_quotes,
-    choose,
-    judge,
-    likeliest,
-    notes_on_thin_evidence,
-    rerank,
-)
+from witcap.caption.choice import after_quotes, choose, notes_on_thin_evidence
 from witcap.caption.evidence import FigureEvidence, gather
 from witcap.caption.neighbours import Retrieved, retrieve
+from witcap.caption.shortlist import Entry, criticised, likeliest, reranked
 from witcap.caption.suggestions import Caption, Suggestions
 from witcap.check.judge import Judge
 from witcap.errors import UsageError, WitcapError
@@ -27,8 +21,9 @@ from witcap.generate.vlm.generator import ChatGenerator
 from witcap.generate.vlm.names import is_chat
 from witcap.index.search import Index
 from witcap.index.starter import find_index
+from witcap.rank.critic import Critic
 from witcap.rank.reranker import Reranker
-from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_GENERATORS, Checkpoint
+from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_CRITIC, SHIPPED_GENERATORS, Checkpoint
 from witcap.text.language import ENGLISH
 from witcap.wiki.client.cached import Client
 
@@ -45,18 +40,22 @@ class Pipeline:
         *,
         embedder: str | Path | None = None,
         entailment: str | Path = SHIPPED_CHECKER,
+        critic: str | Path = SHIPPED_CRITIC,
         device: str = "auto",
         client: Client | None = None,
     ) -> None:
         self.client = client or Client()
         sources = [n if is_chat(n) else Checkpoint.find(n, "generator") for n in listed(generators)]
         ranker, where = Checkpoint.find(reranker, "reranker"), find_device(device)
+        self._critic = Checkpoint.find(critic, "critic")
         self.generators: list[BaseGenerator | ChatGenerator] = [
             load_chat(source, where) if isinstance(source, str) else load_generator(source, where)
             for source in sources
         ]
         self.reranker, self.judge = Reranker.load(ranker, where), Judge(entailment, device)
-        self._checkpoints = [c for c in (*sources, ranker) if isinstance(c, Checkpoint)]
+        self._checkpoints = [
+            c for c in (*sources, ranker, self._critic) if isinstance(c, Checkpoint)
+        ]
         self.chats = [g for g in self.generators if isinstance(g, ChatGenerator)]
         for chat in self.chats:
             chat.model.load()
@@ -65,6 +64,10 @@ class Pipeline:
     @cached_property
     def index(self) -> Index:
         return self._open_index()
+
+    @cached_property
+    def critic(self) -> Critic:
+        return Critic.load(self._critic, self.reranker.embedder.device)
 
     @cached_property
     def key(self) -> object:
@@ -103,11 +106,19 @@ class Pipeline:
         quoted = [other_languages.quotes(e.context, e.language)[:count] for e in evidence]
         wanted = [count - len(own) for own in quoted]
         drafts = write(generators, [*map(Draft, evidence, found, wanted)], count, reranker.settings)
-        shortlists = [rerank(reranker, draft) if reranks else likeliest(draft) for draft in drafts]
-        judged = map(judge, drafts, shortlists)
-        chosen = map(choose if reranks else lambda captions, most: captions[:most], judged, wanted)
+        shortlists: Iterable[Sequence[Entry]] = map(likeliest, drafts)
+        if reranks:
+            shortlists = (reranked(reranker, draft) for draft in drafts)
+        if reranks and self._criticises(without):
+            shortlists = map(partial(criticised, self.critic), drafts, shortlists)
+        chosen = map(partial(choose, varies=reranks), drafts, shortlists)
         captions = map(after_quotes, quoted, chosen, evidence)
         return [*map(_suggestions, figures, evidence, drafts, captions)]
+
+    def _criticises(self, without: Collection[str]) -> bool:
+        """The critic knows only English and can't see, so it would misjudge a large model."""
+        is_wanted = "critic" not in without and all(chat.is_small for chat in self.chats)
+        return is_wanted and self.judge.unless(without).has_model
 
 
 def _suggestions(
@@ -121,5 +132,6 @@ def _suggestions(
         notes.append(other_languages.note(evidence.language))
     notes += evidence.notes + notes_on_thin_evidence(captions, evidence)
     return Suggestions(
-        figure.image_name, captions, found.neighbours, found.existing, notes, found.related
-    )
+        figure.image_name, captions, found.neighbours, found.existing, notes, found.related,
+        found.from_starter,
+    )  # fmt: skip

@@ -18,6 +18,12 @@ class Caption:
     verdict: Status = "unverified"  # never `conflict`
     claims: list[Claim] = field(default_factory=list)
     kind: Kind | None = None  # alt text has none
+    weak: bool = False  # the critic expects it to need an edit
+
+    @property
+    def label(self) -> str:
+        """Such as `tied, weak`."""
+        return ", ".join(filter(None, (self.kind, "weak" * self.weak)))
 
 
 @dataclass(frozen=True)
@@ -28,12 +34,13 @@ class Suggestions:
     existing: list[ExistingCaption] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     related: list[Neighbour] = field(default_factory=list)  # found by words, with BM25's scores
+    from_starter: bool = False  # whether those and the neighbours are from the starter index
 
     def cells(self) -> dict[str, Any]:
         cells = {}
         for number, caption in enumerate(self.captions, 1):
             cells[f"suggestion_{number}"] = caption.text
-            cells |= {f"kind_{number}": caption.kind} if caption.kind else {}
+            cells |= {f"kind_{number}": caption.label} if caption.kind else {}
             cells[f"verdict_{number}"] = caption.verdict
             cells[f"evidence_{number}"] = evidence_lines(caption.claims)
         existing = "\n".join(caption.with_page for caption in self.existing)

@@ -34,6 +34,10 @@ class Judge:
         """All that its results depend on. No model is loaded to find that out."""
         return self._name and model_key(self._name), self._device
 
+    @property
+    def has_model(self) -> bool:
+        return self._model() is not None
+
     def unless(self, without: Collection[str]) -> "Judge":
         return Judge(None) if "entailment" in without else self
 

@@ -14,11 +14,15 @@ _CAUTION = 3  # among words that go beyond the evidence, a model takes the unsai
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckerSettings(Settings):
+class ReaderSettings(Settings):
     entailment: FrozenModel
     adapter_rank: int = 0
     adapted_layers: int = 0  # the last so many
     half_tokens: int = 256  # that it reads of the record, and of the article
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckerSettings(ReaderSettings):
     # The chances from which a caption is supported or a conflict. These suit an untuned model.
     support: float = 0.98
     conflict: float = 0.95

@@ -103,5 +103,5 @@ def resuming(output: Path | None, failures: Failures) -> Iterator[Path | None]:
 
 def model_files(models: dict[str, Any]) -> list[Input]:
     """The folders that a command's options name, which are inputs too."""
-    named = [models.get(option) for option in ("reranker", "embedder", "entailment")]
+    named = [models.get(option) for option in ("reranker", "embedder", "entailment", "critic")]
     return [*named, *models.get("generators", ()), chosen_folder(models.get("index"))]

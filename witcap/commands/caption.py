@@ -68,13 +68,14 @@ def caption(
             terminal.show("This picture's captions on other pages:")
             for existing in result.existing:
                 _show_with_page(existing.language, existing)
-        if result.neighbours:
+        where = ", in the small starter index" * result.from_starter
+        if near := [neighbour for neighbour in result.neighbours if neighbour.near]:
             terminal.show()
-            terminal.show("Nearest Wikipedia captions:")
-            show_neighbours(result.neighbours)
+            terminal.show(f"Nearest Wikipedia captions{where}:")
+            show_neighbours(near)
         if result.related:
             terminal.show()
-            terminal.show("Captions on the same subject:")
+            terminal.show(f"Captions on the same subject{where}:")
             show_neighbours(result.related)
 
 

@@ -62,6 +62,7 @@ def load_captioner(
     reranker: str,
     embedder: str | None,
     entailment: str,
+    critic: str,
     offline: bool,
     device: str,
 ) -> "Captioner":
@@ -71,6 +72,7 @@ def load_captioner(
         else:
             Checkpoint.find(name, "generator")
     Checkpoint.find(reranker, "reranker")
+    Checkpoint.find(critic, "critic")
     if folder := chosen_folder(index):
         Manifest.read(folder).require_embedder(folder, embedder)
     keep_few_kernels()
@@ -79,8 +81,8 @@ def load_captioner(
     from witcap.wiki.client.cached import Client
 
     return Captioner(
-        index, generators, reranker, embedder=embedder, entailment=entailment, device=device,
-        client=Client(offline),
+        index, generators, reranker, embedder=embedder, entailment=entailment, critic=critic,
+        device=device, client=Client(offline),
     )  # fmt: skip
 
 

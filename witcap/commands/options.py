@@ -11,7 +11,12 @@ from click.core import ParameterSource
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
 from witcap.generate.vlm.names import SMALL
-from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_EMBEDDER, SHIPPED_GENERATORS
+from witcap.store.checkpoint import (
+    SHIPPED_CHECKER,
+    SHIPPED_CRITIC,
+    SHIPPED_EMBEDDER,
+    SHIPPED_GENERATORS,
+)
 from witcap.store.reading import is_text, open_text
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -111,6 +116,7 @@ caption_models = together(
     model("--reranker", "reranker"),
     index_embedder,
     entailment,
+    model("--critic", SHIPPED_CRITIC, "Judges which captions could be published."),
     offline,
     device,
 )

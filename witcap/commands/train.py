@@ -18,7 +18,7 @@ from witcap.frozen.description import FrozenModel
 from witcap.generate.settings import GeneratorSettings, SightedSettings
 from witcap.index.starter import find_index
 from witcap.sources.read import Sources
-from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
+from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_EMBEDDER, Checkpoint
 from witcap.train import presets
 from witcap.train.schedule import Schedule
 
@@ -39,15 +39,16 @@ _run = options.together(
     click.option("--minutes", type=_ABOVE_ZERO, help="Pause after training this long."),
     click.option("--seed", type=int, default=0, help="For the weights, the order and the masks."),
 )
+_val = click.option(
+    "--val",
+    metavar="ROWS",
+    required=True,
+    multiple=True,
+    help="Rows that choose the best epoch. Repeatable.",
+)
 _training = options.together(
     click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
-    click.option(
-        "--val",
-        metavar="ROWS",
-        required=True,
-        multiple=True,
-        help="Rows that choose the best epoch. Repeatable.",
-    ),
+    _val,
     _run,
     click.option(
         "--exclude",
@@ -258,6 +259,38 @@ def checker(
     with team.joined(where := find_device(device)):
         done = train_checker(cases, settings, schedule, output, where, _command_line(), start)
         _report(done, rows)
+
+
+@train.command(
+    epilog="Example: witcap train critic train.tsv --val val.tsv --labels graded.jsonl --output run"
+)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@_val
+@options.labels(required=True)
+@_run
+@options.model("--checker", SHIPPED_CHECKER, "Start from its weights.")
+@options.device
+def critic(
+    sources: tuple[str, ...],
+    val: tuple[str, ...],
+    labels: list[Path],
+    checker: str,
+    output: Path,
+    device: str,
+    **overrides: Any,
+) -> None:
+    """Tune the model that chooses among suggestions, on graded captions of the rows."""
+    from witcap.evaluate.labels import read_cases
+
+    start, rows = Checkpoint.find(checker, "checker"), Sources([*sources, *val], "all")
+    cases, held = read_cases(rows, labels), Sources(val, "all", "val", quiet=True)
+    schedule = _changed(presets.CRITICS["critic"], **overrides)
+    from witcap.frozen.devices import find_device
+    from witcap.train import team
+    from witcap.train.critic import train_critic
+
+    with team.joined(where := find_device(device)):
+        _report(train_critic(cases, held, start, schedule, output, where, _command_line()), rows)
 
 
 def _frozen(name: str | None) -> FrozenModel | None:

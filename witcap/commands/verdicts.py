@@ -25,7 +25,7 @@ def marked(caption: str, claims: Iterable[Claim]) -> str:
 def show_captions(captions: Sequence[Caption]) -> None:
     for number, suggestion in enumerate(captions, 1):
         terminal.show(f"{number:3}. {marked(suggestion.text, suggestion.claims)}")
-        terminal.show(f"{'':7}{suggestion.kind}; {_summary(suggestion.text, suggestion.claims)}")
+        terminal.show(f"{'':7}{suggestion.label}; {_summary(suggestion.text, suggestion.claims)}")
 
 
 def show_alts(alts: Sequence[Caption]) -> None:

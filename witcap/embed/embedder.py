@@ -10,6 +10,7 @@ from torch import Tensor
 
 from witcap.embed.models import Heads, Vse
 from witcap.embed.settings import EmbedderSettings, HeadsSettings, VseSettings, parse_embedder
+from witcap.frozen import catalogue
 from witcap.frozen.encoder import Backbone
 from witcap.frozen.features import image_features, text_features
 from witcap.frozen.load import find_backbone, find_image_encoder
@@ -21,6 +22,8 @@ from witcap.text.words import words
 
 _MAX_WORDS = 64
 _BATCH = 1024
+# Below this score, most captions were of another kind of thing than a validation image shows.
+_NEAR = {catalogue.SIGLIP: 0.08}
 
 
 class Embedder:
@@ -62,6 +65,10 @@ class Embedder:
     @property
     def is_multilingual(self) -> bool:
         return bool(self.backbone and self.backbone.is_multilingual)
+
+    def is_near(self, score: float) -> bool:
+        """True of any score, for an embedder whose scale isn't known."""
+        return not self.backbone or score >= _NEAR.get(self.settings.backbone.name, -np.inf)
 
     def images(self, files: Sequence[ImageFile]) -> np.ndarray:
         """(images, width)."""

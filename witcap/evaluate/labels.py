@@ -11,11 +11,15 @@ from witcap.errors import WitcapError
 from witcap.evaluate.faults import REAL
 from witcap.figure import Context, Figure
 from witcap.generate.kinds import KINDS, Kind
+from witcap.generate.wording import finish
 from witcap.progress import notes
+from witcap.rank.grades import GRADES, Grade
 from witcap.sources.read import Sources
 from witcap.store.reading import parse_json, read_lines
+from witcap.text.words import one_line
 
 _EVIDENCE = {
+    "file": "file_name",
     "description": "file_description",
     "date": "file_date",
     "creator": "file_creator",
@@ -41,6 +45,7 @@ class Case:
     seen: Context  # as much of its context as the labels' writer saw
     captions: list[Labelled] = field(default_factory=list)
     kinds: dict[Kind, str] = field(default_factory=dict)  # empty where the evidence allows none
+    grades: dict[str, Grade] = field(default_factory=dict)
 
     def figures(self) -> Iterator[Figure]:
         """One for each caption, with its `fault` named."""
@@ -65,8 +70,8 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
         if "image_url" in given:
             if not (row := rows.get((given["image_url"], given.get("title")))):
                 return False
-        elif seen or "file" in given:
-            row = Figure(context=Context(file_name=given.get("file", ""), **seen))
+        elif seen:
+            row = Figure(context=Context(**seen))
         else:
             raise ValueError("it has no image_url, and no evidence")
         key = (row.image_name, row.context.page_title) if row.image else line
@@ -74,6 +79,7 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
         case.seen = replace(case.seen, **seen)
         case.captions += _captions(given, row)
         case.kinds = {k: (given[k] or "").strip() for k in KINDS[1:] if k in given} | case.kinds
+        case.grades |= _grades(given.get("graded", {}), row)
         return True
 
     for path in paths:
@@ -91,13 +97,13 @@ def read_cases(source: Sources, paths: Iterable[Path]) -> list[Case]:
                 raise WitcapError(f"{path}: line {place} can't be used: {error}") from error
         if missing:
             notes.warning("%s: %d lines are for other rows, and are left out.", path, missing)
-    if not (found := [case for case in cases.values() if case.captions or case.kinds]):
+    if not (found := [c for c in cases.values() if c.captions or c.kinds or c.grades]):
         raise WitcapError(f"{source}: --labels has no caption for these rows; give its own rows")
     return found
 
 
 def _captions(given: dict[str, Any], row: Figure) -> Iterator[Labelled]:
-    if not given.keys() & {*_TRUE, "false", "captions"}:
+    if not given.keys() & {*_TRUE, "false", "captions", "graded"}:
         raise ValueError("it has no labelled caption")
     if not given.get("guessed"):  # its true captions assume what no evidence says
         yield from (Labelled(given[k].strip(), "supported") for k in _TRUE if given.get(k))
@@ -111,6 +117,18 @@ def _captions(given: dict[str, Any], row: Figure) -> Iterator[Labelled]:
         if (text := caption.get("text", row.caption)).strip():
             text = text[:start] + words + text[end:]
             yield Labelled(text, verdict, caption.get("kind", ""), claims)
+
+
+def _grades(graded: dict[str, Any], row: Figure) -> Iterator[tuple[str, Grade]]:
+    """A caption that quotes the row's description may be given by its start and end there."""
+    for grade, captions in graded.items():
+        if grade not in GRADES or not isinstance(captions, list):
+            raise ValueError(f"`graded` must hold lists named {', '.join(GRADES)}")
+        for text in captions:
+            if isinstance(text, list):
+                text = finish(one_line(row.context.file_description)[slice(*text)])
+            if text.strip():
+                yield text.strip(), GRADES[GRADES.index(grade)]
 
 
 def _fault(status: object) -> Status:

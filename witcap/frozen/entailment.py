@@ -1,6 +1,7 @@
 """A frozen model that says whether one text follows from another, or contradicts it."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -24,11 +25,11 @@ class Entailment(Encoder):
     @torch.inference_mode()
     def chances(self, premise: str, hypothesis: str) -> list[float]:
         """That `hypothesis` follows, is left open, or is contradicted. A long pair is left open."""
-        pair = self._tokenizer.encode(premise, hypothesis)
+        names, pair = self._names, self._tokenizer.encode(premise, hypothesis)
         if len(pair.ids) > self.text.length:
             return [0.0, 1.0, 0.0]
         logits = self._model(torch.tensor([pair.ids], device=self.device)).logits[0]
-        named = dict(zip(self._names, logits.softmax(0).tolist(), strict=True))
+        named = dict(zip(names, logits.softmax(0).tolist(), strict=True))
         follows, contradicts = named["entailment"], named.get("contradiction", 0.0)
         return [follows, 1 - follows - contradicts, contradicts]
 
@@ -48,7 +49,12 @@ class Entailment(Encoder):
         return [self._names.index(label) for label in _LABELS]
 
     def classifier(self) -> Any:
-        """A copy of its own, in float32 but for the table of tokens, which is most of its size."""
+        """Layers of its own, around weights that every copy shares."""
+        return deepcopy(self._model, {id(weight): weight for weight in self._model.parameters()})
+
+    @cached_property
+    def _model(self) -> Any:
+        """In float32, but for the table of tokens, which is most of its size."""
         from transformers import AutoModelForSequenceClassification
 
         self._files.path(WEIGHTS)
@@ -61,10 +67,6 @@ class Entailment(Encoder):
         for parameter in model.parameters():
             parameter.data = parameter.data if parameter is table.weight else parameter.data.float()
         return model.eval().requires_grad_(False).to(self.device)
-
-    @cached_property
-    def _model(self) -> Any:
-        return self._names and self.classifier()
 
     @cached_property
     def _names(self) -> list[str]:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ from witcap.embed.embedder import Embedder
 from witcap.figure import Context, ExistingCaption, Figure, FoundImage, Neighbour, article_key
 from witcap.frozen.devices import find_device
 from witcap.images.file import ImageFile
-from witcap.index import keywords, uses, vectors
+from witcap.index import keywords, starter, uses, vectors
 from witcap.index import manifest as files
 from witcap.index.keywords import Precedent
 from witcap.index.manifest import Manifest
@@ -53,6 +54,10 @@ class Index:
         """All that its answers depend on."""
         return self.manifest.fingerprints, self.embedder.image_encoder.key
 
+    @property
+    def is_starter(self) -> bool:
+        return self.manifest.sources == [starter.DUMP]
+
     @cached_property
     def _captions(self) -> Any:
         return vectors.to_gpu(self._mapped, self.embedder.device)
@@ -66,7 +71,8 @@ class Index:
         def nearest(depth: int) -> list[Neighbour]:
             (hits,) = vectors.nearest(self._captions, query, depth, self.embedder.device)
             selection = "text, page_title, page_url from captions"
-            return [Neighbour(*self._row(selection, *hit)) for hit in hits]
+            found = (Neighbour(*self._row(selection, *hit)) for hit in hits)
+            return [replace(one, near=self.embedder.is_near(one.score)) for one in found]
 
         return _of_others(nearest, count, not_from, unlike)
 

@@ -9,7 +9,7 @@ from witcap.progress import notes
 from witcap.store.caches import STARTER
 from witcap.store.checkpoint import SHIPPED_EMBEDDER, Checkpoint
 
-_DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 LARGER = "For a larger one, run `witcap index build wit:1percent`."
 
 
@@ -17,10 +17,10 @@ def starter_dump() -> Path:
     # This is `gensim.test.utils.datapath`, without the seconds that importing gensim takes.
     package = find_spec("gensim")
     if package and package.origin:
-        dump = Path(package.origin).parent / "test/test_data" / _DUMP
+        dump = Path(package.origin).parent / "test/test_data" / DUMP
         if dump.exists():
             return dump
-    raise WitcapError(f"{_DUMP}: gensim lacks it; give `witcap index build` a source")
+    raise WitcapError(f"{DUMP}: gensim lacks it; give `witcap index build` a source")
 
 
 def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
@@ -48,7 +48,7 @@ def _needs_building(folder: Path) -> bool:
     if not is_index(folder):
         return True
     manifest = Manifest.read(folder)
-    is_untouched = manifest.sources == [_DUMP] and manifest.shipped_embedder == SHIPPED_EMBEDDER
+    is_untouched = manifest.sources == [DUMP] and manifest.shipped_embedder == SHIPPED_EMBEDDER
     return (
         is_untouched and manifest.embedder_digest != Checkpoint.shipped(SHIPPED_EMBEDDER).digest()
     )

@@ -72,7 +72,7 @@ def _cells(review: ArticleReview, figure: FigureReview) -> dict[str, Any]:
     for prefix, suggestions in (("", figure.captions), ("alt_", figure.alts)):
         for number, suggestion in enumerate(suggestions, 1):
             cells[f"{prefix}suggestion_{number}"] = suggestion.text
-            cells |= {f"kind_{number}": suggestion.kind} if suggestion.kind else {}
+            cells |= {f"kind_{number}": suggestion.label} if suggestion.kind else {}
             cells[f"{prefix}verdict_{number}"] = suggestion.verdict
     partner = figure.swapped_with
     notes = [f"It may have been swapped with that of {partner}."] if partner else []

@@ -25,7 +25,7 @@ CONFIG = "config.json"
 TENSORS = "model.safetensors"
 EMBEDDER = "embedder"  # the subfolder in which a ranker or an index keeps a copy of its own
 SHIPPED = Path(__file__).parents[1] / "weights"
-SHIPPED_EMBEDDER, SHIPPED_CHECKER = "heads", "checker"
+SHIPPED_EMBEDDER, SHIPPED_CHECKER, SHIPPED_CRITIC = "heads", "checker", "critic"
 # The first is the one whose own order `--without rerank` gives.
 SHIPPED_GENERATORS = ("lstm", "t5")
 
@@ -33,7 +33,7 @@ SHIPPED_GENERATORS = ("lstm", "t5")
 @dataclass(frozen=True)
 class Checkpoint:
     folder: Path
-    kind: str  # embedder, generator, reranker, matcher or checker
+    kind: str  # embedder, generator, reranker, matcher, checker or critic
     settings: dict[str, Any]  # everything needed to rebuild the model
     training: dict[str, Any]  # the command, data and validation score, for people to read
     format_version: int = FORMAT_VERSION  # of the files; `settings` are always in today's

@@ -40,6 +40,7 @@ class CaptionResponse:
     captions: list[CaptionWithWikitext]
     neighbours: list[Neighbour]
     related: list[Neighbour]
+    from_starter: bool
     existing: list[ExistingCaption]
     context: Context  # what was used, which the file or its link may have supplied
     notes: list[str]

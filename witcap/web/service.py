@@ -100,6 +100,7 @@ class Service:
             [responses.CaptionWithWikitext.of(c, name, alt_beside) for c in result.captions],
             result.neighbours,
             result.related,
+            result.from_starter,
             result.existing,
             figure.context,
             result.notes,

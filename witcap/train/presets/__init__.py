@@ -20,4 +20,5 @@ def _read(kind: str) -> Iterator[tuple[str, dict[str, Any], Schedule]]:
 GENERATORS = {name: (parse_generator(s), schedule) for name, s, schedule in _read("generator")}
 EMBEDDERS = {name: (parse_embedder(s), schedule) for name, s, schedule in _read("embedder")}
 CHECKERS = {name: (CheckerSettings.parse(s), schedule) for name, s, schedule in _read("checker")}
+CRITICS = {name: schedule for name, _, schedule in _read("critic")}
 RERANKERS = {name: schedule for name, _, schedule in _read("reranker")}

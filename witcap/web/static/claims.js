@@ -40,6 +40,6 @@ export function suggestions(captions, action) {
     el("li", {},
       el("div", {},
         text("caption", marked(caption.marks)),
-        el("details", {}, el("summary", {}, caption.kind ? `${caption.kind} · ` : "", caption.verdict), evidence(caption.claims))),
+        el("details", {}, el("summary", {}, caption.kind ? `${caption.kind}${caption.weak ? ", weak" : ""} · ` : "", caption.verdict), evidence(caption.claims))),
       el("div", { className: "actions" }, copyButton("Copy", () => caption.text, caption.text), action(caption)))));
 }

@@ -24,12 +24,13 @@ function captionsOfPages(heading, explanation, captions) {
 
 export function captionView(result) {
   const isUnsettled = result.captions.some((caption) => caption.verdict !== "supported");
+  const where = result.from_starter ? ", in the small starter index" : "";
   return [
     notes(result.notes),
     captionsOfPages("This picture on other pages", "People wrote these. If you reuse one, name its page in your edit summary.", result.existing),
     suggested("Suggestions", result, isUnsettled && text("hint", "The evidence doesn't settle what is ", el("mark", {}, "marked"), ".")),
-    captionsOfPages("Nearest Wikipedia captions", "These belong to other images, so their names may not apply to yours.", result.neighbours),
-    captionsOfPages("Captions on the same subject", "Found by the words of your file's name, description and title.", result.related),
+    captionsOfPages(`Nearest Wikipedia captions${where}`, "These belong to other images, so their names may not apply to yours.", result.neighbours.filter(({ near }) => near)),
+    captionsOfPages(`Captions on the same subject${where}`, "Found by the words of your file's name, description and title.", result.related),
   ];
 }
 

@@ -20,7 +20,7 @@ _FIXED = {
 _WRAPPERS = {
     *("nowrap", "nobr", "nobreak", "small", "smaller", "big", "larger", "center", "centre", "em"),
     *("math", "mvar", "abbr", "tooltip", "sic", "nihongo", "flag", "smallcaps", "sc", "nobold"),
-    *("noitalic", "not a typo", "longitem", "strong", "var", "code"),
+    *("noitalic", "not a typo", "strong", "var", "code"),
 }
 _SHIPS = {"uss", "hms", "hmas", "hmcs", "sms", "ss", "rms", "mv", "usns"}
 _NUMBER = re.compile(r"[-−+]?[\d.,]*\d[\d+/]*")
@@ -45,7 +45,7 @@ def shown(name: str, value: Parameters) -> str | None:
             return _measure(value)
         case "circa" | "c.":
             return " – c. ".join(filter(None, (f"c. {value(1)}".strip(), value(2))))
-        case "w":
+        case "w" | "longitem":
             return value(2) or value(1)
         case "lang" | "langx" | "legend" | "color":
             return value("text") or value(2)
