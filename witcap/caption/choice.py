@@ -19,7 +19,7 @@ from witcap.text.words import PICTURE_WORDS, content_words, gist, stem, stems
 # A higher cost would put scraps of the file's name ahead of harmless guesses.
 _UNVERIFIED_COST = 1.0
 # For the places after the first, and chosen on the graded captions in `data/critic/val.jsonl`.
-_NEW_KIND_WORTH, _NEW_WORD_WORTH, _CHECKS_WEIGHT = 16.0, 32.0, 8.0
+_NEW_KIND_WORTH, _NEW_WORD_WORTH, _CHECKS_WEIGHT = 8.0, 24.0, 8.0
 _WITHOUT_A_CRITIC = 4.0  # the reranker's scores lie so much closer together than the critic's
 
 

@@ -14,7 +14,7 @@ from witcap.text import rules
 # The critic reads the reranker's best, and the most fluent of each kind. These are for five wanted.
 _BEST_READ, _FLUENT_READ = 4, {"usual": 4, "short": 3, "full": 3, "tied": 3}
 # A logistic regression of the grades in `data/critic/val.jsonl` on the critic's odds and fluency.
-_BIAS, _CRITICS_WEIGHT, _FLUENCYS_WEIGHT = 2.57, 0.49, 0.67
+_BIAS, _CRITICS_WEIGHT, _FLUENCYS_WEIGHT = 2.34, 0.51, 0.58
 # In the reranker's points, and chosen on the same grades.
 _PUBLISHABLE_WORTH, _USEFUL_WORTH = 50.0, 10.0
 
