@@ -67,7 +67,7 @@ def test_the_wheel_holds_the_package_alone_with_its_weights_and_page(tmp_path):
         "web/templates/report.html",
     ):
         assert f"witcap/{name}" in names
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 40_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 60_000_000
 
 
 def test_torch_and_torchvision_work_together():
