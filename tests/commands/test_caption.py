@@ -214,6 +214,15 @@ def test_the_best_is_followed_by_one_of_each_kind_and_then_by_one_that_adds_a_wo
     assert "2. Kalo tower\n       short; supported" in caption().out
 
 
+def test_a_caption_written_for_two_kinds_keeps_its_place_in_the_own_order(caption, monkeypatch):
+    proposal = toy.proposal("A tower in Kalo", "Kalo tower")
+    again = replace(proposal.candidates[1], kind="short", per_token=-0.1)
+    proposals = [replace(proposal, candidates=[*proposal.candidates, again])]
+    monkeypatch.setattr(BaseGenerator, "propose", lambda *_: proposals)
+    found = caption("--without", "rerank", "--json").json["captions"]
+    assert [(c["kind"], c["score"]) for c in found] == [("usual", -1), ("short", -1)]
+
+
 def test_the_critic_decides_between_close_candidates(kinds, critic):
     critic.says["A blue tower in Kalo"] = (1, 0)
     assert list(kinds("-n", 1)) == ["Blue tower at Kalo"]

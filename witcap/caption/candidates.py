@@ -92,10 +92,8 @@ def pools(
         offered = distinct([*description_cuts(context), *written] if is_english else written)
         # One that was written for several kinds is of the kind that makes it likeliest.
         likeliest_last = sorted(written, key=lambda candidate: candidate.per_token)
-        kinds = {gist(c.text): c for c in likeliest_last if c.kind != "usual"}
-        candidates = [
-            replace(kinds.get(gist(c.text), c), text=c.text, generator=c.generator) for c in offered
-        ]
+        kinds = {gist(c.text): c.kind for c in likeliest_last if c.kind != "usual"}
+        candidates = [replace(c, kind=kinds.get(gist(c.text), c.kind)) for c in offered]
         support = Support(brief.context, lambda word: any(g.is_common(word) for g in generators))
         return Pool(candidates, proposals, context, support)
 
