@@ -86,3 +86,17 @@ def test_a_graded_caption_may_quote_the_description_by_place(train):
     train("--epochs", 0, graded={"bare": [[2, 99]]})
     (case,) = read_cases(Sources(["val.tsv"]), [Path("graded.jsonl")])
     assert case.grades == {f"{toy.COLOURS[0].title()} house": "bare"}
+
+
+def test_int8_reads_nearly_as_float32_does_and_follows_the_adapters_as_they_learn(checker):
+    def read(precision):
+        for adapter in checker.adapters:
+            adapter.precision = precision
+        return torch.tensor(checker.eval().read([(premise, ["a bridge"])])[0].tokens)
+
+    premise = Evidence(Context("Kalo", file_description="a red house")).premise()
+    exact, rounded = read("float32"), read("int8")
+    assert not exact.equal(rounded) and (exact - rounded).abs().max() < 0.01
+    for adapter in checker.adapters:
+        adapter.up.data.normal_(std=0.3)
+    assert (read("int8") - read("float32")).abs().max() < (read("float32") - exact).abs().max() / 5

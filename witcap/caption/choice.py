@@ -19,7 +19,7 @@ from witcap.text.words import PICTURE_WORDS, content_words, gist, stem, stems
 # A higher cost would put scraps of the file's name ahead of harmless guesses.
 _UNVERIFIED_COST = 1.0
 # For the places after the first, and chosen on the graded captions in `data/critic/val.jsonl`.
-_NEW_KIND_WORTH, _NEW_WORD_WORTH, _CHECKS_WEIGHT = 8.0, 24.0, 8.0
+_NEW_KIND_WORTH, _NEW_WORD_WORTH, _LIKENESS_COST, _CHECKS_WEIGHT = 4.0, 16.0, 40.0, 8.0
 _WITHOUT_A_CRITIC = 4.0  # the reranker's scores lie so much closer together than the critic's
 
 
@@ -47,7 +47,7 @@ def choose(draft: Draft, shortlist: Sequence[Entry], varies: bool = True) -> lis
 
 def _varied(shortlist: Sequence[Entry]) -> Iterator[Entry]:
     """The best score, then whichever adds most. No weak one is taken while a sound one is left."""
-    left, said, kinds = list(shortlist), set[str](), set[str]()
+    left, said, kinds = list(shortlist), list[set[str]](), set[str]()
 
     def worth(entry: Entry) -> float:
         if not kinds:
@@ -56,15 +56,15 @@ def _varied(shortlist: Sequence[Entry]) -> Iterator[Entry]:
         own = _WITHOUT_A_CRITIC * entry.score
         if entry.publishable is not None:
             own = entry.parts["critic"] + _CHECKS_WEIGHT * entry.parts["check"]
-        is_new_kind = entry.candidate.kind not in {*kinds, "usual"}
-        return (
-            own + _NEW_KIND_WORTH * is_new_kind + _NEW_WORD_WORTH * bool(stems(entry.text) - said)
-        )
+        own += _NEW_KIND_WORTH * (entry.candidate.kind not in {*kinds, "usual"})
+        says = stems(entry.text)
+        likeness = max(len(says & other) / max(len(says | other), 1) for other in said)
+        return own + _NEW_WORD_WORTH * bool(says.difference(*said)) - _LIKENESS_COST * likeness
 
     while left:
         yield (best := max(left, key=lambda entry: (not _is_weak(entry), worth(entry))))
         left.remove(best)
-        said |= stems(best.text)
+        said.append(stems(best.text))
         kinds.add(best.candidate.kind)
 
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from witcap.errors import ModelError
 from witcap.frozen.entailment import Entailment
-from witcap.frozen.linear import quick_linear
+from witcap.frozen.linear import Linear, frozen_linear, quick_linear
 
 
 @dataclass(frozen=True)
@@ -25,30 +25,40 @@ class Output:
 class Adapter(nn.Module):
     """A frozen layer, plus a trained low-rank change that starts at zero."""
 
-    def __init__(self, layer: nn.Linear, rank: int) -> None:
+    def __init__(self, layer: nn.Linear, rank: int, precision: str) -> None:
         super().__init__()
-        self.frozen = layer.weight.detach(), layer.bias.detach()
+        self.frozen, self.precision = (layer.weight.detach(), layer.bias.detach()), precision
         self.down = nn.Parameter(torch.randn(rank, layer.in_features) / layer.in_features**0.5)
         self.up = nn.Parameter(torch.zeros(layer.out_features, rank))
+        self._merged: Linear | None = None
+
+    def train(self, mode: bool = True) -> "Adapter":
+        self._merged = None
+        return super().train(mode)
 
     def forward(self, inputs: Tensor) -> Tensor:
+        weight, bias = self.frozen
+        if self.precision == "int8" and torch.is_inference_mode_enabled():
+            self._merged = self._merged or frozen_linear(weight + self.up @ self.down, bias, "int8")
+            return self._merged(inputs)
         rows = inputs.flatten(0, -2)
-        outputs = quick_linear(rows, *self.frozen).addmm_(rows @ self.down.T, self.up.T)
+        outputs = quick_linear(rows, weight, bias).addmm_(rows @ self.down.T, self.up.T)
         return outputs.unflatten(0, inputs.shape[:-1])
 
 
 class AdaptedDeberta:
     def __init__(self, frozen: Entailment, rank: int, layers: int) -> None:
-        """Every matrix of the last `layers` gets an adapter."""
+        """Every matrix of the last `layers` gets an adapter. The others' have no rank."""
         self.frozen, self.model = frozen, frozen.classifier()
         if self.model.config.model_type != "deberta-v2" or self.model.config.position_biased_input:
             raise ModelError(f"{frozen.name}: only a DeBERTa-v3 entailment model can be tuned")
         self.width, self.adapters = self.model.config.hidden_size, nn.ModuleList()
-        for layer in self.model.deberta.encoder.layer[::-1][:layers]:
+        for number, layer in enumerate(self.model.deberta.encoder.layer[::-1]):
             for name, part in list(layer.named_modules()):
                 if isinstance(part, nn.Linear):
-                    self.adapters.append(Adapter(part, rank).to(frozen.device))
-                    layer.set_submodule(name, self.adapters[-1])
+                    adapter = Adapter(part, rank * (number < layers), frozen.precision)
+                    layer.set_submodule(name, adapter.to(frozen.device))
+                    self.adapters.extend([adapter] if number < layers else [])
 
     def __call__(
         self, questions: Sequence[tuple[Sequence[str], Sequence[str]]], part_tokens: int

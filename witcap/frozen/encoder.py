@@ -37,7 +37,7 @@ class Encoder:
         return replace(given, revision=self._files.revision, text=given.text or self.own_text)
 
     def choose_precision(self, device: torch.device) -> str:
-        """Of the encoders, only SigLIP is known to keep its accuracy in int8."""
+        """int8 is for the models that are known to keep their accuracy in it."""
         precision = find_precision(device)
         return "float32" if precision == "int8" else precision
 

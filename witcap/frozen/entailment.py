@@ -13,6 +13,7 @@ from witcap.frozen.catalogue import ENTAILMENT
 from witcap.frozen.description import TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import CONFIG, WEIGHTS, loading_quietly
+from witcap.frozen.precision import narrowest_precision
 
 _LABELS = ("entailment", "neutral", "contradiction")
 
@@ -21,6 +22,10 @@ class Entailment(Encoder):
     """Any of transformers' classifiers that has a label named `entailment`."""
 
     own_text = TextPreprocessing(length=512)
+
+    def choose_precision(self, device: torch.device) -> str:
+        """Of the adapted layers, at inference."""
+        return "int8" if narrowest_precision(device) == "int8" else "float32"
 
     @torch.inference_mode()
     def chances(self, premise: str, hypothesis: str) -> list[float]:

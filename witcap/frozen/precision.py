@@ -31,6 +31,11 @@ def wide_range_precision(device: torch.device) -> str:
     return precision if precision == "bfloat16" else "float32"
 
 
+def decoder_precision(device: torch.device) -> str:
+    """A decoder reads every weight for each token, so int8 pays wherever it is the CPU's best."""
+    return "int8" if find_precision(device) == "int8" else wide_range_precision(device)
+
+
 def has_bfloat16() -> bool:
     """Whether the CPU has instructions for it. Emulated types are slower than float32."""
     has = torch.cpu.get_capabilities()

@@ -11,7 +11,7 @@ from witcap.frozen.catalogue import T5
 from witcap.frozen.description import TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import WEIGHTS
-from witcap.frozen.precision import wide_range_precision
+from witcap.frozen.precision import decoder_precision
 from witcap.frozen.tensor_file import TensorFile
 
 
@@ -19,7 +19,7 @@ class FrozenT5(Encoder):
     own_text = TextPreprocessing(length=190)
 
     def choose_precision(self, device: torch.device) -> str:
-        return wide_range_precision(device)
+        return decoder_precision(device)
 
     @cached_property
     def config(self) -> dict[str, Any]:
