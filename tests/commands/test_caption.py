@@ -257,6 +257,29 @@ def test_a_pretrained_decoders_likelihood_counts_beside_the_critic(caption, crit
         assert [c["weak"] for c in caption("--json").json["captions"]] == [False, is_pretrained]
 
 
+def test_the_picture_counts_beside_the_critic(kinds, critic, monkeypatch):
+    def captions(embedder, texts):
+        (shown,) = embedder.images([ImageFile("", Path("Kalo_tower.png").read_bytes())])
+        return np.outer([0.05 * ("stone" in text) for text in texts], shown / (shown @ shown))
+
+    critic.says = dict.fromkeys(OF_EACH_KIND, (1, 0))
+    monkeypatch.setattr(Embedder, "captions", captions)
+    assert list(kinds("-n", 1)) == ["A blue tower in Kalo"]
+    monkeypatch.setattr(Embedder, "has_known_scale", True)
+    monkeypatch.setattr(Embedder, "is_near", lambda *_: True)
+    assert list(kinds("-n", 1)) == ["A blue stone tower in Kalo"]
+    assert list(kinds("-n", 1, "--title", "Kalo", "--without", "image")) == ["A blue tower in Kalo"]
+
+
+def test_a_near_copy_loses_its_place_to_a_caption_that_differs(caption, reader, monkeypatch):
+    written = ["The blue tower of Kalo mill", "The old blue tower of Kalo mill", "A weir at dusk"]
+    ranked = [Scored(n, -n, {"likelihood": -n}) for n in range(len(written))]
+    monkeypatch.setattr(BaseGenerator, "propose", lambda *_: [toy.proposal(*written)])
+    monkeypatch.setattr(Reranker, "rerank", lambda *_: ranked)
+    reader.says |= dict.fromkeys(written, (1, 0, 0))
+    assert texts(caption("-n", 2, "--json").json) == written[::2]
+
+
 def test_the_checker_reads_only_the_captions_that_would_be_shown(kinds, reader):
     (best,) = kinds("-n", 1)
     reader.says[best], reader.asked[:] = (0, 0, 1), []

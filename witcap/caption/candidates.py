@@ -108,7 +108,7 @@ def _in_own_language(
     able = [g for g in generators if isinstance(g, ChatGenerator) and not g.is_small]
     if evidence.language == ENGLISH or not (able and draft.count):
         return draft
-    brief = Brief(evidence.context, evidence.image, draft.found.texts)
+    brief = draft.found.brief(evidence.context, evidence.image)
     writers = [chat.writing(evidence.language) for chat in able]
     written = _with_pool(draft, *pools(writers, [brief], reranker, draft.count, is_english=False))
     return written if written.pool and written.pool.candidates else draft
@@ -120,7 +120,7 @@ def _english_brief(draft: Draft) -> Brief | None:
     context = evidence.context if is_english else other_languages.english_part(evidence.context)
     if draft.pool or not draft.count or not (is_english or evidence.image or context != Context()):
         return None
-    return Brief(context, evidence.image, draft.found.texts)
+    return draft.found.brief(context, evidence.image)
 
 
 def _in_english(draft: Draft) -> Draft:

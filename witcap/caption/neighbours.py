@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from witcap.caption.evidence import FigureEvidence
 from witcap.figure import Context, ExistingCaption, Figure, Neighbour, article_key
+from witcap.generate.interface import Brief
 from witcap.images.file import ImageFile
 from witcap.index.keywords import Precedent
 from witcap.index.search import Index
@@ -13,6 +14,7 @@ from witcap.text.language import figure_language, plain_code
 from witcap.text.words import gist
 
 NEIGHBOURS = 5
+_NEAR = 50
 _PRECEDENTS = 20
 _EXISTING = 10
 
@@ -23,6 +25,7 @@ class Retrieved:
     precedents: list[Precedent] = field(default_factory=list)  # by the context's words
     existing: list[ExistingCaption] = field(default_factory=list)  # of the same picture
     from_starter: bool = False
+    near: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -35,9 +38,13 @@ class Retrieved:
     ) -> "Retrieved":
         """`context` is what is left of the figure's own once some of it is withheld."""
         title, own = figure.context.page_title, [figure.caption, *references]
-        neighbours = index.neighbours(image, NEIGHBOURS, title, own) if image else []
+        neighbours = index.neighbours(image, _NEAR, title, own) if image else []
         precedents = index.precedents(context, _PRECEDENTS, title, own)
-        return cls(neighbours, precedents, from_starter=index.is_starter)
+        near = [neighbour.text for neighbour in neighbours if neighbour.near]
+        return cls(neighbours[:NEIGHBOURS], precedents, from_starter=index.is_starter, near=near)
+
+    def brief(self, context: Context, image: ImageFile | None) -> Brief:
+        return Brief(context, image, self.texts, self.near)
 
     @property
     def texts(self) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from scipy.special import expit, log_expit
 
 from witcap.caption.candidates import Draft
+from witcap.caption.evidence import FigureEvidence
 from witcap.generate.interface import Candidate
 from witcap.rank.critic import Critic
 from witcap.rank.reranker import Reranker
@@ -13,8 +14,10 @@ from witcap.text import rules
 
 # The critic reads the reranker's best, and the most fluent of each kind. These are for five wanted.
 _BEST_READ, _FLUENT_READ = 4, {"usual": 4, "short": 3, "full": 3, "tied": 3}
-# A logistic regression of the grades in `data/critic/val.jsonl` on the critic's odds and fluency.
-_BIAS, _CRITICS_WEIGHT, _FLUENCYS_WEIGHT = 2.34, 0.51, 0.58
+# A logistic regression of the grades in `data/critic/val.jsonl` on the critic's odds, fluency, and
+# how far the match with the picture falls short of the best one.
+_BIAS, _CRITICS_WEIGHT, _FLUENCYS_WEIGHT = 2.34, 0.54, 0.54
+_SIGHTS_BIAS, _SIGHTS_WEIGHT = 0.22, 14.0
 # In the reranker's points, and chosen on the same grades.
 _PUBLISHABLE_WORTH, _USEFUL_WORTH = 50.0, 10.0
 
@@ -52,16 +55,27 @@ def likeliest(draft: Draft) -> list[Entry]:
 def criticised(critic: Critic, draft: Draft, ranked: Sequence[Entry]) -> list[Entry]:
     fluency = draft.pool.fluency([entry.text for entry in ranked]) if draft.pool else {}
     read = _promising(ranked, fluency, max(draft.count, 5) / 5)
-    opinions, entries = critic.read([entry.text for entry in read], draft.evidence.words), []
+    texts, entries = [entry.text for entry in read], []
+    opinions, seen = critic.read(texts, draft.evidence.words), _seen(texts, draft.evidence)
     for entry, opinion in zip(read, opinions, strict=True):
         odds = opinion.publishable
         if fluency:
             odds = _BIAS + _CRITICS_WEIGHT * odds + _FLUENCYS_WEIGHT * fluency[entry.text]
+        odds += seen.get(entry.text, 0.0)
         chance = float(expit(odds))
         points = _PUBLISHABLE_WORTH * log_expit(odds) + _USEFUL_WORTH * chance * opinion.useful
         parts = entry.parts | {"critic": round(float(points), 4)}
         entries.append(Entry(entry.candidate, parts, chance))
     return entries
+
+
+def _seen(texts: Sequence[str], evidence: FigureEvidence) -> dict[str, float]:
+    """What the picture adds to each one's log-odds. The critic itself reads only words."""
+    if not (texts and evidence.image and (embedder := evidence.embedder).has_known_scale):
+        return {}
+    matches = embedder.captions(texts) @ embedder.images([evidence.image])[0]
+    odds = _SIGHTS_BIAS + _SIGHTS_WEIGHT * (matches - matches.max())
+    return dict(zip(texts, odds.tolist(), strict=True))
 
 
 def _promising(ranked: Sequence[Entry], fluency: dict[str, float], scale: float) -> list[Entry]:

@@ -66,9 +66,13 @@ class Embedder:
     def is_multilingual(self) -> bool:
         return bool(self.backbone and self.backbone.is_multilingual)
 
+    @property
+    def has_known_scale(self) -> bool:
+        return bool(self.backbone) and self.settings.backbone.name in _NEAR
+
     def is_near(self, score: float) -> bool:
         """True of any score, for an embedder whose scale isn't known."""
-        return not self.backbone or score >= _NEAR.get(self.settings.backbone.name, -np.inf)
+        return not self.has_known_scale or score >= _NEAR[self.settings.backbone.name]
 
     def images(self, files: Sequence[ImageFile]) -> np.ndarray:
         """(images, width)."""

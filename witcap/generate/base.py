@@ -16,12 +16,14 @@ from witcap.generate.decoder import Decoder, search
 from witcap.generate.decoding import Beam, Hypothesis, Sampler, Search, padded
 from witcap.generate.interface import Brief, Candidate, Proposal
 from witcap.generate.kinds import KINDS, Kind
+from witcap.generate.leaning import Leaning
 from witcap.generate.settings import GeneratorSettings, SightedSettings
 from witcap.generate.sight import SightedModel
 from witcap.generate.spans import Span, context_spans
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from witcap.generate.wording import distinct, finish, is_well_formed
 from witcap.text import rules, tokens
+from witcap.text.names import Support
 from witcap.text.words import gist
 
 # How far, in nats, a beam looks behind its best caption. One beam must supply all the variety.
@@ -84,6 +86,8 @@ class BaseGenerator(ABC):
             context = self.settings.readable(brief.context)
             image = next(features) if brief.image else None
             decoder = self.read(Example(context, image, neighbours=tuple(brief.neighbours)))
+            if self.settings.leans and brief.near:
+                decoder.leaning = Leaning(brief.near, decoder.ids, Support(context, self.is_common))
             searches[decoder] = [Sampler(self.settings.samples), *self._beams(count)]
         search(searches, self.settings.max_words)
         return [self._proposal(decoder, count, *own) for decoder, own in searches.items()]

@@ -10,6 +10,7 @@ import torch
 
 from witcap.generate.decoding import Hypothesis, Prefix, Search, opening
 from witcap.generate.interface import Likelihood
+from witcap.generate.leaning import Leaning
 from witcap.generate.vocabulary import END, UNKNOWN
 from witcap.text import tokens
 
@@ -25,6 +26,7 @@ class Decoder(ABC):
     def __init__(self) -> None:
         # On the CPU, as the search reads single values, and each read would stall a GPU.
         self.scores: dict[Prefix, np.ndarray] = {}
+        self.leaning: Leaning | None = None
 
     @classmethod
     @abstractmethod
@@ -74,3 +76,7 @@ def _step(wanted: Mapping[Decoder, Iterable[Prefix]]) -> None:
     }
     if new:
         next(iter(new)).grow(new)
+    for decoder, prefixes in new.items():
+        if decoder.leaning:
+            for prefix in prefixes:
+                decoder.leaning.apply(prefix, decoder.scores[prefix])

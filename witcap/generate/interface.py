@@ -16,6 +16,7 @@ class Brief:
     context: Context
     image: ImageFile | None = None
     neighbours: Sequence[str] = ()
+    near: Sequence[str] = ()  # more of them, but only those that are really near
 
 
 @dataclass(frozen=True)

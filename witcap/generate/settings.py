@@ -19,6 +19,7 @@ class GeneratorSettings(ContextSettings):
     min_count: int  # rarer words of the training captions are left out of the vocabulary
     samples: int  # captions drawn at random for each figure, beside the beam's
     target: str = "caption"
+    leans: bool = False  # towards the words of near captions, when it writes
     # Training sets these, and each architecture's `text_width` and `tag_count`.
     image_width: int = 0
     vocabulary: str = field(default="", repr=False)

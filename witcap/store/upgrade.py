@@ -40,7 +40,7 @@ def checkpoint_settings(kind: str, settings: Json, version: int) -> Json:
 
 def run_in_format_2(run: Json) -> Json:
     """The facts whose digest a paused run of format 2 recorded."""
-    named = (*_NAMED_IN_3.get(run["kind"], ()), "writes_kinds")
+    named = (*_NAMED_IN_3.get(run["kind"], ()), "writes_kinds", "leans")
     return run | {"settings": {k: v for k, v in run["settings"].items() if k not in named}}
 
 

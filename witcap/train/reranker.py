@@ -128,7 +128,7 @@ def train_reranker(
                 image = data.loader.load(row.figure.image) if row.digest else None
                 figures.append(row.figure)
                 retrieved.append(Retrieved.of(index, row.figure, context, image))
-                briefs.append(Brief(context, image, retrieved[-1].texts))
+                briefs.append(retrieved[-1].brief(context, image))
             written = pools(generators, briefs, settings, _SHOWN)
             return [*map(rewarded, figures, briefs, retrieved, written)]
 
