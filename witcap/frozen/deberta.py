@@ -56,9 +56,10 @@ class AdaptedDeberta:
         for number, layer in enumerate(self.model.deberta.encoder.layer[::-1]):
             for name, part in list(layer.named_modules()):
                 if isinstance(part, nn.Linear):
-                    adapter = Adapter(part, rank * (number < layers), frozen.precision)
+                    learns = number < layers
+                    adapter = Adapter(part, rank * learns, frozen.precision).requires_grad_(learns)
                     layer.set_submodule(name, adapter.to(frozen.device))
-                    self.adapters.extend([adapter] if number < layers else [])
+                    self.adapters.extend([adapter] * learns)
 
     def __call__(
         self, questions: Sequence[tuple[Sequence[str], Sequence[str]]], part_tokens: int
