@@ -59,7 +59,8 @@ class AdaptedDeberta:
                     learns = number < layers
                     adapter = Adapter(part, rank * learns, frozen.precision).requires_grad_(learns)
                     layer.set_submodule(name, adapter.to(frozen.device))
-                    self.adapters.extend([adapter] * learns)
+                    if learns:
+                        self.adapters.append(adapter)
 
     def __call__(
         self, questions: Sequence[tuple[Sequence[str], Sequence[str]]], part_tokens: int

@@ -14,7 +14,7 @@ from witcap.frozen.description import FrozenModel
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import loading_quietly
 from witcap.frozen.linear import DTYPES, frozen_linear
-from witcap.frozen.precision import find_precision, wide_range_precision
+from witcap.frozen.precision import decoder_precision, wide_range_precision
 from witcap.progress import notes
 
 # SmolVLM's. In int8 its next-token chances differ from float32's by 0.03 nats.
@@ -25,7 +25,7 @@ class Vlm(Encoder):
     def describe(self, given: FrozenModel) -> FrozenModel:
         found = super().describe(given)
         if self._files.config().get("model_type") in _KEEP_ACCURACY_IN_INT8:
-            self.precision = "int8" if find_precision(self.device) == "int8" else self.precision
+            self.precision = decoder_precision(self.device)
         return found
 
     def choose_precision(self, device: torch.device) -> str:

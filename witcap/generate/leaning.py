@@ -24,7 +24,7 @@ class Leaning:
         self, captions: Sequence[str], ids: Callable[[Sequence[str]], list[int]], support: Support
     ) -> None:
         """Nearest first. A number, or a name that the context lacks, is another picture's."""
-        self.words: dict[int, float] = defaultdict(float)
+        words: dict[int, float] = defaultdict(float)
         self.pairs: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         for place, caption in enumerate(captions):
             votes = _NEAREST_VOTES / (1 + place / _HALVED_AT)
@@ -33,13 +33,14 @@ class Leaning:
             for word in split_caption(caption):
                 is_foreign = word in names or any(map(str.isdigit, word))
                 pieces += (own := [UNKNOWN] if is_foreign else ids([word]))
-                firsts.update(own[: word.isalpha() and word.lower() not in FUNCTION_WORDS])
+                if word.isalpha() and word.lower() not in FUNCTION_WORDS:
+                    firsts.update(own[:1])
             for piece in firsts - {UNKNOWN}:
-                self.words[piece] += votes
+                words[piece] += votes
             for before, piece in set(pairwise(pieces)):
                 if UNKNOWN not in (before, piece):
                     self.pairs[before][piece] += votes
-        self._always = _lifts(self.words, _WORDS_LIFT)
+        self._always = _lifts(words, _WORDS_LIFT)
 
     def apply(self, prefix: Prefix, scores: np.ndarray) -> None:
         """In place. They remain log-probabilities."""
