@@ -24,7 +24,8 @@ def deberta(tmp_path_factory):
 @pytest.fixture
 def model(deberta):
     frozen = find_entailment(str(deberta), torch.device("cpu"))
-    return Reader(CheckerSettings(entailment=frozen.description), frozen)
+    settings = CheckerSettings(entailment=frozen.description, adapter_rank=4, adapted_layers=1)
+    return Reader(settings, frozen)
 
 
 def test_a_reading_depends_on_its_premise_and_on_no_other_caption(model):
@@ -92,3 +93,13 @@ def test_training_refuses_what_it_cant_use(witcap, stand_ins, deberta, tmp_path)
     train(1, deberta).assert_error("too few")
     bert = toy.save_classifier(tmp_path / "bert", ["entailment", "neutral", "contradiction"])
     train(40, bert).assert_error("only a DeBERTa-v3")
+
+
+def test_it_learns_in_mixed_precision_as_on_a_gpu(model):
+    question = [(RED, ["a red tower"])]
+    (exact,) = model(question)
+    with torch.autocast("cpu", torch.bfloat16):
+        (mixed,) = model(question)
+    torch.testing.assert_close(mixed.logits.float(), exact.logits, atol=0.05, rtol=0.05)
+    mixed.logits[0].backward()
+    assert model.adapters[-1].up.grad.any()

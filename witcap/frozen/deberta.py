@@ -42,7 +42,7 @@ class Adapter(nn.Module):
             self._merged = self._merged or frozen_linear(weight + self.up @ self.down, bias, "int8")
             return self._merged(inputs)
         rows = inputs.flatten(0, -2)
-        outputs = quick_linear(rows, weight, bias).addmm_(rows @ self.down.T, self.up.T)
+        outputs = quick_linear(rows, weight, bias).addmm(rows @ self.down.T, self.up.T)
         return outputs.unflatten(0, inputs.shape[:-1])
 
 
