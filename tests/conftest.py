@@ -278,6 +278,14 @@ def tiny(stand_ins, tmp_path_factory):
     return files
 
 
+@pytest.fixture
+def caption(witcap, tiny):
+    Path("Kalo_tower.png").write_bytes(toy.image_bytes("blue"))
+    return lambda *more, image="Kalo_tower.png": witcap(
+        "caption", image, *tiny.caption_options, *more
+    )
+
+
 @pytest.fixture(scope="session")
 def t5_command(tiny):
     return ["train", "generator", tiny.train, "--val", tiny.val, "--preset", "t5", "--index", tiny.index,

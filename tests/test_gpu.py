@@ -1,6 +1,7 @@
 """Each CUDA path against the CPU's, with stand-in models. Run them with `-m gpu`."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -95,11 +96,42 @@ def test_mixed_precision_training(witcap, tiny, t5_command, model):
     command = ["train", "generator", *rows, "--preset", model, "--image-encoder", tiny.siglip,
                "--text-encoder", tiny.bert]  # fmt: skip
     others = {"t5": t5_command, "embedder": ["train", "embedder", *rows, "--backbone", tiny.siglip]}
+    assert_trains_alike(witcap, *others.get(model, command))
+
+
+def test_training_the_checker_and_the_critic(witcap, tmp_path):
+    rows = [
+        {"image_url": f"{n}.png", "page_title": f"{n}", "caption_attribution_description": text}
+        for n, text in enumerate(f"a {colour} house" for colour in 5 * toy.COLOURS)
+    ]
+    toy.write_wit(Path("train.tsv"), rows[4:])
+    toy.write_wit(Path("val.tsv"), rows[:4])
+    labels = {
+        "captions": [{"text": "the bridge", "claims": [[4, 10, "conflict"]]}],
+        "true": "the house",
+        "graded": {"good": ["the old house"], "false": ["a bridge"]},
+    }
+    lines = (json.dumps({"image_url": row["image_url"]} | labels) for row in rows)
+    Path("labels.jsonl").write_text("\n".join(lines))
+    given, deberta = ["train.tsv", "--labels", "labels.jsonl"], toy.save_deberta(tmp_path / "nli")
+    assert_trains_alike(witcap, "train", "checker", *given, "--entailment", deberta)
+    Path("cpu").rename("start")
+    shutil.rmtree("cuda")
+    assert_trains_alike(witcap, "train", "critic", *given, "--val", "val.tsv", "--checker", "start")
+
+
+def test_captioning(caption):
+    on_cpu, on_gpu = (
+        caption("--title", "Kalo", "--device", device, "--json").json for device in ("cpu", "cuda")
+    )
+    assert on_gpu["captions"][0]["text"] in [one["text"] for one in on_cpu["captions"][:2]]
+    assert len(on_gpu["captions"]) == 5
+
+
+def assert_trains_alike(witcap, *command):
     scores = []
     for device in ("cpu", "cuda"):
-        result = witcap(
-            *others.get(model, command), "--epochs", 2, "--device", device, "--output", device
-        )
+        result = witcap("--debug", *command, "--epochs", 2, "--device", device, "--output", device)
         assert result.status == 0, result.err
         training = json.loads(Path(device, "config.json").read_text())["training"]
         scores += [value for key, value in training.items() if key.startswith("val ")]

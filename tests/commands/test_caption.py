@@ -18,14 +18,6 @@ from witcap.store.checkpoint import Checkpoint
 from witcap.text.words import gist
 
 
-@pytest.fixture
-def caption(witcap, tiny):
-    Path("Kalo_tower.png").write_bytes(toy.image_bytes("blue"))
-    return lambda *more, image="Kalo_tower.png": witcap(
-        "caption", image, *tiny.caption_options, *more
-    )
-
-
 def texts(result):
     return [suggestion["text"] for suggestion in result["captions"]]
 

@@ -37,12 +37,6 @@ class Example:
 class CheckerTask(Task[Sequence[Example]]):
     metric = "log-likelihood"
 
-    def __init__(
-        self, model: Reader, train: Sequence[Example], val: Sequence[Example], schedule: Schedule
-    ) -> None:
-        super().__init__(model, train, schedule)
-        self.val = val
-
     def loss(self, batch: Sequence[Example]) -> Tensor:
         losses = [_loss(*judged) for example in batch for judged in self._judged(example)]
         return torch.stack(losses).mean()

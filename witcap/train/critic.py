@@ -35,12 +35,6 @@ class Example:
 class CriticTask(Task[Sequence[Example]]):
     metric = "log-likelihood"
 
-    def __init__(
-        self, model: Critic, train: Sequence[Example], val: Sequence[Example], schedule: Schedule
-    ) -> None:
-        super().__init__(model, train, schedule)
-        self.val = val
-
     def loss(self, batch: Sequence[Example]) -> Tensor:
         logits = torch.cat([self.model(example.premise, example.captions) for example in batch])
         grades = [grade for example in batch for grade in example.grades]

@@ -41,9 +41,9 @@ class EmbedderTask(Task[list[Row]]):
     def __init__(
         self, embedder: Embedder, train: list[Row], val: list[Row], schedule: Schedule
     ) -> None:
-        super().__init__(embedder.model, train, schedule)
+        pairs = Pairs.of((row.digest, row.figure.caption) for row in val[:_MAX_VAL_ROWS])
+        super().__init__(embedder.model, train, pairs, schedule)
         self.embedder = embedder
-        self.val = Pairs.of((row.digest, row.figure.caption) for row in val[:_MAX_VAL_ROWS])
 
     def loss(self, batch: list[Row]) -> Tensor:
         digests, captions = [row.digest for row in batch], [row.figure.caption for row in batch]

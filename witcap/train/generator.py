@@ -74,9 +74,8 @@ class GeneratorTask(Task[list[_Draw]]):
     def __init__(
         self, generator: BaseGenerator, train: list[Row], val: list[Row], schedule: Schedule
     ) -> None:
-        super().__init__(generator.model, train, schedule)
+        super().__init__(generator.model, train, val, schedule)
         self.generator = generator
-        self.val = val
         self.masks = isinstance(generator.settings, SightedSettings)
         self.stands_in = self.masks and stand_ins.are_scarce([row.figure for row in train])
 

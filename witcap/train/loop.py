@@ -34,8 +34,8 @@ _DIVERGED = "training diverged; start again in a new folder with a lower --learn
 class Task(ABC, Generic[Batch]):
     metric: str  # what `validate` measures
 
-    def __init__(self, model: nn.Module, train: Sequence[Any], schedule: Schedule) -> None:
-        self.model, self.train, self.schedule = model, train, schedule
+    def __init__(self, model: nn.Module, train: Sequence[Any], val: Any, schedule: Schedule):
+        self.model, self.train, self.val, self.schedule = model, train, val, schedule
 
     def chance(self, epoch: int) -> random.Random:
         return random.Random(f"{self.schedule.seed}/{epoch}")

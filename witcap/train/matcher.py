@@ -65,10 +65,6 @@ class MatcherTask(Task[tuple[Lists, list[int]]]):
     metric = "log-likelihood"
     model: MatchModel
 
-    def __init__(self, train: list[Lists], val: Lists, schedule: Schedule) -> None:
-        super().__init__(MatchModel(), train, schedule)
-        self.val = val
-
     def batches(self, epoch: int) -> list[tuple[Lists, list[int]]]:
         chance = self.chance(epoch)
         batches = []
@@ -118,7 +114,7 @@ def train_matcher(
         # An article's captions stay together, as they are each other's hardest negatives.
         train.sort(key=lambda row: row.figure.article)
         groups = [_lists(group, matcher) for group in batched(train, _GROUP)]
-        task = MatcherTask(groups, _lists(val[: 2 * _GROUP], matcher), schedule)
+        task = MatcherTask(MatchModel(), groups, _lists(val[: 2 * _GROUP], matcher), schedule)
         checkpoint = Checkpoint(output, "matcher", settings.stored(), data.record(train, val))
         return fit(task, checkpoint, half=False, embedder=embedder)
 

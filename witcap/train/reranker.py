@@ -68,8 +68,7 @@ class RerankerTask(Task[list[Choice]]):
     def __init__(
         self, reranker: Reranker, train: list[Choice], val: list[Choice], schedule: Schedule
     ) -> None:
-        super().__init__(reranker.model, train, schedule)
-        self.val = val
+        super().__init__(reranker.model, train, val, schedule)
         # Rows with no context earn little whatever is chosen, and must count all the same.
         self.scales = torch.ones(len(signals.SITUATIONS))
         for situation in {choice.situation for choice in train}:
