@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote
 
@@ -22,6 +23,7 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     fault: str = ""  # "stall" sends nothing; "cut" sends half; "endless" states no length
+    modified: float = 0
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -111,6 +113,13 @@ class WikiServer(ThreadingHTTPServer):
             return self.api(query)
         replies = self.replies.get(path, [Reply(b"Not found", 404)])
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
+        since = headers.get("If-Modified-Since")
+        if (
+            since
+            and reply.status == 200
+            and parsedate_to_datetime(since).timestamp() > reply.modified
+        ):
+            return Reply(status=304)
         if (
             start := re.fullmatch(r"bytes=(\d+)-", headers.get("Range", ""))
         ) and reply.status == 200:

@@ -95,11 +95,12 @@ def test_the_least_recently_used_images_go_but_never_a_corpuss(wiki, monkeypatch
     for name in urls:
         wiki.route(f"/{name}.png", data)
     client.keep(urls["k"])
-    for name in "abcad" + "kacdb":
+    for name in "abcadk":
         client.images.load(ImageRef(name, urls[name]))
-        for path, status in caches.FETCHED.files():  # a clock may be too coarse to order them
-            os.utime(path, (0, status.st_mtime - 10))
-    assert [len(wiki.requests[f"/{name}.png"]) for name in "kabcd"] == [1, 1, 2, 1, 1]
+        for path, status in caches.FETCHED.files():
+            os.utime(path, (0, status.st_mtime - 100))
+    for name in "kacd":
+        assert Client(offline=True).images.load(ImageRef(name, urls[name])).data == data
     assert caches.FETCHED.size() == 3 * len(data)
 
 

@@ -108,6 +108,35 @@ def test_a_reply_that_ran_out_loses_its_unfinished_line(ask, chat):
     assert list(verdicts(ask("alt"))) == ["Blue tower"]
 
 
+def test_options_that_a_server_refuses_are_left_out_from_then_on(chat, tiny):
+    refusals = (
+        "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+        "Unsupported value: 'temperature' does not support 0 with this model.",
+    )
+    chat.says(*(Reply(json.dumps({"error": said}).encode(), 400) for said in refusals), "A tower")
+    captioner = Captioner(tiny.index, ["api:big"], tiny.reranker)
+    for _ in range(2):
+        assert "A tower" in [caption.text for caption in captioner.caption(tiny.image).captions]
+    first, _, _, last = chat.requests
+    assert last["max_completion_tokens"] > first["max_tokens"]
+    assert last["reasoning_effort"] == "none" and not {"max_tokens", "temperature"} & last.keys()
+
+
+def test_a_model_that_thinks_anyway_is_given_room_for_that(ask, chat):
+    chat.says(completion("", "length", reasoning="Well"), "A blue tower")
+    assert list(verdicts(ask("alt"))) == ["Blue tower"]
+    assert chat.requests[1]["max_tokens"] > 2 * chat.requests[0]["max_tokens"]
+
+
+def test_the_files_own_description_is_sent_unless_it_is_withheld(ask, chat):
+    (exif := Image.Exif())[0x010E] = "Seen from the mill"
+    exif[0x013B] = "Ana Belu"
+    Image.new("RGB", (40, 30), "blue").save("Kalo_tower.png", "JPEG", exif=exif)
+    for options in ([], ["--without", "description"]):
+        ask("caption", *options)
+        assert ("the mill" in chat.prompt) == ("Ana Belu" in chat.prompt) == (not options)
+
+
 @pytest.mark.parametrize("option", ["--context", "--description"])
 @pytest.mark.parametrize(
     "order",

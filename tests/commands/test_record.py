@@ -170,6 +170,14 @@ def test_the_captions_of_a_files_other_uses_are_fetched(caption, wiki, article_u
     assert caption(image=f"{article_url}#/media/File:Kalo_tower.png").json["existing"] == []
 
 
+def test_a_use_that_is_no_article_is_passed_over(caption, wiki):
+    wiki.upload("Kalo_tower.png", toy.image_bytes("blue"))
+    item = {"wiki": "www.wikidata.org", "url": f"{wiki.url}/wiki/Q1"}
+    wiki.files["File:Kalo tower.png"] = {"globalusage": [item], "fileusage": [{"title": "Gone"}]}
+    notes = caption(image=f"{wiki.url}/wiki/File:Kalo_tower.png").json["notes"]
+    assert "other captions" not in " ".join(notes) and "Q1" not in " ".join(wiki.requests)
+
+
 def test_a_use_on_a_host_that_isnt_the_wikis_is_left_alone(caption, wiki, article_url):
     elsewhere = article_url.replace("127.0.0.1", "localhost")
     wiki.files["File:Kalo tower.png"] = {"globalusage": [{"url": elsewhere}]}

@@ -106,6 +106,19 @@ def test_a_filled_sheet_becomes_new_wikitext_and_a_changed_figure_is_left(page, 
     witcap("apply", real_wiki.link("Main Page"), "out.csv").assert_error("name one of Applied")
 
 
+def test_a_resumed_review_reads_an_edited_article_again(page, real_wiki):
+    titles = ["Resumed A", "Resumed B", "Resumed never"]  # the last keeps the run unfinished
+    for caption in ("A red tower", "A red house"):
+        real_wiki.edit("Resumed A", "[[File:Blue.png|thumb|A blue tower]]")
+        real_wiki.edit("Resumed B", f"[[File:Red.png|thumb|{caption}]]")
+        shutil.rmtree(cache_folder("articles"))
+        earlier = len(real_wiki.requests())
+        result = page(*titles, "--wiki", real_wiki.url, "--html", "out.html", "--check-only")
+    assert "took 1 from an earlier run" in result.err and "house" in Path("out.html").read_text()
+    asked = [r["address"] for r in real_wiki.requests()[earlier:] if "/api.php" in r["address"]]
+    assert asked and all("maxlag=5" in address for address in asked)
+
+
 def test_saved_wikitext_goes_through_a_workbook(page, witcap):
     Path("Kalo.wiki").write_bytes(SAVED.encode())
     result = page("Kalo.wiki", "--language", "de", "--offline", "--output", "out.xlsx")

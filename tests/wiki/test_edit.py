@@ -90,6 +90,7 @@ def test_a_parameter_with_an_unknown_name_is_found_by_its_words_and_never_guesse
          "6&nbsp;km [sic] of AT&T{{efn|x}} line"),
         ("[[東京]]の塔、1982年", "東京の塔、1982年", "東京の塔、1914年", "[[東京]]の塔、1914年"),
         ("Page of [[Edda]], 5{{nbsp}}BC", "Page of Edda, 5 BC", "Page of Edda, 5 BC or so", "Page of [[Edda]], 5{{nbsp}}BC or so"),
+        ("-{zh-cn:发;zh-tw:發}-塔，1982年", "发塔，1982年", "发塔，1914年", "-{zh-cn:发;zh-tw:發}-塔，1914年"),
         ("left bank", "left bank", "left", "<nowiki>left</nowiki>"),
         ("Old<ref>A</ref> words", "Other words", "A [[new]] one", "A &#91;&#91;new&#93;&#93; one<ref>A</ref>"),
     ],

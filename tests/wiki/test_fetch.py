@@ -1,3 +1,4 @@
+import os
 import time
 from email.utils import formatdate
 
@@ -7,6 +8,7 @@ from wiki_server import API, Reply
 
 from witcap.errors import FetchError, ImageError
 from witcap.figure import ImageRef
+from witcap.store.caches import FETCHED
 from witcap.wiki.addresses import is_wikimedia, wiki_file, wiki_name
 from witcap.wiki.client import api, fetch
 from witcap.wiki.client.cached import Client, cache_path
@@ -132,6 +134,32 @@ def test_fetches_once_with_a_descriptive_agent(wiki, monkeypatch):
     )
 
 
+def test_a_replaced_file_is_noticed_once_its_copy_is_a_minute_old(wiki):
+    def age():
+        for path, _ in FETCHED.files():
+            os.utime(path, (0, time.time() - 100))
+
+    url, blue = wiki.route("/a", PIXELS, image_bytes("green")), image_bytes("blue")
+    assert load(url) == PIXELS
+    age()
+    assert load(url) == load(url) == PIXELS and len(wiki.requests["/a"]) == 2  # it said 304
+    Client().keep(url)
+    wiki.route("/a", Reply(blue, modified=time.time()))
+    age()
+    assert load(url, is_live=True) == blue
+    assert load(url) == PIXELS  # as the corpus has it
+    wiki.route("/a", Reply(status=502))
+    age()
+    assert load(url, is_live=True) == blue
+
+
+@pytest.mark.parametrize("contact", ["", "editor@example.org"])
+def test_the_first_429_says_what_would_end_the_waiting(wiki, monkeypatch, noted, contact):
+    monkeypatch.setenv("WITCAP_CONTACT", contact)
+    assert load(wiki.route("/a", Reply(status=429), Reply(status=429), PIXELS)) == PIXELS
+    assert ["WITCAP_CONTACT" in note for note in noted] == ([] if contact else [True])
+
+
 def test_falls_back_to_the_original_of_a_small_image(wiki):
     url = wiki.upload("Small.png", Reply(status=400))
     wiki.route("/wikipedia/commons/a/ab/Small.png", PIXELS)
@@ -154,10 +182,12 @@ def test_an_unattended_job_stands_back_while_the_wiki_lags(wiki):
     assert second - first >= 1
 
 
-def test_an_apis_refusal_isnt_cached(wiki):
-    wiki.route(API, b'{"error": {"code": "ratelimited"}}', b'{"query": {}}')
-    with pytest.raises(FetchError, match="ratelimited"):
+@pytest.mark.parametrize(("code", "passing"), [("ratelimited", True), ("invalidcategory", False)])
+def test_an_apis_refusal_isnt_cached(wiki, code, passing):
+    wiki.route(API, b'{"error": {"code": "%s"}}' % code.encode(), b'{"query": {}}')
+    with pytest.raises(FetchError, match=code) as refusal:
         api.query(wiki.url, Client())
+    assert refusal.value.passing == ("later" in str(refusal.value)) == passing
     assert api.query(wiki.url, Client()) == {}
 
 

@@ -50,6 +50,16 @@ LAYOUTS = {
         ),
         [("A.jpg", "Where e^x=2 in m²")],
     ),
+    "with words in two scripts, and hidden ones": (
+        figure(
+            "A.jpg",
+            """<span data-mw-variant='{"disabled":{"t":"&lt;i>Kalo&lt;/i>"}}'></span>"""
+            """<span data-mw-variant='{"twoway":[{"l":"zh-cn","t":"发"},{"l":"zh-tw","t":"發"}]}'></span>"""
+            """<meta data-mw-variant='{"add":true,"twoway":[{"l":"zh-cn","t":"后"}]}'>"""
+            ' 1914<span style="display: none">(1914-06-01)</span>',
+        ),
+        [("A.jpg", "Kalo发 1914")],
+    ),
     "under hundreds of tags": (
         "<div>" * 700 + figure("A.jpg", "Deep") + "</div>" * 700 + figure("B.jpg", "After"),
         [("A.jpg", "Deep"), ("B.jpg", "After")],

@@ -1,6 +1,7 @@
 """Links, lists and files' records, against a real MediaWiki."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import toy
 
 from witcap import WitcapError
 from witcap.figure import Context
-from witcap.wiki.client import api
+from witcap.wiki.client import api, fetch
 from witcap.wiki.client.cached import Client
 from witcap.wiki.client.pages import Home
 from witcap.wiki.client.site import Site
@@ -97,6 +98,9 @@ LISTS = {
     "petscan.csv": '"number","title","pageid","namespace"\n"1","Kalo,_\\"old\\"","7",""\n"2","Map.png","8","File"\n"3","Vesu","9",""',
     "petscan.tsv": 'number\ttitle\tpageid\tnamespace\n1\tKalo,_"old"\t7\t\n2\tVesu\t9\tTalk\n',
     "petscan.json": json.dumps({"*": [{"a": {"*": PETSCAN}}]}),
+    "intersection.json": json.dumps(
+        {"pages": [{f"page_{key}": value for key, value in page.items()} for page in PETSCAN]}
+    ),
     "pagepile.json": json.dumps({"wiki": "enwiki", "pages": ['Kalo,_"old"', "Vesu"]}),
 }
 LISTED = ["https://en.wikipedia.org/wiki/Kalo,_%22old%22", "https://en.wikipedia.org/wiki/Vesu"]
@@ -122,3 +126,35 @@ def test_a_petscan_link_is_asked_for_its_list(wiki):
     ):
         with pytest.raises(WitcapError, match=cause):
             work.listed(wiki.route(f"/{len(text)}", text.encode()))
+
+
+@pytest.mark.parametrize(
+    ("asked", "language"),
+    [
+        ("categories=A&manual_list_wiki=fiwiki", "de"),
+        ("categories=A&common_wiki=other&common_wiki_other=svwiki", "sv"),
+        ("categories=&manual_list=A&manual_list_wiki=fiwiki&common_wiki=auto", "fi"),
+    ],
+)
+def test_petscans_list_is_of_the_wiki_that_its_query_chose(asked, language):
+    query = {"query": f"/?language=de&project=wikipedia&{asked}"}
+    Path("list.json").write_text(json.dumps({"a": query, "*": [{"a": {"*": ["Vesu"]}}]}))
+    listed = WorkList(Client(offline=True), Home()).listed("list.json")
+    assert listed == [f"https://{language}.wikipedia.org/wiki/Vesu"]
+
+
+def test_whole_titles_are_read_by_their_wikis_namespaces(real_wikis):
+    titles = ["Turm", "Diskussion:Wehr", "Datei:A.png", "Ulm:Ost"]
+    Path("list.json").write_text(json.dumps({"*": [{"a": {"*": titles}}]}))
+    work = WorkList(Client(), Home(address=real_wikis("de").url))
+    assert work.listed("list.json") == ["Turm", "Wehr", "Ulm:Ost"] and len(work.notes) == 1
+
+
+def test_petscan_may_be_slow_and_its_maintenance_is_no_list(wiki, monkeypatch):
+    wiki.route("/?psid=7&format=json&doit=1", b"Temporary maintenance", b'{"pages": ["Vesu"]}')
+    reply_to, work = wiki.reply_to, WorkList(Client(), Home())
+    monkeypatch.setattr(fetch, "STALL_SECONDS", 0.05)
+    monkeypatch.setattr(wiki, "reply_to", lambda *given: time.sleep(0.2) or reply_to(*given))
+    with pytest.raises(WitcapError, match=r"Temporary maintenance.*later"):
+        work.listed(f"{wiki.url}/?psid=7")
+    assert work.listed(f"{wiki.url}/?psid=7") == ["Vesu"]

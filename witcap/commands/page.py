@@ -74,7 +74,7 @@ def page(
     if output:
         page_output.check_format(output)
     home, target = Home(language, wiki or ""), html or output
-    client = Client(models["offline"], Fetcher(is_unattended=bool(output)))
+    client = Client(models["offline"], Fetcher(is_unattended=bool(target)), is_live=True)
     sources = _sources(WorkList(client, home, depth), names, listing)
     read = lru_cache(1)(lambda source: read_article(source, client, home))
     if len(sources) == 1:  # its fault is then the command's, and needs no model to find

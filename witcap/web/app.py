@@ -48,6 +48,11 @@ def create_app(service: Service) -> FastAPI:
     def home() -> HTMLResponse:
         return HTMLResponse(render("index.html"))
 
+    @app.get("/notice", include_in_schema=False)
+    def notice() -> str:
+        """The page asks while it waits for another request."""
+        return service.fetcher.notice
+
     routes: dict[str, Callable[..., Any]] = {
         "caption": service.caption,
         "alt": service.alt,

@@ -50,7 +50,8 @@ class Service:
     ) -> None:
         """`hosts` may be fetched from as well as Wikimedia's."""
         self._access = Access(hosts)
-        self._client = Client(offline, Fetcher(self._access.allows), reads_paths=False)
+        self.fetcher = Fetcher(self._access.allows)
+        self._client = Client(offline, self.fetcher, reads_paths=False, is_live=True)
         self._checker = checker or Checker(ranker.embedder)
         captioner.client = ranker.client = self._checker.client = self._client
         self._captioner, self._ranker = captioner, ranker

@@ -20,6 +20,7 @@ from witcap.version import __version__
 _SECONDS = 120.0
 _MAX_BYTES = 1_000_000
 _SIDE = 768
+_THINKING_TOKENS = 4000
 _SEVERAL = "Give {count} different ones, each on its own line, and nothing else."
 _THOUGHTS = re.compile(r"(?s)^.*</think>|<think>.*")
 _EXAMPLE = "such as http://localhost:8080/v1"
@@ -45,6 +46,8 @@ class ServerModel:
         self._seconds = _time_limit()
         self._place = str(self._url.copy_with(userinfo=b"", query=None, fragment=None))
         self.key = f"{model} at {self._place}"
+        self._length, self._options = "max_tokens", {"temperature": 0, "reasoning_effort": "none"}
+        self._thinking_tokens = 0
 
     def load(self) -> None:
         """Nothing is sent before there is a question."""
@@ -55,18 +58,35 @@ class ServerModel:
         content: list[Any] = [{"type": "text", "text": f"{question.background}\n\n{task}".strip()}]
         if picture:
             content.insert(0, {"type": "image_url", "image_url": {"url": _data_url(picture)}})
-        request = {
-            "model": self._model,
-            "messages": [{"role": "user", "content": content}],
-            "max_tokens": question.most_tokens * count,
-            "temperature": 0,
-            "stream": False,
-        }
-        text, is_finished = self._text_of(self._post(request))
-        *lines, last = text.splitlines()
-        return [*map(Answer, lines), Answer(last, is_finished)]
+        request = {"model": self._model, "messages": [{"role": "user", "content": content}]}
+        while True:
+            length = {self._length: question.most_tokens * count + self._thinking_tokens}
+            status, body = self._post(request | length | self._options | {"stream": False})
+            if status // 100 != 2:
+                self._adapt(status, body)
+                continue
+            text, is_finished = self._text_of(body)
+            if text:
+                *lines, last = text.splitlines()
+                return [*map(Answer, lines), Answer(last, is_finished)]
+            if self._thinking_tokens:
+                raise self._error("the model only thought", "turn its thinking off at the server")
+            self._thinking_tokens = _THINKING_TOKENS
 
-    def _post(self, request: dict[str, Any]) -> bytes:
+    def _adapt(self, status: int, body: bytes) -> None:
+        """Do without the options that a refusal names, from now on. Any other is an error."""
+        names = (self._length, *self._options) if status in _OF_THE_ROW else ()
+        refused = {name for name in names if name.encode() in body}
+        if "max_tokens" in refused and b"max_completion_tokens" in body:  # a model that thinks
+            self._length, self._thinking_tokens = "max_completion_tokens", _THINKING_TOKENS
+        elif refused & self._options.keys():
+            self._options = {k: v for k, v in self._options.items() if k not in refused}
+        else:
+            cause = f"it answered {status} {self._complaint(body)}".strip()
+            advice = "check $WITCAP_API_URL, the server's log, and that the model takes images"
+            raise self._error(cause, _ADVICE.get(status, advice), status in _OF_THE_ROW)
+
+    def _post(self, request: dict[str, Any]) -> tuple[int, bytes]:
         headers = {"User-Agent": f"witcap/{__version__}"}
         if self._secret:
             headers["Authorization"] = f"Bearer {self._secret}"
@@ -90,14 +110,10 @@ class ServerModel:
         except httpx.HTTPError as error:
             cause = f"the request failed ({self._quoted(str(error))})"
             raise self._error(cause, "start the server, or check $WITCAP_API_URL") from None
-        if not response.is_success:
-            status = response.status_code
-            cause = f"it answered {status} {self._complaint(bytes(body))}".strip()
-            advice = "check $WITCAP_API_URL, the server's log, and that the model takes images"
-            raise self._error(cause, _ADVICE.get(status, advice), status in _OF_THE_ROW)
-        return bytes(body)
+        return response.status_code, bytes(body)
 
     def _text_of(self, body: bytes) -> tuple[str, bool]:
+        """And whether it is finished. It is empty if the model spent its tokens on thinking."""
         try:
             choice = json.loads(body)["choices"][0]
             message, reason = choice["message"], choice.get("finish_reason")
@@ -108,10 +124,8 @@ class ServerModel:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             cause = f"its reply isn't a chat completion {self._complaint(body)}".strip()
             raise self._error(cause, f"check $WITCAP_API_URL, {_EXAMPLE}") from None
-        if text:
+        if text or reason == "length":
             return text, reason != "length"
-        if reason == "length":
-            raise self._error("the model only thought", "turn its thinking off at the server")
         is_refusal = message.get("refusal") or reason == "content_filter"
         cause = "the model declined to answer" if is_refusal else "the model's reply is empty"
         raise self._error(cause, "try another model", is_of_the_row=True)

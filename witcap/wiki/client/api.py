@@ -1,7 +1,7 @@
 """Queries to a wiki's Action API. They only read."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -11,10 +11,26 @@ from witcap.wiki.client.cached import Client
 
 Json = dict[str, Any]
 
+_PASSING = ("maxlag", "ratelimited", "readonly", "internal_api_error")
+
 
 def query(wiki: str, client: Client, fresh: bool = False, **asked: str) -> Json:
     """The first reply's `query`. `wiki` is an origin, and `fresh` passes over the cache."""
     return next(replies(wiki, client, fresh, **asked))
+
+
+def pages(
+    wiki: str, titles: Sequence[str], client: Client, fresh: bool = False, **asked: str
+) -> dict[str, Json]:
+    """By the titles as they are given, with redirects followed."""
+    found = query(wiki, client, fresh, titles="|".join(titles), redirects="1", **asked)
+    with reading(wiki):
+        targets = {title: title for title in titles}
+        for kind in ("normalized", "redirects"):
+            changes = {change["from"]: change["to"] for change in found.get(kind, [])}
+            targets = {title: changes.get(target, target) for title, target in targets.items()}
+        named = {page["title"]: page for page in found.get("pages", [])}
+    return {title: named[target] for title, target in targets.items() if target in named}
 
 
 def replies(wiki: str, client: Client, fresh: bool = False, **asked: str) -> Iterator[Json]:
@@ -28,7 +44,9 @@ def replies(wiki: str, client: Client, fresh: bool = False, **asked: str) -> Ite
             if "error" in reply:
                 client.forget(url)
                 cause = reply["error"].get("info") or reply["error"]["code"]
-                raise FetchError(f"{name}: the wiki says “{cause}”; try again later", True)
+                passing = reply["error"]["code"].startswith(_PASSING)
+                advice = "try again later" if passing else "check the title or the link"
+                raise FetchError(f"{name}: the wiki says “{cause}”; {advice}", passing)
             place = {} if reply.get("continue") == place else dict(reply.get("continue", {}))
             part = reply["query"]
         yield part

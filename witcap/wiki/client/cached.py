@@ -11,6 +11,7 @@ from witcap.errors import FetchError
 from witcap.figure import ImageRef
 from witcap.images.file import ImageFile
 from witcap.images.loader import ImageLoader
+from witcap.progress import notes
 from witcap.store.caches import ARTICLES, FETCHED, IMAGES
 from witcap.store.files import replacing
 from witcap.wiki.addresses import wiki_file
@@ -18,16 +19,21 @@ from witcap.wiki.addresses import wiki_file
 if TYPE_CHECKING:
     from witcap.wiki.client.fetch import Fetcher
 
-# An editor who has just changed a page expects to see the change.
+# An editor who has just changed a page or a file expects to see the change.
 _FRESH_SECONDS = 60
 
 
 class Client:
     def __init__(
-        self, offline: bool = False, fetcher: "Fetcher | None" = None, reads_paths: bool = True
+        self,
+        offline: bool = False,
+        fetcher: "Fetcher | None" = None,
+        reads_paths: bool = True,
+        is_live: bool = False,
     ) -> None:
+        """One that `is_live` reviews a wiki as it is now, so it passes over a corpus's images."""
         self.images = ImageLoader(self._download, reads_paths)
-        self.offline = offline
+        self.offline, self._is_live = offline, is_live and not offline
         self._given_fetcher = fetcher
 
     @cached_property
@@ -37,7 +43,7 @@ class Client:
         return self._given_fetcher or Fetcher()
 
     def page(self, url: str, name: str, fresh: bool = False) -> bytes:
-        """Unlike an image, a page changes, so only `offline` takes an old copy."""
+        """Only `offline` takes an old copy."""
         cached = _page_path(url)
         is_recent = cached.exists() and time.time() - cached.stat().st_mtime < _FRESH_SECONDS
         if (is_recent and not fresh) or (self.offline and cached.exists()):
@@ -51,20 +57,31 @@ class Client:
         """Drop a page's copy."""
         _page_path(url).unlink(missing_ok=True)
 
-    def _get(self, url: str, name: str) -> bytes:
+    def _get(self, url: str, name: str, since: float = 0) -> bytes:
         if self.offline:
             raise FetchError(f"{name}: it isn't cached; run once without --offline", True)
         try:
-            return self.fetcher.get(url)
+            return self.fetcher.get(url, since)
         except FetchError as error:
             raise error.naming(name, url) from error
 
     def _download(self, image: ImageRef) -> ImageFile:
-        recent = _recent_path(image.location)
-        for path in (cache_path(image.location), FETCHED.used(recent)):
-            with suppress(FileNotFoundError):
-                return ImageFile(image.name, path.read_bytes())
-        file = self._fetch(image)
+        if (kept := cache_path(image.location)).exists() and not self._is_live:
+            return ImageFile(image.name, kept.read_bytes())
+        recent, old, since = _recent_path(image.location), None, 0.0
+        with suppress(FileNotFoundError):
+            old, since = ImageFile(image.name, recent.read_bytes()), recent.stat().st_mtime
+        if old and (self.offline or time.time() - since < _FRESH_SECONDS):
+            return old
+        try:
+            file = self._fetch(image, since)
+        except FetchError as error:
+            if not old or not (error.passing or error.status == 304):
+                raise
+            if error.passing:
+                notes.warning("Going on with an earlier copy. %s", error)
+            FETCHED.used(recent)
+            return old
         _store(recent, file.data)
         FETCHED.added(recent, len(file.data))
         return file
@@ -78,10 +95,10 @@ class Client:
                 data = self._fetch(ImageRef(url, url)).data
             _store(kept, data)
 
-    def _fetch(self, image: ImageRef) -> ImageFile:
+    def _fetch(self, image: ImageRef, since: float = 0) -> ImageFile:
         for address in (addresses := _addresses(image.location)):
             try:
-                data = self._get(address, image.name)
+                data = self._get(address, image.name, since)
                 break
             except FetchError as error:
                 if address == addresses[-1] or error.status not in (400, 404):

@@ -5,13 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from email.utils import parsedate_to_datetime
+from email.utils import formatdate, parsedate_to_datetime
 from functools import cached_property
 
 import httpx
 import tenacity
 
 from witcap.errors import FetchError
+from witcap.progress import notes
 from witcap.version import __version__
 from witcap.wiki.addresses import is_wikimedia
 from witcap.wiki.client import pace
@@ -22,6 +23,8 @@ MAX_BYTES = 200_000_000
 MAX_REDIRECTS = 8
 ATTEMPTS = 4
 STALL_SECONDS = 20.0
+# PetScan sends nothing until its query is done.
+QUERY_SECONDS = 600.0
 # Long enough for the largest allowed download at the allowed rate, on a shared connection.
 DEADLINE_SECONDS = 180.0
 # Wikimedia asks for at least this wait after a 429 or 503 that names none.
@@ -32,6 +35,11 @@ LONGEST_WAIT_SECONDS = 120.0
 STALLED_FOR_SECONDS = 60.0
 _ACTION_API, _REST_API = "/w/api.php", "/w/rest.php/"
 _STALLED = "the server stalled; try again later"
+
+_UNNAMED = (
+    "{} asks for fewer requests, so witcap is waiting. Wikimedia allows 10 a minute until you set "
+    "WITCAP_CONTACT to your e-mail or user page, and start witcap again."
+)
 
 _ADVICE = {
     403: "the server refuses this client; set WITCAP_CONTACT to your e-mail or user page",
@@ -59,22 +67,25 @@ class Fetcher:
         self._lock = threading.Lock()
         self._paid_until = 0.0  # when the bytes read so far will have fitted in the bandwidth
         self._stalled_until: dict[str, float] = {}
+        self.notice = ""  # why it has become slow, if the user can mend that
 
     @cached_property
     def _client(self) -> httpx.Client:
         return httpx.Client(
             headers={"User-Agent": user_agent()},
-            timeout=STALL_SECONDS,
             limits=httpx.Limits(max_connections=CONNECTIONS),
             event_hooks={"request": [self._admit]},  # runs for each redirect too
         )
 
-    def get(self, url: str) -> bytes:
-        """The whole body, after bounded retries of whatever may pass."""
+    def get(self, url: str, since: float = 0) -> bytes:
+        """The whole body, after bounded retries of whatever may pass.
+
+        If it hasn't changed `since` that time, the error's status is 304.
+        """
         if time.monotonic() < self._stalled_until.get(url, 0):
             raise FetchError(f"{url}: {_STALLED}", True)
         try:
-            return self.retrying()(self._get_once, url)
+            return self.retrying()(self._get_once, url, since)
         except FetchError as error:
             if isinstance(error.__cause__, httpx.TimeoutException):
                 now, stalled = time.monotonic(), list(self._stalled_until.items())
@@ -120,7 +131,8 @@ class Fetcher:
 
     def _follow(self, url: str, headers: dict[str, str] | None) -> httpx.Response:
         # httpx's own redirects read each body whole, which would get round the size limit.
-        request = self._client.build_request("GET", url, headers=headers)
+        timeout = QUERY_SECONDS if "doit" in httpx.URL(url).params else STALL_SECONDS
+        request = self._client.build_request("GET", url, headers=headers, timeout=timeout)
         if self._is_unattended and request.url.path == _ACTION_API:
             request.url = request.url.copy_add_param("maxlag", "5")
         for _ in range(MAX_REDIRECTS + 1):
@@ -131,9 +143,10 @@ class Fetcher:
             request = response.next_request
         raise FetchError(f"{url}: the server redirects in a loop; check the address")
 
-    def _get_once(self, url: str) -> bytes:
+    def _get_once(self, url: str, since: float) -> bytes:
         too_large = FetchError(f"{url}: it is over {MAX_BYTES // 10**6} MB; use a smaller copy")
-        with self.stream(url) as response:
+        headers = {"If-Modified-Since": formatdate(since, usegmt=True)} if since else None
+        with self.stream(url, headers) as response:
             if int(response.headers.get("Content-Length", 0)) > MAX_BYTES:
                 raise too_large
             deadline = time.monotonic() + DEADLINE_SECONDS
@@ -171,6 +184,9 @@ class Fetcher:
         if status in (429, 503):
             wait = _retry_after(response.headers.get("Retry-After", ""))
             pace.keep_quiet(response.url.netloc.decode(), wait)
+        if status == 429 and not self.notice and not os.environ.get("WITCAP_CONTACT"):
+            self.notice = _UNNAMED.format(response.url.host)
+            notes.warning("%s", self.notice)
         passing = status in (408, 429) or status >= 500
         advice = _ADVICE.get(status, "try again later" if passing else "check the address")
         raise FetchError(f"{url}: HTTP {status}, {advice}", passing, status, wait)

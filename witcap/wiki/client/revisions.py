@@ -2,15 +2,18 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from witcap.errors import FetchError
+from witcap.progress import batched
 from witcap.wiki.client import api
 from witcap.wiki.client.cached import Client
 
 _DIGEST = "sha1:"
+_TITLES_AT_ONCE = 20  # a server refuses an address of over 8,000 characters
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Revision:
             "wpTextbox1": text,
             "wpSummary": summary,
             "wpDiff": "1",
+            "wpWatchthis": "1",  # or publishing would take the page off the editor's watchlist
             "editRevId": str(self.number),
             "wpEdittime": re.sub(r"\D", "", self.timestamp),
             "wpStarttime": f"{datetime.now(UTC):%Y%m%d%H%M%S}",
@@ -50,6 +54,15 @@ class Revision:
         }
         query = urlencode({"title": self.title, "action": "submit"})
         return Form(f"{self.wiki}/w/index.php?{query}", fields)
+
+
+def newest_numbers(wiki: str, titles: Iterable[str], client: Client) -> dict[str, int]:
+    """By title. A page that doesn't exist has 0."""
+    numbers = {}
+    for batch in batched(titles, _TITLES_AT_ONCE):
+        pages = api.pages(wiki, batch, client, True, prop="info")
+        numbers |= {title: page.get("lastrevid", 0) for title, page in pages.items()}
+    return numbers
 
 
 def digest(wikitext: str) -> str:

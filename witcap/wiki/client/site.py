@@ -14,6 +14,7 @@ FILE, CATEGORY, SPECIAL = 6, 14, -1
 class Site:
     dialect: Dialect
     special_pages: Mapping[str, str]  # the English name of each `special:name`, folded
+    namespaces: Mapping[str, int]  # by each name, folded
 
     @classmethod
     def of(cls, wiki: str, client: Client) -> "Site":
@@ -42,7 +43,8 @@ class Site:
             for alias in page["aliases"]
             for namespace in names(SPECIAL)
         }
-        return cls(dialect, special_pages)
+        numbers = (int(number) for number in facts["namespaces"] if int(number))
+        return cls(dialect, special_pages, {name: n for n in numbers for name in names(n)})
 
     def in_english(self, title: str) -> str:
         """`Special:PermanentLink/7` for `Spezial:Permanenter_Link/7`. Other titles stay."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -18,7 +19,8 @@ from witcap.wiki import addresses
 from witcap.wiki.client.cached import Client
 from witcap.wiki.client.categories import is_category, members
 from witcap.wiki.client.pages import Home, PageLink
-from witcap.wiki.dialect import folded
+from witcap.wiki.client.site import CATEGORY, Site
+from witcap.wiki.dialect import folded, namespace_of
 
 _HEADERS = ("page url", "url", "link", "title", "page title", "article", "page")
 _LINES_BEFORE_HEADER = 10
@@ -47,7 +49,7 @@ class WorkList:
     def listed(self, name: str) -> list[str]:
         """The names in a file, or at a PetScan or PagePile address."""
         if is_url(name):
-            lines = list(lines_in(io.BytesIO(self._client.page(_as_data(name), name)), name))
+            lines = list(lines_in(io.BytesIO(self._fetched(name)), name))
         elif inner_suffix(Path(name)) in sheets.SUFFIXES:
             book = sheets.Workbook(Path(name))
             rows = [list(map(text_of, row)) for row in book.rows(book.names[0])]
@@ -72,6 +74,15 @@ class WorkList:
         titles = (link[1] if (link := _LISTED.match(line)) else line for line in lines)
         return [title.strip() for title in titles if title.strip()[:1] not in ("", "#")]
 
+    def _fetched(self, url: str) -> bytes:
+        """PetScan tells of a fault, or of its maintenance, in a reply that passes for a list."""
+        data = self._client.page(address := _as_data(url), url)
+        if address != url and not re.match(rb'\s*\{(?!\s*"error")', data):
+            self._client.forget(address)
+            said = shorten(re.sub("<[^<>]*>", " ", data[:2000].decode(errors="replace")), 200)
+            raise FetchError(f"{url}: it gave no list, but “{said}”; try again later", True)
+        return data
+
     def _category(self, source: str) -> PageLink | None:
         # Whatever is wrong with a link is told when its article is read.
         with suppress(FetchError):
@@ -92,20 +103,25 @@ class WorkList:
             listing = parse_json(text)
             pages = listing["*"][0]["a"]["*"] if "*" in listing else listing
             pages = pages["pages"] if isinstance(pages, dict) else pages
-            pairs = [
-                (p, 0) if isinstance(p, str) else (p["title"], p.get("namespace")) for p in pages
-            ]
-            titles = list(self._titles(pairs))
+            pairs = [*map(_listed_page, pages)]
             language = _language_of(listing) if isinstance(listing, dict) else ""
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise WitcapError(
                 f"{name}: this JSON isn't PetScan's or PagePile's; give one title on each line"
             ) from error
-        if language == "" or self._home.address:
-            return titles
-        if language is None:
+        if language is None and not self._home.address:
             raise WitcapError(f"{name}: its wiki isn't a Wikipedia; give its address with --wiki")
-        return [addresses.article_url(title, language) for title in titles]
+        home = self._home if self._home.address or not language else Home(language)
+        split = (self._split(title, home) if n is None else (title, n) for title, n in pairs)
+        titles = list(self._titles(split))
+        return titles if home is self._home else [addresses.page_url(home.wiki, t) for t in titles]
+
+    def _split(self, title: str, home: Home) -> tuple[str, int]:
+        """A whole title as its name and its namespace. A category stays one, for its members."""
+        if ": " in title.replace("_", " ") or not (prefix := namespace_of(title)) or is_url(title):
+            return title, 0
+        number = Site.of(home.wiki, self._client).namespaces.get(prefix, 0)
+        return (title, 0) if number in (0, CATEGORY) else (title.partition(":")[2], number)
 
     def _titles(self, pages: Iterable[tuple[str, Any]]) -> Iterator[str]:
         """PetScan's titles have no prefix, so a talk page's is its article's."""
@@ -116,12 +132,27 @@ class WorkList:
                 yield title.strip()
 
 
+def _listed_page(page: Any) -> tuple[str, Any]:
+    """Its title, and its namespace unless the title has that."""
+    if isinstance(page, str):
+        return page, None
+    prefix = "" if "title" in page else "page_"
+    return page[f"{prefix}title"].strip(), page.get(f"{prefix}namespace", 0)
+
+
 def _language_of(listing: dict[str, Any]) -> str | None:
     """Empty if it isn't said. PagePile names a database, and PetScan repeats its query."""
-    asked = dict(parse_qsl(urlsplit(listing.get("a", {}).get("query", "")).query))
+    asked = dict(parse_qsl(urlsplit(listing.get("a", listing).get("query", "")).query))
     project = asked.get("project", "wikipedia").replace("wikipedia", "wiki")
-    database = listing.get("wiki") or asked.get("language", "") + project
-    found = re.fullmatch(r"(?!commons|meta|species)([a-z_-]*)wiki", database)
+    other, manual = asked.get("common_wiki_other"), asked.get("manual_list_wiki")
+    chosen = {
+        "auto": None if "categories" in asked else manual or asked.get("search_wiki"),
+        "manual": manual or other,
+        "other": other,
+        "wikidata": "wikidatawiki",
+    }.get(asked.get("common_wiki", "auto"))
+    database = chosen or listing.get("wiki") or asked.get("language", "") + project
+    found = re.fullmatch(r"(?!commons|meta|species|wikidata)([a-z_-]*)wiki", database)
     return found[1].replace("_", "-") if found else None
 
 

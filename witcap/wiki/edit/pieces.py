@@ -13,6 +13,8 @@ from witcap.wiki.read import plain, templates
 
 # Chinese, Japanese and Thai put no space between words, so each of their letters counts as one.
 WORDS = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]+|\s+|.", re.S)
+# Italics and bold, and words that the wiki shows in the reader's own script.
+_IN_TEXT = re.compile(r"('{5}|'{2,3}|-\{[^{}]*\}-)")
 _WRAPPERS = {"b", "big", "center", "div", "em", "i", "small", "span", "strong", "u"}
 
 # A note is a footnote or a comment. A mark is one of a pair, such as italics' two apostrophes.
@@ -61,9 +63,9 @@ def _pieces(nodes: Iterable[Node], renderer: plain.Renderer) -> Iterator[Piece]:
         written = str(node)
         tag = str(node.tag).lower() if isinstance(node, Tag) else ""
         if isinstance(node, Text):
-            for number, part in enumerate(re.split("('{5}|'{2,3})", written)):
+            for number, part in enumerate(_IN_TEXT.split(written)):
                 if number % 2:
-                    yield Piece(part, "mark")
+                    yield Piece(part, "mark") if part[0] == "'" else Piece(part, "markup", None)
                 else:
                     yield from (Piece(word, "text", word) for word in WORDS.findall(part))
         elif isinstance(node, HTMLEntity):

@@ -44,18 +44,15 @@ def file_uses(wiki: str, name: str, client: Client) -> list[str]:
             wiki, [name], client, prop="fileusage|globalusage",
             funamespace="0", fulimit="50", gunamespace="0", gulimit="max",
         ).get(name, {})  # fmt: skip
-        elsewhere = (str(use["url"]) for use in page.get("globalusage", []))
+        # Wikidata lists its items among them, which have no figures.
+        uses = (use for use in page.get("globalusage", []) if "wikidata" not in use.get("wiki", ""))
+        elsewhere = (str(use["url"]) for use in uses)
         return [*elsewhere, *(page_url(wiki, use["title"]) for use in page.get("fileusage", []))]
 
 
 def _pages(wiki: str, names: list[str], client: Client, **asked: str) -> dict[str, Json]:
-    titles = {name: f"File:{name}" for name in names}
-    found = api.query(wiki, client, False, titles="|".join(titles.values()), redirects="1", **asked)
-    for kind in ("normalized", "redirects"):
-        changes = {change["from"]: change["to"] for change in found.get(kind, [])}
-        titles = {name: changes.get(title, title) for name, title in titles.items()}
-    pages = {page["title"]: page for page in found["pages"]}
-    return {name: pages[title] for name, title in titles.items() if title in pages}
+    found = api.pages(wiki, [f"File:{name}" for name in names], client, False, **asked)
+    return {title.removeprefix("File:"): page for title, page in found.items()}
 
 
 def _record_of(page: Json) -> Context:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from witcap.errors import ImageError, WitcapError
+from witcap.errors import FetchError, ImageError, WitcapError
 from witcap.figure import Context, ExistingCaption, Figure, ImageRef, article_key, is_url
 from witcap.progress import notes
 from witcap.text.language import figure_language
@@ -87,7 +87,8 @@ def other_captions(
         try:
             article = read_article(url, client)
         except WitcapError as error:
-            errors.append(error)
+            # A page that has gone, or is no article, has no caption to miss.
+            errors += [error] * (isinstance(error, FetchError) and error.passing)
             continue
         captions = [use.caption for use in article.uses(name) if use.caption]
         found += [ExistingCaption(text, article.title, url, article.language) for text in captions]

@@ -94,8 +94,10 @@ def _make_readable(root: Element) -> None:
     for element in reversed([*root.iter("*")]):
         names = set(names_of(element))
         is_footnote = "sup" in names and names & {"mw-ref", "reference", "noprint"}
-        if is_footnote or names & {"style", "script"}:
+        if is_footnote or names & {"style", "script"} or _is_hidden(element):
             _replace(element, "")
+        elif element.get("data-mw-variant") and element.tag != "meta":
+            _replace(element, _variant(element))
         elif "mwe-math-element" in names:
             _replace(element, _formula(element))
         elif element.tag in ("sup", "sub") and element.find(".//img") is None:
@@ -103,6 +105,23 @@ def _make_readable(root: Element) -> None:
             _replace(element, shown(text_of(element)))
         elif element.tag in ("br", "li", "td", "p", "div"):
             element.tail = f" {_storable(element.tail or '')}"
+
+
+def _is_hidden(element: Element) -> bool:
+    """A formula's hidden copy is read for its TeX, and a folded box may hold figures."""
+    style = element.get("style", "").replace(" ", "")
+    return "display:none" in style and not element.xpath(".//img | .//math")
+
+
+def _variant(element: Element) -> str:
+    """The words of `-{…}-`, in the first script that it gives them in."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        rule = json.loads(element.get("data-mw-variant"))
+        form = rule.get("disabled") or rule.get("filter") or rule.get("twoway") or rule["oneway"]
+        markup = (form[0] if isinstance(form, list) else form)["t"]
+        _make_readable(words := lxml.html.fragment_fromstring(markup, create_parent=True))
+        return text_of(words)
+    return ""
 
 
 def _replace(element: Element, text: str) -> None:
