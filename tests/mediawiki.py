@@ -13,6 +13,7 @@ import tenacity
 
 CODE = Path(os.environ.get("WITCAP_TEST_MEDIAWIKI", "/usr/share/mediawiki"))
 FILES = Path(__file__).with_name("mediawiki_files")
+PASSWORD = "not a secret at all"
 ANYONES_TOKEN = "+\\"
 
 
@@ -31,7 +32,7 @@ class MediaWiki:
     def __enter__(self):
         install = ["php", CODE / "maintenance/install.php", "--dbtype", "sqlite", "--dbpath", self.folder,
                    "--confpath", self.folder, "--server", self.url, "--scriptpath", "/w", "--skins", "Vector",
-                   "--lang", self.language, "--pass", "not a secret at all", "Test", "Admin"]  # fmt: skip
+                   "--lang", self.language, "--pass", PASSWORD, "Test", "Admin"]  # fmt: skip
         # The installer would otherwise refuse to run beside a wiki that this computer already has.
         own = os.environ | {"MW_CONFIG_FILE": str(self.folder / "LocalSettings.php")}
         subprocess.run(install, check=True, capture_output=True, env=own)

@@ -87,6 +87,8 @@ class WikiServer(ThreadingHTTPServer):
 
     def api(self, query):
         asked = {name: value for name, (value,) in parse_qs(query).items()}
+        if "titles" not in asked:
+            return Reply(b'{"error": {"code": "unknown"}}')
         titles = {title: title.replace("_", " ") for title in asked["titles"].split("|")}
         pages = [
             {"title": title, "missing": True}

@@ -101,7 +101,7 @@ def test_the_report_holds_its_pictures_and_keeps_text_as_text(page, article_url)
     report = Path("report.html").read_text()
     assert report.count('src="data:image/jpeg') == 5
     assert "<script" not in report and "script&gt;alert" in report
-    assert "[doubtful, fit " in page(article_url).out
+    assert "[doubtful " in page(article_url).out
 
 
 def test_an_english_backbone_gives_other_languages_no_verdict(page, wiki):

@@ -106,6 +106,48 @@ def test_a_filled_sheet_becomes_new_wikitext_and_a_changed_figure_is_left(page, 
     witcap("apply", real_wiki.link("Main Page"), "out.csv").assert_error("name one of Applied")
 
 
+def test_a_whole_sheet_gives_each_articles_diff_past_one_that_fails(witcap, real_wiki):
+    for title in ("Whole A", "Whole B"):
+        real_wiki.edit(title, "[[File:Red.png|thumb|Old]]")
+    links = map(real_wiki.link, ("Whole A", "Whole never", "Whole B"))
+    rows = "".join(f"Red.png,In [[Oslo]],{link}\n" for link in links)
+    Path("own.csv").write_text(f"file_name,chosen_caption,page_url\n{rows}")
+    result = witcap("apply", "own.csv", "--wikitext")
+    assert [line for line in result.out.splitlines() if line[0] == "+"] == [
+        "+++ Whole A", "+[[File:Red.png|thumb|In [[Oslo]]]]", "+++ Whole B", "+[[File:Red.png|thumb|In [[Oslo]]]]",
+    ]  # fmt: skip
+    assert result.status == 1 and "Whole never" in result.err and "Changed 2" in result.err
+    as_text = witcap("apply", "own.csv")
+    assert "[[Oslo]]" not in as_text.out and "show as typed" in as_text.err
+    Path("own.csv").write_text("file_name,chosen_caption\nRed.png,New\n")
+    witcap("apply", "own.csv").assert_error("names no article", status=2)
+
+
+def test_faults_planted_in_fifty_articles_head_the_sheet(page, real_wiki):
+    """Ten of the sound ones have an unverified name, as many real captions do."""
+    faults = [
+        "A red tower in Kalo, 1982",
+        "",
+        "A green bridge in Vesu",
+        "A red tower in Kalo, 40 m",
+    ]
+    planted = {f"Planted {5 * n + 4}": faults[n % 4] for n in range(10)}
+    for number in range(50):
+        sound = "A red tower in Kalo" + " by Belu" * (number % 4 == 0)
+        caption = planted.get(title := f"Planted {number}", sound)
+        real_wiki.edit(
+            title, f"Kalo is a town.[[File:Red.png|thumb|{caption}]][[Category:Planted]]"
+        )
+    page(real_wiki.link("Category:Planted"), "--check-only", "--output", "out.csv")
+    rows = rows_of("out.csv")
+    assert len(rows) == 50 and {row["article"] for row in rows[:10]} == planted.keys()
+    assert [row["verdict"] for row in rows[:6]] == ["conflict"] * 3 + ["missing"] * 3
+    assert "1982" in rows[0]["to_check"] and "1914" in rows[0]["to_check"]
+    assert rows[3]["description"].startswith("A tower in Kalo")
+    assert rows[3]["file_url"] == real_wiki.link("File:Red.png")
+    assert "“40”" in rows[9]["to_check"] and "“Belu”" in rows[10]["to_check"]
+
+
 def test_a_resumed_review_reads_an_edited_article_again(page, real_wiki):
     titles = ["Resumed A", "Resumed B", "Resumed never"]  # the last keeps the run unfinished
     for caption in ("A red tower", "A red house"):

@@ -1,6 +1,7 @@
 """The tools for one image, as a new user tries them."""
 
 import base64
+import random
 import re
 import socket
 import tarfile
@@ -18,6 +19,7 @@ from witcap.web import guard
 
 BLUE = {"name": "Kalo_tower.png", "mimeType": "image/png", "buffer": toy.image_bytes("blue")}
 RED = {"name": "Vesu_house.png", "mimeType": "image/png", "buffer": toy.image_bytes("red")}
+PDF = {"name": "Book.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7"}
 
 
 def suggest(page):
@@ -33,9 +35,12 @@ def test_one_images_context_doesnt_pass_to_the_next(page, article_url):
     text.fill("Kalo has a tower.")
     page.set_input_files("#file", BLUE)
     assert suggest(page)["context"]["page_title"] == "Kalo"
+    page.get_by_label("The file's description").fill("Typed after the result")
     page.set_input_files("#file", RED)
-    assert suggest(page)["context"]["page_title"] == suggest(page)["context"]["section_text"] == ""
+    assert set(suggest(page)["context"].values()) == {"", RED["name"]}
 
+    page.reload()
+    page.get_by_text("What you typed for earlier images").click()
     page.get_by_role("button", name="Bring it back").click()
     expect(text).to_have_value("Kalo has a tower.")
     page.get_by_label("Section").fill("Mine")
@@ -45,6 +50,113 @@ def test_one_images_context_doesnt_pass_to_the_next(page, article_url):
         "Towers",
         "Kalo is a town with a tower.",
     )
+
+
+def test_an_image_that_is_chosen_meanwhile_gets_none_of_the_last_ones_results(page):
+    held = []
+    page.route("**/api/caption", lambda route: held.append(route), times=1)
+    page.set_input_files("#file", BLUE)
+    page.get_by_label("The file's description").fill("A blue tower")
+    with page.expect_request("**/api/caption"):
+        page.get_by_role("button", name="Suggest captions").click()
+    with page.expect_event("requestfailed"):
+        page.set_input_files("#file", RED)
+    expect(page.get_by_role("button", name="Cancel")).to_be_hidden()
+    expect(page.locator("#fault")).to_be_hidden()
+    assert suggest(page)["context"]["file_description"] == ""
+
+
+PASTE_FROM_WORD = """async (field) => {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", "Words");
+  const picture = new OffscreenCanvas(9, 9);
+  picture.getContext("2d");
+  clipboardData.items.add(new File([await picture.convertToBlob()], "image.png"));
+  field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+}"""
+
+
+def test_the_photo_and_its_text_outlive_whatever_is_no_new_image(page, wiki):
+    page.set_input_files("#file", BLUE)
+    page.get_by_label("Article title").fill("Kalo")
+    first, link = suggest(page), page.get_by_label("Or a Wikimedia link")
+    page.set_input_files("#file", PDF)
+    expect(page.get_by_role("alert")).to_contain_text("Book.pdf")
+    link.fill(f"{wiki.url}/wiki/File:Lost.png"), link.blur()
+    expect(page.get_by_role("alert")).to_contain_text("no such file")
+    link.fill(" "), link.blur()
+    page.get_by_label("Text around").evaluate(PASTE_FROM_WORD)
+    assert suggest(page) == first
+
+    with page.context.expect_page() as opened:
+        page.evaluate("void open(location.href)")  # it copies sessionStorage, as duplicating does
+    twin = opened.value
+    assert suggest(twin) == first
+    twin.set_input_files("#file", RED)
+    assert suggest(twin)["image"] == RED["name"]
+    page.reload()
+    assert suggest(page) == first
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_sequence_of_steps_mixes_up_or_loses_typed_text(page, wiki, seed):
+    chance, owners, asked, images = random.Random(seed), {}, [], []
+    page.on("request", lambda r: r.url.endswith("/caption") and asked.append(r.post_data_json))
+    link = page.get_by_label("Or a Wikimedia link")
+    fields = [page.locator(f"#{name}") for name in ("title", "context", "description", "date")]
+
+    def choose():
+        images.append(name := f"Image{len(images)}.png")
+        if chance.random() < 0.5:
+            page.set_input_files("#file", BLUE | {"name": name})
+        else:
+            link.fill(wiki.route(f"/{name}", BLUE["buffer"])), link.blur()
+
+    def settle():
+        expect(page.locator("#drop[aria-busy=true]")).to_have_count(0)
+
+    def write():
+        settle()
+        owners[word := f"word{len(owners)}x"] = images[-1]
+        (field := chance.choice(fields)).fill(f"{field.input_value()} {word}")
+
+    def fail():
+        settle()
+        if chance.random() < 0.5:
+            page.set_input_files("#file", PDF)
+        else:
+            link.fill(f"{wiki.url}/lost.png"), link.blur(), settle(), link.fill("")
+        settle()
+
+    def submit():
+        page.get_by_role("button", name="Suggest captions").click()
+
+    def reload():
+        settle()
+        page.reload()
+
+    for step in (choose, *chance.choices([choose, write, write, fail, submit, reload], k=40)):
+        step()
+    suggest(page)
+    assert len(asked) > 1 and len(set(owners.values())) > 1
+    for request in asked:
+        sent = re.findall(r"word\d+x", " ".join(request.values()))
+        assert all(request["image"].endswith(owners[word]) for word in sent)
+    kept = [page.locator("#aside").text_content(), *(field.input_value() for field in fields)]
+    assert sorted(re.findall(r"word\d+x", " ".join(kept))) == sorted(owners)
+
+
+def test_alt_texts_wikitext_keeps_the_figures_caption(page, real_wiki, small_model):
+    link = "[[File:Red.png|thumb|left|{}The [[tower]]<ref>A book</ref>]]"
+    real_wiki.edit("Described", link.format(""))
+    page.get_by_role("link", name="Alt text").click()
+    page.get_by_label("Or a Wikimedia link").fill(
+        f"{real_wiki.link('Described')}#/media/File:Red.png"
+    )
+    page.get_by_role("button", name="Suggest alt text").click()
+    (copy := page.get_by_role("button", name="Copy wikitext").first).click()
+    expect(copy).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == link.format("alt=Red house|")
 
 
 def test_a_media_link_gives_the_same_each_time(page, article_url):
@@ -136,6 +248,7 @@ def test_errors_are_in_view_and_in_plain_words(page, wiki):
     expect(alert).to_have_text(re.compile(f"^{link}: .*no such file"))
     expect(alert).to_be_in_viewport(ratio=1)
     page.get_by_role("link", name="Check", exact=True).click()
+    page.set_input_files("#file", BLUE)
     page.get_by_label("The caption to check").fill("a" * 2001)
     page.get_by_role("button", name="Check the caption").click()
     expect(alert).to_have_text("“caption” is over 2,000 characters long; shorten it.")

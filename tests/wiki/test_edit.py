@@ -106,6 +106,24 @@ def test_tells_of_lost_links_and_kept_footnotes():
     assert "[[Oslo]]" in result.notes[0] and "footnotes stay" in result.notes[1]
 
 
+@pytest.mark.parametrize(
+    ("typed", "is_taken"),
+    [
+        ("''Fram'' at [[Oslo|the city]], {{circa|1914}}<ref name=a/>", True),
+        ("1 < 2<br>[sic]", True),
+        *(
+            (typed, False)
+            for typed in ("A|B", "A]] B", "[[A", "{{A", "A <!-- B", "A<ref>B", "left")
+        ),
+    ],
+)
+def test_wikitext_is_taken_only_if_it_stays_inside_its_caption(typed, is_taken):
+    text = "[[File:A.jpg|thumb|{}]]"
+    result = edited(text.format("Old"), [Change("A.jpg", typed, is_wikitext=True)], ENGLISH)
+    assert result.text == text.format(typed if is_taken else "Old")
+    assert len(result.errors) == (not is_taken)
+
+
 def test_a_file_that_is_used_twice_is_told_apart_or_refused():
     text = "[[File:A.jpg|thumb|One]] [[File:A.jpg|thumb]] [[File:A.jpg|thumb]]"
     assert edit(text, Change("A.jpg", "X", caption="One")) == text.replace("One", "X")

@@ -51,10 +51,10 @@ class FigureEvidence:
 
     def _caption(self, candidate: Candidate, parts: dict[str, float]) -> Caption:
         claims, score = self._claims[text := candidate.text], round(sum(parts.values()), 4)
-        lacking, verdict = absent(text, self.words), verdict_of(claims)
         return Caption(
-            text, score, candidate.generator, lacking, parts, verdict, claims, candidate.kind
-        )
+            text, score, candidate.generator, absent(text, self.words), parts, verdict_of(claims),
+            claims, candidate.kind, language=self.language,
+        )  # fmt: skip
 
 
 def gather(

@@ -6,6 +6,7 @@ from typing import Any
 from witcap.check.claims import Claim, Status, evidence_lines
 from witcap.figure import ExistingCaption, Neighbour
 from witcap.generate.kinds import Kind
+from witcap.text.language import ENGLISH
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Caption:
     claims: list[Claim] = field(default_factory=list)
     kind: Kind | None = None  # alt text has none
     weak: bool = False  # the critic expects it to need an edit
+    language: str = ENGLISH
 
     @property
     def label(self) -> str:

@@ -8,7 +8,6 @@ import click
 from witcap.commands import batches, loading, options, terminal, verdicts
 from witcap.errors import UsageError
 from witcap.figure import ALT_INPUTS, Context
-from witcap.wiki.edit.wikitext import image_link
 
 
 @click.command(epilog='Example: witcap alt photo.jpg --caption "Eileen Collins in 1999" --wikitext')
@@ -42,7 +41,8 @@ def alt(
         return
 
     figure = loading.checked_figure(image, given, models["offline"], without)
-    figure = replace(figure, caption=caption or figure.caption)
+    link = loading.link_of(figure, models["offline"])
+    figure = replace(figure, caption=caption or link.caption)
     result = loading.load_describer(**models).alt_figure(figure, count=count, without=without)
     terminal.show_new_notes(result.notes, figure.notes)
     verdicts.note_a_ban(figure.page_url)
@@ -50,7 +50,7 @@ def alt(
         terminal.show_json(asdict(result))
     elif wikitext:
         for suggestion in result.captions:
-            terminal.show(image_link(figure.context.file_name, figure.caption, suggestion.text))
+            terminal.show(link.saying(caption, suggestion.text))
         verdicts.note_unverified(result.captions)
     else:
         terminal.show("Alt text, to check against the picture before use:")

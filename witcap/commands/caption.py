@@ -9,7 +9,6 @@ from witcap.commands import batches, loading, options, terminal
 from witcap.commands.verdicts import MARK_NOTE, note_a_ban, note_unverified, show_captions
 from witcap.errors import UsageError
 from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption, Neighbour
-from witcap.wiki.edit.wikitext import image_link
 
 
 @click.command(
@@ -55,8 +54,9 @@ def caption(
     if as_json:
         terminal.show_json(asdict(result))
     elif wikitext:
+        link = loading.link_of(figure, models["offline"])
         for suggestion in result.captions:
-            terminal.show(image_link(figure.context.file_name, suggestion.text, alt))
+            terminal.show(link.saying(suggestion.text, alt))
         note_unverified(result.captions)
     else:
         terminal.show("Suggestions, to check before use:")

@@ -11,6 +11,7 @@ from witcap.figure import Context, Figure
 from witcap.frozen.heap import keep_few_kernels, prepare_memory
 from witcap.generate.vlm.names import check_name, is_chat
 from witcap.index.manifest import Manifest, chosen_folder
+from witcap.progress import notes
 from witcap.sources.read import Sources
 from witcap.store.checkpoint import Checkpoint
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from witcap.api.captioner import Captioner, Describer
     from witcap.api.checker import Checker
     from witcap.api.ranker import Ranker
+    from witcap.review.links import Link
 
 
 def checked_figure(
@@ -38,6 +40,16 @@ def checked_figure(
     file = client.images.load(figure.image)
     file.picture()
     return replace(figure, image=replace(figure.image, data=file.data))
+
+
+def link_of(figure: Figure, offline: bool) -> "Link":
+    from witcap.review.links import Link
+    from witcap.wiki.client.cached import Client
+
+    link = Link.of(figure, Client(offline))
+    for note in link.notes:
+        notes.warning("%s", note)
+    return link
 
 
 def checked_sources(names: Sequence[str | Path], table: Table) -> Sources:

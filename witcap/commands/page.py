@@ -76,7 +76,7 @@ def page(
     home, target = Home(language, wiki or ""), html or output
     client = Client(models["offline"], Fetcher(is_unattended=bool(target)), is_live=True)
     sources = _sources(WorkList(client, home, depth), names, listing)
-    read = lru_cache(1)(lambda source: read_article(source, client, home))
+    read = lru_cache(1)(lambda source: read_article(source, client, home, fresh=True))
     if len(sources) == 1:  # its fault is then the command's, and needs no model to find
         read(sources[0])
     inputs = [*sources, listing, matcher, *batches.model_files(models)]

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 
 from witcap.batch import results
 from witcap.commands import terminal, verdicts
-from witcap.review.reviews import ArticleReview, FigureReview, Review
+from witcap.review.reviews import THE_REST, ArticleReview, FigureReview, Review
 from witcap.store.table_writing import write_table
 
 if TYPE_CHECKING:
@@ -50,13 +50,14 @@ def show(review: ArticleReview, with_title: bool) -> None:
 
 
 def _show_figure(figure: FigureReview) -> None:
-    fit = "" if figure.fit is None else f", fit {figure.fit:.0%}"
-    terminal.show(f"[{figure.verdict}{fit}] {figure.file_name}, in {figure.section or 'the lead'}")
+    terminal.show(f"[{figure.label}] {figure.file_name}, in {figure.section or 'the lead'}")
     terminal.show(f"Now: {verdicts.marked(figure.caption, figure.claims) or '(no caption)'}")
-    if figure.swapped_with:
-        terminal.show(f"It may have been swapped with that of {figure.swapped_with}.")
-    conflicts = (claim for claim in figure.claims if claim.status == "conflict")
-    verdicts.show_claims(conflicts, figure.style)
+    if figure.to_check:
+        terminal.show(figure.to_check)
+    if figure.description and figure.urgency < THE_REST:
+        terminal.show(f"The file's description: {figure.description}")
+    conflicts = [claim for claim in figure.claims if claim.status == "conflict"]
+    verdicts.show_claims(conflicts[1:], figure.style)  # the first is told of above
     if figure.error:
         terminal.show(f"Error: {figure.error}")
     for existing in figure.existing:

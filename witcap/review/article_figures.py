@@ -25,8 +25,13 @@ class ArticleFigures:
     def described(self, number: int) -> Figure:
         """With its file's record."""
         figure = self.plain[number]
-        record = self._records(number // TITLES_AT_ONCE).get(figure.context.file_name, Context())
+        records = self._records(number // TITLES_AT_ONCE) or {}
+        record = records.get(figure.context.file_name, Context())
         return replace(figure, context=figure.context.over(record))
+
+    def lacks_record(self, number: int) -> bool:
+        """Because the wiki didn't answer."""
+        return self._records(number // TITLES_AT_ONCE) is None
 
     def elsewhere(self, figure: Figure) -> tuple[ExistingCaption, ...]:
         """Its file's captions on other pages."""
@@ -38,13 +43,13 @@ class ArticleFigures:
             self.notes.append(f"Going on without the files' other captions. {error}")
             return ()
 
-    def _fetch_records(self, batch: int) -> dict[str, Context]:
+    def _fetch_records(self, batch: int) -> dict[str, Context] | None:
         if not self._wiki or self._has_failed:
-            return {}
+            return None if self._has_failed else {}
         figures = self.plain[batch * TITLES_AT_ONCE : (batch + 1) * TITLES_AT_ONCE]
         try:
             return file_records(self._wiki, [f.context.file_name for f in figures], self._client)
         except WitcapError as error:
             self.notes.append(f"Going on without the files' descriptions. {error}")
             self._has_failed = True
-            return {}
+            return None

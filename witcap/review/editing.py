@@ -1,6 +1,6 @@
 """From an editor's choices to a page's new wikitext. Nothing here saves."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,15 +8,17 @@ from witcap.errors import FetchError, UsageError, WitcapError
 from witcap.figure import is_url
 from witcap.review.sheet import Chosen
 from witcap.sources.listing import is_file
+from witcap.text.language import ENGLISH, plain_code
 from witcap.text.words import gist
 from witcap.wiki import policy
-from witcap.wiki.addresses import file_name, file_title, origin, page_url
+from witcap.wiki.addresses import file_name, file_title, origin, page_title, page_url
 from witcap.wiki.client.cached import Client
 from witcap.wiki.client.pages import Home, PageLink
 from witcap.wiki.client.revisions import Revision, digest, is_digest
 from witcap.wiki.client.site import Site
 from witcap.wiki.dialect import Dialect, namespace_of
 from witcap.wiki.edit.changes import Edited, edited
+from witcap.wiki.edit.targets import Change
 from witcap.wiki.read.reading import read_article, saved_title, saved_wikitext
 
 _CHANGED = "The page has changed since it was reviewed. This edit is of its newest text."
@@ -24,7 +26,7 @@ _CHANGED = "The page has changed since it was reviewed. This edit is of its newe
 
 @dataclass(frozen=True)
 class Editable:
-    """A page as it is now."""
+    """A page's wikitext."""
 
     title: str
     url: str
@@ -34,7 +36,7 @@ class Editable:
 
     @classmethod
     def read(cls, source: str, client: Client, home: Home | None = None) -> "Editable":
-        """Saved HTML stands for the page that it came from."""
+        """As it is now. Saved HTML stands for the page that it came from."""
         home = home or Home()
         if not is_url(source) and (text := saved_wikitext(Path(source))) is not None:
             title = saved_title(Path(source))
@@ -48,6 +50,11 @@ class Editable:
         dialect = Site.of(link.wiki, client).dialect
         newest = Revision.newest(link.wiki, title, client)
         return cls(newest.title, page_url(link.wiki, newest.title), newest.text, dialect, newest)
+
+    @classmethod
+    def as_reviewed(cls, url: str, revision: int, client: Client) -> "Editable":
+        then = Revision.numbered(origin(url), revision, client)
+        return cls(then.title, url, then.text, Site.of(then.wiki, client).dialect, then)
 
     def own_rows(self, rows: Sequence[Chosen]) -> list[Chosen]:
         """A saved file may have any name, so it takes the rows of a sheet's only article."""
@@ -113,6 +120,34 @@ def home_of(rows: Sequence[Chosen], article: str) -> Home:
     if len(wikis) > 1 and not is_url(article):
         raise UsageError(f"the sheet is for {' and '.join(wikis)}; give --language or --wiki")
     return Home.at(wikis[0]) if wikis else Home()
+
+
+def by_article(rows: Sequence[Chosen], home: Home | None) -> dict[str, list[Chosen]]:
+    """By link. The link alone then says whose a row is, even if the article has been moved."""
+    found: dict[str, list[Chosen]] = {}
+    for row in rows:
+        title = row.article or (is_url(row.page_url) and page_title(row.page_url))
+        if not title:
+            raise UsageError(
+                f"{row.change.file_name}: its row names no article; fill in the column article, "
+                "or give an ARTICLE"
+            )
+        wiki = home or (Home.at(origin(row.page_url)) if is_url(row.page_url) else Home())
+        found.setdefault(page_url(wiki.wiki, title), []).append(replace(row, article=""))
+    return found
+
+
+def summary(made: Sequence[Change], credits: Collection[str], dialect: Dialect) -> str:
+    """`credits` are the pages that captions came from. Another language's has no words."""
+    names = [*dict.fromkeys(change.file_name.replace("_", " ") for change in made)]
+    if plain_code(dialect.language) != ENGLISH:
+        links = ", ".join([*(f"[[:File:{name}]]" for name in names[:3]), *"…" * (len(names) > 3)])
+        return f"{links} ← {', '.join(credits)}" if credits else links
+    kinds = ["caption"] * any(change.chosen_caption for change in made)
+    kinds += ["alt text"] * any(change.chosen_alt for change in made)
+    subject = names[0] if len(made) == 1 else f"{len(made)} images"
+    said = f"{' and '.join(kinds).capitalize()} of {subject}"
+    return f"{said}; wording from {', '.join(credits)}" if credits else said
 
 
 def _is_generated(row: Chosen) -> bool:

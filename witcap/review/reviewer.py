@@ -15,12 +15,13 @@ from witcap.check.checker import MAX_CAPTION_CHARACTERS, FigureChecker
 from witcap.check.claims import StyleFinding
 from witcap.check.evidence import Evidence
 from witcap.errors import WitcapError
-from witcap.figure import BadRow, Figure, ImageRef
+from witcap.figure import BadRow, Context, Figure, ImageRef
 from witcap.progress import track
 from witcap.rank.ranker import FigureRanker
 from witcap.review.article_figures import ArticleFigures
 from witcap.review.reviews import ALT_NOTE, NEEDING_WORK, ArticleReview, FigureReview, lacks_alt
 from witcap.review.swaps import Swaps
+from witcap.review.to_do import placed
 from witcap.text.language import ENGLISH, figure_language
 from witcap.wiki import policy
 from witcap.wiki.read.article import Article
@@ -53,9 +54,10 @@ class Reviewer:
         @cache
         def checked(number: int) -> Figure:
             figure = figures.described(number)
-            review = judged[number] = self.judged(figure, number, swaps)
-            unused = Evidence(figure.context).notes
-            notes.extend(f"{figure.context.file_name}: {note}" for note in unused)
+            evidence = Evidence(figure.context, figure_language(figure))
+            review = self.judged(figure, number, swaps)
+            review = judged[number] = placed(review, evidence, figures.lacks_record(number))
+            notes.extend(f"{figure.context.file_name}: {note}" for note in evidence.notes)
             if review.verdict in NEEDING_WORK:
                 figure = replace(figure, existing=figures.elsewhere(figure))
                 judged[number] = replace(review, existing=of_other_pages(figure.existing, figure))
@@ -66,7 +68,10 @@ class Reviewer:
             return self._with_suggestions([judged[number] for number in batch], described, notes)
 
         # What was found before a fault stays in that figure's review.
-        judged = {n: FigureReview.of(figures.plain[n], n + 1) for n in numbers}
+        judged = {
+            n: placed(FigureReview.of(figures.plain[n], n + 1), Evidence(Context()), False)
+            for n in numbers
+        }
         loader = self.ranker.client.images
         job = Job(
             "Figures", work, self._batch_size, loader, lambda n: _named_image(figures.plain[n])
@@ -82,7 +87,7 @@ class Reviewer:
             article.language,
             [*figures.notes, *dict.fromkeys(notes), *self._notes(article, figures.plain)],
             len(figures.plain),
-            sorted(reviews, key=FigureReview.urgency),
+            sorted(reviews, key=lambda review: review.urgency),
             article.revision,
             policy.forbids_generated(article.url),
             policy.rule(article.url) if self.captioner or self.describer else "",

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from witcap.caption.suggestions import Caption
 from witcap.check.claims import Claim, Status, StyleFinding
-from witcap.figure import ExistingCaption, Figure
+from witcap.figure import ExistingCaption, Figure, is_url
 from witcap.text.words import gist
+from witcap.wiki.addresses import origin, page_url
 
 ALT_NOTE = "Figures with no alt text of their own"
 NEEDING_WORK = ("conflict", "missing", "doubtful")
+THE_REST = len(NEEDING_WORK) + 1  # the urgency from which a figure can wait
 _ORDER = (*NEEDING_WORK, "unchecked", "fits")
 
 
@@ -34,13 +36,19 @@ class FigureReview:
     alts: list[Caption] = field(default_factory=list)
     existing: list[ExistingCaption] = field(default_factory=list)
     use: int = 1  # among the article's figures of this file
+    file_url: str = ""  # of the file's page
+    description: str = ""  # the file's
+    urgency: float = 0.0  # the least is the worst
+    label: str = ""  # the verdict, as it is shown
+    to_check: str = ""
 
     @classmethod
     def of(cls, figure: Figure, position: int) -> "FigureReview":
         """Before any model has looked at it."""
+        wiki, name = figure.page_url, figure.context.file_name
         return cls(
             figure.image_name,
-            figure.context.file_name,
+            name,
             figure.context.section_title,
             position,
             figure.caption,
@@ -48,13 +56,8 @@ class FigureReview:
             alt=figure.alt_text,
             lacks_alt=lacks_alt(figure),
             use=figure.use,
+            file_url=page_url(origin(wiki), f"File:{name}") if is_url(wiki) else "",
         )
-
-    def urgency(self) -> tuple[int, float, bool, int]:
-        """The least is the worst."""
-        place = _ORDER.index(self.verdict)
-        fit = (self.fit or 0) if self.verdict == "doubtful" else 0
-        return min(place, len(NEEDING_WORK)), fit, not self.lacks_alt, place
 
 
 @dataclass(frozen=True)
@@ -83,15 +86,17 @@ Review = ArticleReview | BadArticle
 def worst_first(reviews: Iterable[Review]) -> list[tuple[ArticleReview, FigureReview]]:
     read = (review for review in reviews if isinstance(review, ArticleReview))
     pairs = ((review, figure) for review in read for figure in review.figures)
-    return sorted(pairs, key=lambda pair: pair[1].urgency())
+    return sorted(pairs, key=lambda pair: pair[1].urgency)
 
 
 def tally(reviews: Sequence[Review]) -> str:
-    """Such as `12 figures: 1 conflict, 11 fits; 4 with no alt text`."""
+    """Such as `12 figures: 1 conflict, 11 fits (3 of them unverified); 4 with no alt text`."""
     figures = [figure for _, figure in worst_first(reviews)]
     counts = Counter(figure.verdict for figure in figures)
     verdicts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _ORDER if counts[verdict])
     lacking = sum(figure.lacks_alt for figure in figures)
+    if unverified := sum(f.verdict == "fits" and f.claims_verdict != "supported" for f in figures):
+        verdicts += f" ({unverified} of them unverified)"
     total = f"{len(figures)} figure{'s' * (len(figures) != 1)}"
     return f"{total}: {verdicts}; {lacking} with no alt text" if figures else total
 

@@ -18,10 +18,10 @@ from witcap.wiki.dialect import folded
 from witcap.wiki.edit.targets import Change
 
 _OPENING = (
-    *("article", "section", "file_name", "verdict", "caption", "chosen_caption", "alt"),
-    *("chosen_alt", "evidence", "style", "existing"),
+    *("article", "section", "file_name", "verdict", "to_check", "caption", "chosen_caption"),
+    *("description", "alt", "chosen_alt", "evidence", "style", "existing"),
 )
-_CLOSING = ("fit", "notes", "error", "page_url", "revision", "use", "image")
+_CLOSING = ("fit", "notes", "error", "file_url", "page_url", "revision", "use", "image")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def sheet_rows(reviews: Sequence[Review]) -> list[list[Any]]:
     return [header, *([row.get(key) for key in header] for row in rows)]
 
 
-def chosen_rows(path: Path) -> list[Chosen]:
+def chosen_rows(path: Path, is_wikitext: bool = False) -> list[Chosen]:
     """A row that can't be read stops all, since it may have held a choice."""
     return [
         Chosen(
@@ -55,6 +55,7 @@ def chosen_rows(path: Path) -> list[Chosen]:
                 _use(row.get("use", ""), place),
                 row.get("caption"),
                 row.get("alt"),
+                is_wikitext=is_wikitext,
             ),
             row.get("article", ""),
             row.get("page_url", ""),
@@ -74,9 +75,7 @@ def _cells(review: ArticleReview, figure: FigureReview) -> dict[str, Any]:
             cells[f"{prefix}suggestion_{number}"] = suggestion.text
             cells |= {f"kind_{number}": suggestion.label} if suggestion.kind else {}
             cells[f"{prefix}verdict_{number}"] = suggestion.verdict
-    partner = figure.swapped_with
-    notes = [f"It may have been swapped with that of {partner}."] if partner else []
-    notes += ["It has no alt text of its own."] * figure.lacks_alt
+    notes = ["It has no alt text of its own."] * figure.lacks_alt
     notes += [review.rule] * bool(figure.captions or figure.alts)
     return cells | {
         "evidence": evidence_lines(

@@ -4,15 +4,17 @@ import re
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from witcap.api.captioner import Describer
 from witcap.check.claims import pieces
-from witcap.errors import ImageError, UsageError, WitcapError
-from witcap.figure import Figure, ImageRef, is_url
+from witcap.errors import FetchError, ImageError, UsageError, WitcapError
+from witcap.figure import ImageRef, is_url
 from witcap.images.previews import preview
 from witcap.review.article_figures import ArticleFigures
-from witcap.review.editing import Editable
+from witcap.review.editing import Editable, summary
+from witcap.review.links import Link
 from witcap.review.reviewer import Reviewer
 from witcap.review.reviews import FigureReview
 from witcap.review.sheet import Chosen
@@ -21,9 +23,11 @@ from witcap.web.access import Access
 from witcap.wiki import addresses
 from witcap.wiki.client.pages import Home
 from witcap.wiki.client.work_list import WorkList
+from witcap.wiki.dialect import Dialect
 from witcap.wiki.edit.changes import diff
 from witcap.wiki.edit.targets import Change
 from witcap.wiki.read.article import Article
+from witcap.wiki.read.plain import Renderer
 from witcap.wiki.read.reading import read_article
 
 _KEPT_ARTICLES = 16
@@ -67,35 +71,48 @@ class Articles:
         return responses.PageResponse(**fields)
 
     def check_figure(self, request: requests.FigureCheckRequest) -> responses.CheckResponse:
-        """Check a new caption for one of an article's figures."""
-        figures = ArticleFigures(self._read(request), self._client, templates=True)
-        _figure_at(figures.plain, request.position)
+        """Check a new caption for one of an article's figures, and say what the edit would lose."""
+        article = self._read(request)
+        figures = ArticleFigures(article, self._client, templates=True)
+        choice = requests.Choice(**request.model_dump(exclude={"article", "revision"}))
+        warnings = self._warnings(article, _chosen(article, choice))
         figure = figures.described(request.position - 1)
-        figure = replace(figure, caption=request.caption, alt_text=request.alt)
+        caption = _shown(request.caption, article) if request.wikitext else request.caption
+        figure = replace(figure, caption=caption, alt_text=request.alt)
         try:
             self._client.images.load(figure.image)
         except ImageError:  # which its review has told of
             figure = replace(figure, image=None)
         with self._reviewer.turn:
-            result = self._reviewer.checker.check_figure(replace(figure, notes=(*figures.notes,)))
+            figure = replace(figure, notes=(*warnings, *figures.notes))
+            result = self._reviewer.checker.check_figure(figure)
         return responses.CheckResponse.of(result, figure.context, None)
 
     def edit(self, request: requests.EditRequest) -> responses.EditResponse:
         """Prepare the form that opens the wiki's “Show changes”. Nothing is saved."""
-        article = self._read(request)
-        rows = []
+        article, rows = self._read(request), []
+        newest = cache(lambda: read_article(article.url, self._client, fresh=True))
         for choice in request.choices:
-            figure = _figure_at(article.figures + article.in_templates, choice.position)
-            name, seen = figure.context.file_name, (figure.caption, figure.alt_text)
-            change = Change(name, choice.caption, choice.alt, figure.use, *seen)
-            rows.append(Chosen(change, revision=article.revision))
+            row = _chosen(article, choice)
+            rows.append(_amending(row, choice.earlier, newest()) if choice.earlier else row)
         page = Editable.read(article.url, self._client)
         result = page.edited(rows, self._client)
         if not result.made or not page.revision:
             raise WitcapError(" ".join(result.errors or result.notes) or "Nothing would change.")
-        form = page.revision.show_changes(result.text, _summary(result.made, request.choices))
+        credits = dict.fromkeys(filter(None, (choice.copied_from for choice in request.choices)))
+        form = page.revision.show_changes(result.text, summary(result.made, credits, page.dialect))
         changes = diff(page.text, result.text, page.title)
         return responses.EditResponse(form.url, form.fields, changes, result.notes, result.errors)
+
+    def _warnings(self, article: Article, row: Chosen) -> list[str]:
+        if not article.revision:
+            return []
+        try:
+            page = Editable.as_reviewed(article.url, int(article.revision), self._client)
+        except FetchError:  # the edit itself will tell of it
+            return []
+        result, name = page.edited([row], self._client), f"{row.change.file_name}: "
+        return [said.removeprefix(name) for said in (*result.errors, *result.notes)]
 
     def _read(self, request: requests.ArticleRequest) -> Article:
         """Requests that name a revision all see one text, however the page changes."""
@@ -106,7 +123,7 @@ class Articles:
             pinned = f"{addresses.origin(url)}/w/index.php?oldid={request.revision}"
             article = replace(read_article(pinned, self._client), notes=())
         else:
-            article = read_article(url, self._client)
+            article = read_article(url, self._client, fresh=True)
         with self._keeping:
             if article.revision:
                 self._kept[article.url, article.revision] = article
@@ -115,10 +132,11 @@ class Articles:
         return article
 
     def _with_preview(self, figure: FigureReview) -> responses.FigureWithPreview:
-        with_wikitext, name = responses.CaptionWithWikitext.of, figure.file_name
+        with_wikitext = responses.CaptionWithWikitext.of
+        link = Link(figure.file_name, caption=figure.caption).saying
         fields: dict[str, Any] = vars(figure) | {
-            "captions": [with_wikitext(caption, name) for caption in figure.captions],
-            "alts": [with_wikitext(alt, name, figure.caption) for alt in figure.alts],
+            "captions": [with_wikitext(one, link(one.text)) for one in figure.captions],
+            "alts": [with_wikitext(one, link(alt=one.text)) for one in figure.alts],
             "marks": list(pieces(figure.caption, figure.claims)),
         }
         if not figure.error:
@@ -126,17 +144,25 @@ class Articles:
         return responses.FigureWithPreview(**fields)
 
 
-def _figure_at(figures: list[Figure], position: int) -> Figure:
-    if position > len(figures):
-        raise UsageError(f"the article has no figure {position}; check it again")
-    return figures[position - 1]
+def _chosen(article: Article, choice: requests.Choice) -> Chosen:
+    if choice.position > len(figures := article.figures + article.in_templates):
+        raise UsageError(f"the article has no figure {choice.position}; check it again")
+    figure = figures[choice.position - 1]
+    name, seen = figure.context.file_name, (figure.caption, figure.alt_text)
+    change = Change(name, choice.caption, choice.alt, figure.use, *seen)
+    return Chosen(replace(change, is_wikitext=choice.wikitext), revision=article.revision)
 
 
-def _summary(made: list[Change], choices: list[requests.Choice]) -> str:
-    """A caption from another page must be credited."""
-    kinds = ["Caption"] * any(change.chosen_caption for change in made)
-    kinds += ["alt text"] * any(change.chosen_alt for change in made)
-    subject = made[0].file_name.replace("_", " ") if len(made) == 1 else f"{len(made)} images"
-    credits = dict.fromkeys(choice.copied_from for choice in choices if choice.copied_from)
-    summary = f"{' and '.join(kinds).capitalize()} of {subject}"
-    return f"{summary}; wording from {', '.join(credits)}" if credits else summary
+def _amending(row: Chosen, earlier: list[str], newest: Article) -> Chosen:
+    """A figure that only the editor's own `earlier` choices have changed counts as reviewed."""
+    change, own = row.change, {*earlier, *(_shown(text, newest) for text in earlier)}
+    for now in newest.uses(change.file_name):
+        keeps_alt = not change.chosen_alt or now.alt_text in {change.alt, *own}
+        if now.use == change.use and now.caption in {change.caption, *own} and keeps_alt:
+            change = replace(change, caption=now.caption, alt=now.alt_text)
+            return Chosen(change, revision=newest.revision)
+    return row
+
+
+def _shown(wikitext: str, article: Article) -> str:
+    return Renderer(Dialect.of(article.language)).shown(wikitext) or wikitext

@@ -14,6 +14,7 @@ Count = Annotated[int, Field(ge=1, le=20)]
 Line = Annotated[str, Field(max_length=10_000)]
 Written = Annotated[str, Field(max_length=MAX_CAPTION_CHARACTERS)]
 Position = Annotated[int, Field(ge=1, description="As `/api/page` gave it.")]
+Wikitext = Annotated[bool, Field(description="The caption is wikitext, and not plain text.")]
 Input = Literal["title", "text", "file-name", "description", "context", "image"]
 
 _ARTICLE = "https://en.wikipedia.org/wiki/Barn_owl"
@@ -126,12 +127,17 @@ class FigureCheckRequest(ArticleRequest):
     position: Position
     caption: Written = Field(pattern=r"\S")
     alt: Written = ""
+    wikitext: Wikitext = False
 
 
 class Choice(Request):
     position: Position
-    caption: Written = Field("", description="Plain text. If it is empty, the old one stays.")
+    caption: Written = Field("", description="If it is empty, the old one stays.")
     alt: Written = ""
+    wikitext: Wikitext = False
+    earlier: list[Written] = Field(
+        [], max_length=100, description="Your own earlier choices, which you may have saved."
+    )
     copied_from: Line = Field("", description="The page to credit in the edit's summary.")
 
 

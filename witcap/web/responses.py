@@ -9,7 +9,6 @@ from witcap.figure import Context, ExistingCaption, FoundImage, Neighbour
 from witcap.rank.ranking import Ranking
 from witcap.review.reviews import ArticleReview, FigureReview
 from witcap.text.names import split_at
-from witcap.wiki.edit.wikitext import image_link
 
 Marks = list[tuple[str, Status]]  # a caption, split where its claims' status changes
 
@@ -21,14 +20,10 @@ class CaptionWithWikitext(Caption):
     marks: Marks
 
     @classmethod
-    def of(
-        cls, caption: Caption, file_name: str, alt_beside: str | None = None
-    ) -> "CaptionWithWikitext":
-        """With `alt_beside`, which is the image's caption, it is alt text."""
-        texts = (caption.text, "") if alt_beside is None else (alt_beside, caption.text)
+    def of(cls, caption: Caption, wikitext: str) -> "CaptionWithWikitext":
         return cls(
             **vars(caption),
-            wikitext=image_link(file_name, *texts),
+            wikitext=wikitext,
             pieces=split_at(caption.text, caption.unsupported),
             marks=list(pieces(caption.text, caption.claims)),
         )

@@ -3,7 +3,7 @@
 import io
 import os
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property
 from uuid import uuid4
@@ -18,6 +18,7 @@ from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
 from witcap.frozen.heap import release_threads
 from witcap.images.previews import preview
+from witcap.review.links import Link
 from witcap.review.reviewer import Reviewer
 from witcap.sources.caption_list import caption_lines
 from witcap.web import requests, responses
@@ -78,35 +79,36 @@ class Service:
         figure = self._figure(request, with_uses=True)
         with self._models:
             (result,) = self._captioner.caption_figures([figure], request.n, request.without)
-        return self._suggested(result, figure)
+        link = Link.of(figure, self._client)
+        return self._suggested(result, figure, link, link.saying)
 
     def alt(self, request: requests.AltRequest) -> responses.CaptionResponse:
         """Suggest alt text for an image."""
         figure = self._figure(request)
-        figure = replace(figure, caption=request.caption.strip() or figure.caption)
+        link, typed = Link.of(figure, self._client), request.caption.strip()
+        figure = replace(figure, caption=typed or link.caption)
         with self._models:
             result = self._describer.alt_figure(figure, count=request.n, without=request.without)
-        return self._suggested(result, figure, figure.caption)
+        return self._suggested(result, figure, link, lambda alt: link.saying(typed, alt))
 
     @cached_property
     def _describer(self) -> Describer:
         return Describer.beside(self._captioner)
 
     def _suggested(
-        self, result: Suggestions, figure: Figure, alt_beside: str | None = None
+        self, result: Suggestions, figure: Figure, link: Link, wikitext: Callable[[str], str]
     ) -> responses.CaptionResponse:
-        name = figure.context.file_name
         return responses.CaptionResponse(
             result.image,
-            [responses.CaptionWithWikitext.of(c, name, alt_beside) for c in result.captions],
+            [responses.CaptionWithWikitext.of(c, wikitext(c.text)) for c in result.captions],
             result.neighbours,
             result.related,
             result.from_starter,
             result.existing,
             figure.context,
-            result.notes,
+            [*result.notes, *link.notes],
             self._preview(figure.image),
-            addresses.wiki_name(name),
+            addresses.wiki_name(link.file_name),
             policy.forbids_generated(figure.page_url),
             policy.rule(figure.page_url),
         )

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 # As MediaWiki writes them, with `$1` for the value. They hold on every wiki.
+_FRAMES = ("thumb", "thumbnail", "frame", "framed", "enframed")
+_FLOATS = ("left", "right", "center", "centre", "none")
 _ENGLISH = (
-    *("thumb", "thumbnail", "frame", "framed", "enframed", "frameless", "border", "left", "right"),
-    *("center", "centre", "none", "top", "middle", "bottom", "baseline", "sub", "sup", "super"),
+    *(*_FRAMES, *_FLOATS, "frameless", "border"),
+    *("top", "middle", "bottom", "baseline", "sub", "sup", "super"),
     *("text-top", "text-bottom", "upright", "upright $1", "page $1", "$1px"),
     *(f"{name}=$1" for name in ("alt", "link", "class", "lang", "page", "thumb", "thumbnail")),
     *(f"{name}=$1" for name in ("upright", "thumbtime", "start", "end", "lossy")),
@@ -29,6 +31,8 @@ class Dialect:
     files: frozenset[str]
     categories: frozenset[str]
     alt_prefixes: tuple[str, ...]
+    frames: frozenset[str]  # the options that show an image's caption
+    floats: frozenset[str]  # and those that take it out of the running text
     _options: re.Pattern[str]
     _look_alikes: re.Pattern[str]
 
@@ -45,6 +49,8 @@ class Dialect:
         categories: Collection[str],
         options: Collection[str],
         alts: Collection[str],
+        frames: Collection[str],
+        floats: Collection[str] = (),
     ) -> "Dialect":
         aliases = dict.fromkeys((*_ENGLISH, *options))
         exact = _pattern(aliases, r"\s*[\d.,x]+\s*")
@@ -53,6 +59,8 @@ class Dialect:
             frozenset({"file", "image", *files}),
             frozenset({"category", *categories}),
             tuple(alias.removesuffix("$1") for alias in ("alt=$1", *alts)),
+            frozenset(alias.removesuffix("=$1") for alias in (*_FRAMES, *frames)),
+            frozenset((*_FLOATS, *floats)),
             re.compile(exact, re.S),
             re.compile(f"{_pattern(aliases, '.*')}|(?i:{exact})", re.S),
         )
@@ -85,7 +93,8 @@ def _known(language: str, file_names: frozenset[str]) -> Dialect:
     options = [form.format(word) for kind, form in _FORMS.items() for word in own.get(kind, ())]
     alts = [f"{word}=$1" for word in own.get("params", ()) if word in _ALT_WORDS]
     files = file_names | _names(wiki, "File")
-    return Dialect.given(language, files, _names(wiki, "Category"), options, alts)
+    frames = set(own.get("keywords", ())) - set(_ENGLISH)  # any of them may be one
+    return Dialect.given(language, files, _names(wiki, "Category"), options, alts, frames)
 
 
 def _names(wiki: str, canonical: str) -> set[str]:

@@ -3,6 +3,7 @@
 export async function post(route, body, signal) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal };
   const response = await fetch(`/api/${route}`, options).catch(() => {
+    signal?.throwIfAborted();
     throw new Error("witcap isn't answering. Is `witcap serve` still running?");
   });
   const result = await response.json().catch(() => ({}));

@@ -1,6 +1,6 @@
 // The tabs and the form's button. The open tool is named in the address.
 import { $, el, text } from "./dom.js";
-import { imageChanges, restoreImage } from "./image.js";
+import { imageChanges, restored as imageRestored } from "./image.js";
 import { cancel, start } from "./jobs.js";
 import { fail, showStatusOf } from "./status.js";
 import { TOOLS } from "./tools.js";
@@ -19,13 +19,13 @@ function showTool() {
 }
 
 Object.keys(TOOLS).forEach(showHint);
-const restored = Promise.all([restoreImage(), ...Object.entries(TOOLS).map(([name, tool]) => tool.restore(panels[name]))]);
+const restored = Promise.all([imageRestored, ...Object.entries(TOOLS).map(([name, tool]) => tool.restore(panels[name]))]);
 
 $("form").addEventListener("submit", async (event) => {
   event.preventDefault();
   const name = openTool();
   await restored;
-  if (TOOLS[name].forget) showHint(name);
+  if (name !== "article") showHint(name);
   start(name, (signal) => TOOLS[name].run(panels[name], signal));
 });
 $("form").addEventListener("keydown", (event) => {
@@ -37,10 +37,8 @@ $("form").addEventListener("keydown", (event) => {
 });
 $("cancel").addEventListener("click", () => cancel(openTool()));
 imageChanges.addEventListener("change", () => {
-  for (const [name, tool] of Object.entries(TOOLS).filter(([, { isForImage }]) => isForImage)) {
-    cancel(name);
+  for (const [name] of Object.entries(TOOLS).filter(([, { isForImage }]) => isForImage)) {
     fail("", name);
-    tool.forget();
     showHint(name);
   }
 });

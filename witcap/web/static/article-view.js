@@ -1,67 +1,43 @@
-// One article's figures, and the button that takes their new captions to the wiki.
-import { button, el, link, notes, text } from "./dom.js";
+// One article's figures and notes, and the edit that takes their new captions to the wiki.
+import { el, link, text } from "./dom.js";
 import { Editor } from "./editor.js";
 import { figureCard } from "./figure-card.js";
 import { showChanges } from "./show-changes.js";
-import { fail } from "./status.js";
-
-const ORDER = ["conflict", "missing", "doubtful"];
-
-export function urgency({ verdict, fit, lacks_alt }) {
-  if (ORDER.includes(verdict)) return ORDER.indexOf(verdict) + (verdict === "doubtful" ? fit / 2 : 0);
-  return ORDER.length + (lacks_alt ? 0 : 2) + (verdict === "fits" ? 1 : 0);
-}
 
 export class ArticleView {
   constructor(first) {
-    this.article = { ...first, figures: [], notes: [] };
-    this.editors = [];
-    this.cards = new Map();
-    this.opener = Object.assign(button("Show changes", () => this.showChanges(), first.title), { className: "primary", disabled: true });
-    this.outcome = el("div", { role: "status" });
-    this.figures = el("div", {});
-    this.remarks = el("div", {});
-    this.node = el("section", { className: "article" },
-      el("div", { className: "article-head" }, el("h2", { dir: "auto" }, link(first.url, first.title)), first.total > 0 && this.opener),
-      this.outcome,
-      first.total === 0 && text("hint", "It has no figures."),
-      this.figures,
-      this.remarks);
+    this.article = { ...first, figures: [], notes: [], complete: true };
+    this.cards = [];
+    this.remarks = el("section", { className: "article" });
     this.add(first);
   }
 
-  add({ figures, notes: said, error }) {
+  get isDone() {
+    return Boolean(this.article.error) || this.article.figures.length === this.article.total;
+  }
+
+  add({ figures, notes, error, complete }) {
     const { article } = this;
-    article.error = error;
-    article.notes = [...new Set([...article.notes, ...said])];
-    this.remarks.replaceChildren(...article.notes.map((note) => text("hint", note)), error ? text("error", error) : "");
+    Object.assign(article, { error, complete: article.complete && Boolean(complete), notes: [...new Set([...article.notes, ...notes])] });
+    const said = [...article.notes.map((note) => text("hint", note)), ...(error ? [text("error", error)] : [])];
+    this.remarks.replaceChildren(...(said.length > 0 ? [el("h2", { dir: "auto" }, link(article.url, article.title)), ...said] : []));
     for (const figure of figures) {
-      const editor = new Editor(article, figure, () => this.enable());
+      const editor = new Editor(article, figure, () => this.showChanges());
       article.figures.push(figure);
-      this.editors.push(editor);
-      this.figures.append(this.cards.set(figure, figureCard(article, figure, editor)).get(figure));
+      this.cards.push({ figure, editor, node: figureCard(article, figure, editor) });
     }
-    this.enable();
-  }
-
-  enable() {
-    this.opener.disabled = !this.editors.some((editor) => editor.choice);
-  }
-
-  sort() {
-    const sorted = this.article.figures.toSorted((one, other) => urgency(one) - urgency(other));
-    this.figures.append(...sorted.map((figure) => this.cards.get(figure)));
   }
 
   async showChanges() {
-    fail("");
-    try {
-      const { notes: said, errors } = await showChanges(this.article, this.editors.map((editor) => editor.choice).filter(Boolean));
-      const opened = "The wiki's diff is in another tab. See that you are logged in there, and publish it if it is right.";
-      this.outcome.replaceChildren(...notes([opened, ...said]));
-      if (errors.length > 0) fail(`Left out of the edit: ${errors.join(" ")}`);
-    } catch (error) {
-      fail(error.message);
-    }
+    const editors = this.cards.map(({ editor }) => editor).filter((editor) => editor.choice);
+    const choices = editors.map((editor) => editor.choice);
+    const edit = await showChanges(this.article, choices);
+    editors.forEach((editor, number) => editor.remember(choices[number]));
+    return edit;
+  }
+
+  remove() {
+    for (const { node } of this.cards) node.remove();
+    this.remarks.remove();
   }
 }

@@ -5,10 +5,10 @@ import { note, noted } from "./kept.js";
 const fields = [...$("form").querySelectorAll("input:not([type=file]), textarea")];
 const property = (field) => (field.type === "checkbox" ? "checked" : "value");
 
-function keepFields() {
+export function keepFields() {
   note("fields", Object.fromEntries(fields.map((field) => [field.id, field[property(field)]])));
 }
 
 const earlier = noted("fields") ?? {};
 for (const field of fields) field[property(field)] = earlier[field.id] ?? field[property(field)];
-addEventListener("pagehide", keepFields);
+$("form").addEventListener("input", keepFields);

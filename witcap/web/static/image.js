@@ -1,81 +1,115 @@
-// The chosen image: a file that was dropped, pasted or picked, or a link.
+// The chosen image: a file that was dropped, pasted or picked, or a link. The one before it stays,
+// with all that was typed for it, until the server has read the new one.
 import { post } from "./api.js";
-import { clearContext } from "./context.js";
+import { clearContext, filledFields } from "./context.js";
 import { $, required } from "./dom.js";
-import { keep, recall } from "./kept.js";
-import { fail } from "./status.js";
+import { keepFields } from "./fields.js";
+import { keep, note, noted, recall } from "./kept.js";
+import { failWith } from "./status.js";
 
 const MAX_FILE_BYTES = 29_000_000;
-const VIEWER_LINK = /#(\/media|mediaviewer)\//;
 
-let file = null;
-let previewing = new AbortController();
+let current = null; // { id, file or link, preview }
+let loading = null; // { link, done, controller }
+let leaving = new AbortController();
 export const imageChanges = new EventTarget();
 
-export async function chosenImage() {
-  if (!file) return { image: required("link", "Choose an image or paste a link first.").trim() };
-  const chosen = file;
-  if (chosen.size > MAX_FILE_BYTES) throw new Error(`${chosen.name} is over 29 MB. Use a smaller copy.`);
-  const dataUrl = await new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result);
-    reader.onerror = () => reject(new Error(`${chosen.name} can't be read. Choose it again.`));
-    reader.readAsDataURL(chosen);
-  });
-  return { image: $("name").value.trim() || chosen.name, image_base64: dataUrl.split(",")[1] ?? "" };
-}
+export const restored = recall("image").then((earlier) => {
+  if (earlier && earlier.id === noted("image")) show(earlier);
+});
 
-export function showPreview(source) {
-  if (source) $("preview").src = source;
-  $("preview").hidden = !source;
-  $("invitation").hidden = Boolean(source);
-  keep("image", { file, preview: source });
+export const imageId = () => noted("image");
+
+// Waits for an image that is loading. `gone` tells when another has taken its place.
+export async function chosenImage() {
+  await restored;
+  while (loading || isNewLink()) {
+    await (loading?.done ?? choose({ link: typedLink() })).catch((error) => {
+      if (error.name !== "AbortError") throw error;
+    });
+  }
+  if (!current) required("link", "Choose an image or paste a link first.");
+  const gone = leaving.signal;
+  return { gone, fields: await fieldsOf(current, $("name").value.trim()) };
 }
 
 // A pasted image is called image.png, so the user is asked.
 export function withWikiName(wikitext, known) {
-  if (known && !file) return wikitext;
+  if (known && !current.file) return wikitext;
   $("naming").hidden = false;
   const name = required("name", "What is this file called on the wiki? Fill in its name, and copy again.");
   const title = name.trim().replace(/^(file|image):/i, "").replaceAll("_", " ").replace(/[#<>[\]|{}]/g, "-");
   return wikitext.replace(/^\[\[File:[^|]*/, () => `[[File:${title}`);
 }
 
-export async function restoreImage() {
-  const earlier = await recall("image");
-  if (!earlier || file) return;
-  file = earlier.file;
-  $("naming").hidden = !file;
-  showPreview(earlier.preview);
+const typedLink = () => $("link").value.trim();
+const isNewLink = () => typedLink() && typedLink() !== current?.link;
+
+async function fieldsOf({ file, link }, name) {
+  if (!file) return { image: link };
+  if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over 29 MB. Use a smaller copy.`);
+  const dataUrl = await new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = () => reject(new Error(`${file.name} can't be read. Choose it again.`));
+    reader.readAsDataURL(file);
+  });
+  return { image: name || file.name, image_base64: dataUrl.split(",")[1] ?? "" };
 }
 
-async function change(chosen) {
-  previewing.abort();
-  const { signal } = (previewing = new AbortController());
-  file = chosen;
-  if (file) $("link").value = "";
-  $("file").value = $("name").value = "";
-  $("naming").hidden = !file;
-  clearContext(VIEWER_LINK.test($("link").value));
-  showPreview(null);
+function choose(source) {
+  loading?.controller.abort();
+  const own = (loading = { link: source.link, controller: new AbortController() });
+  $("drop").ariaBusy = true;
+  return (own.done = load(source, own.controller.signal).finally(() => {
+    if (loading === own) [loading, $("drop").ariaBusy] = [null, false];
+  }));
+}
+
+async function load(source, signal) {
+  const [filled, link] = [filledFields(), typedLink()];
+  await restored;
+  // The server decodes it, as a browser can't show a TIFF.
+  const { preview, wiki_name } = await post("preview", await fieldsOf(source), signal);
+  if (imageId()) clearContext(filled, $("name").value || current?.link || "An earlier image");
+  if (source.file && typedLink() === link) $("link").value = "";
+  $("name").value = source.file ? wiki_name : "";
+  keepFields();
+  show({ ...source, preview, id: crypto.randomUUID() });
+  note("image", current.id);
+  leaving.abort();
+  leaving = new AbortController();
   imageChanges.dispatchEvent(new Event("change"));
-  if (!file) return;
-  try {
-    // The server decodes it, as a browser can't show a TIFF.
-    const { preview, wiki_name } = await post("preview", await chosenImage(), signal);
-    showPreview(preview);
-    $("name").value ||= wiki_name;
-  } catch (error) {
-    if (!signal.aborted) fail(error.message);
-  }
+  await keep("image", current);
 }
 
-$("file").addEventListener("change", () => $("file").files[0] && change($("file").files[0]));
-$("link").addEventListener("input", () => change(null));
-addEventListener("paste", ({ clipboardData }) => clipboardData.files[0] && change(clipboardData.files[0]));
+function show(image) {
+  current = image;
+  $("preview").src = image.preview ?? "";
+  $("preview").hidden = false;
+  $("invitation").hidden = true;
+  $("naming").hidden = !image.file;
+}
+
+function chooseFile(file) {
+  if (file) choose({ file }).catch(failWith);
+  $("file").value = "";
+}
+
+function chooseLink() {
+  if (isNewLink() && typedLink() !== loading?.link) choose({ link: typedLink() }).catch(failWith);
+}
+
+$("file").addEventListener("change", () => chooseFile($("file").files[0]));
+$("link").addEventListener("change", chooseLink);
+$("link").addEventListener("input", ({ inputType }) => inputType === "insertFromPaste" && chooseLink());
+addEventListener("paste", ({ clipboardData, target }) => {
+  // A word processor copies a picture of its text along with the text.
+  const isText = clipboardData.types.includes("text/plain") && target.matches?.("input:not([type=file]), textarea");
+  if (!isText) chooseFile(clipboardData.files[0]);
+});
 addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 addEventListener("drop", (event) => {
-  if (!event.dataTransfer.files[0]) return;
-  event.preventDefault();
-  change(event.dataTransfer.files[0]);
+  if (event.dataTransfer.files[0]) event.preventDefault();
+  chooseFile(event.dataTransfer.files[0]);
 });

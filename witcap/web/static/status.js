@@ -23,4 +23,9 @@ export function fail(message, tool = open) {
   showStatusOf(open);
 }
 
+// Work that was called off hasn't failed.
+export function failWith(error, tool = open) {
+  if (error.name !== "AbortError") fail(error.message, tool);
+}
+
 $("dismiss").addEventListener("click", () => fail(""));

@@ -3,34 +3,39 @@ import { post } from "./api.js";
 import { articleTool } from "./articles.js";
 import { showContext, typedContext } from "./context.js";
 import { $, el, required } from "./dom.js";
-import { chosenImage, showPreview } from "./image.js";
+import { chosenImage, imageId } from "./image.js";
 import { keep, recall } from "./kept.js";
 import * as views from "./views.js";
 
-function simple(name, view, ask, texts) {
-  const show = (panel, result) => result && panel.replaceChildren(el("div", {}, view(result)));
+// A result is kept with its `owner`, and comes back only for that.
+function simple(name, view, ask, texts, owner = () => null) {
+  const show = (panel, result) => panel.replaceChildren(el("div", {}, view(result)));
   return {
     ...texts,
     async run(panel, signal) {
       const result = await ask(signal);
-      await keep(name, result);
+      const own = owner();
+      await keep(name, { result, owner: own });
+      if (own !== owner()) return;
       show(panel, result);
       const { top } = panel.getBoundingClientRect();
       if (top < 0 || top > innerHeight / 2) panel.scrollIntoView();
     },
-    restore: async (panel) => show(panel, await recall(name)),
-    forget: () => keep(name, null),
+    async restore(panel) {
+      const kept = await recall(name);
+      if (kept?.result && kept.owner === owner()) show(panel, kept.result);
+    },
   };
 }
 
 function forImage(name, route, view, more, texts) {
   return simple(name, view, async (signal) => {
+    const { fields, gone } = await chosenImage();
     const typed = typedContext();
-    const result = await post(route, { ...(await chosenImage()), ...typed, ...more() }, signal);
-    showPreview(result.preview);
+    const result = await post(route, { ...fields, ...typed, ...more() }, AbortSignal.any([signal, gone]));
     showContext(result.context, typed);
     return result;
-  }, { ...texts, isForImage: true });
+  }, { ...texts, isForImage: true }, imageId);
 }
 
 export const TOOLS = {

@@ -36,7 +36,13 @@ class Site:
             if word["name"].startswith(("img_", "timedmedia_"))
         }
         options = [alias for aliases in words.values() for alias in aliases]
-        dialect = Dialect.given(language, names(FILE), names(CATEGORY), options, words["img_alt"])
+        frames, floats = (
+            [alias for kind in kinds.split() for alias in words[f"img_{kind}"]]
+            for kinds in ("thumbnail manualthumb framed", "left right center none")
+        )
+        dialect = Dialect.given(
+            language, names(FILE), names(CATEGORY), options, words["img_alt"], frames, floats
+        )
         special_pages = {
             f"{namespace}:{folded(alias)}": page["realname"]
             for page in facts["specialpagealiases"]

@@ -1,6 +1,7 @@
 """Putting chosen captions and alt text into a page's wikitext, and changing nothing else."""
 
 import difflib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,12 +9,15 @@ from witcap.errors import WitcapError
 from witcap.text.words import one_line
 from witcap.wiki.dialect import Dialect
 from witcap.wiki.edit import wikitext
-from witcap.wiki.edit.rewording import reworded
+from witcap.wiki.edit.pieces import pieces_of
+from witcap.wiki.edit.rewording import replaced, reworded
 from witcap.wiki.edit.targets import Change, Figures, Target
 from witcap.wiki.read.places import Slot
 
 MAX_CHARACTERS = 2000
 _ALT, _CAPTION = "alt text", "caption"
+_LIKE_MARKUP = re.compile(r"\[\[|\{\{|''|</?[a-z]+\b[^<>]*>")
+_UNPAIRED = re.compile(r"\[\[|\]\]|\{\{|\}\}|\||<!--|</?[a-z]")
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,8 @@ def _splices(page: Figures, change: Change, target: Target, said: list[str]) -> 
         new = wikitext.value(chosen) if kind == _ALT else _caption(page, change, slot, said)
         if kind == _CAPTION and target.is_footer and slot != target.place.footer:
             said.append("It gets a caption of its own, and the footer that it shares stays.")
+        if kind == _CAPTION and target.place.hides_caption:
+            said.append("Readers won't see this caption until you add |thumb to the image.")
         if slot.guess:
             said.append(f"|{slot.guess}= is new here. Preview it: the template may ignore it.")
         if new != page.written(slot):
@@ -120,12 +126,28 @@ def _splices(page: Figures, change: Change, target: Target, said: list[str]) -> 
 def _caption(page: Figures, change: Change, slot: Slot, said: list[str]) -> str:
     seen = page.shown(slot) if change.caption is None else one_line(change.caption)
     chosen = one_line(change.chosen_caption)
-    new = reworded(page.written(slot), seen, chosen, page.dialect, slot.is_unnamed)
+    if change.is_wikitext:
+        new = replaced(page.written(slot), chosen, page.dialect)
+        _check_contained(new.wikitext, slot, page.dialect)
+    else:
+        new = reworded(page.written(slot), seen, chosen, page.dialect, slot.is_unnamed)
+        if _LIKE_MARKUP.search(chosen):
+            said.append("Its markup will show as typed. Choose wikitext to have it take effect.")
     if new.lost:
-        said.append(f"This markup went with the old words: {' '.join(new.lost)}")
+        said.append(f"This markup goes with the old words: {' '.join(new.lost)}")
     if new.footnotes:
         said.append("Its footnotes stay. Check that they still bear the caption out.")
     return new.wikitext
+
+
+def _check_contained(caption: str, slot: Slot, dialect: Dialect) -> None:
+    loose = "".join(p.written if p.kind == "text" else " " for p in pieces_of(caption, dialect))
+    names_a_parameter = slot.is_unnamed and "=" in loose
+    if _UNPAIRED.search(loose) or dialect.may_be_option(caption) or names_a_parameter:
+        raise WitcapError(
+            "this wikitext wouldn't be read as one caption; close its brackets and tags, and "
+            "write a | of its own as {{!}} and an = as {{=}}"
+        )
 
 
 def _spliced(text: str, splices: set[_Splice]) -> str:

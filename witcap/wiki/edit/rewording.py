@@ -46,6 +46,14 @@ def reworded(
     return _result(guarded(escape(chosen, dialect)) + after, pieces, notes)
 
 
+def replaced(written: str, typed: str, dialect: Dialect) -> Reworded:
+    """`typed` is wikitext. The old footnotes follow it, unless it has them."""
+    pieces = pieces_of(written, dialect)
+    notes = "".join(p.written for p in pieces if p.kind == "note" and p.written not in typed)
+    kept = {n for n, piece in enumerate(pieces) if piece.kind == "note" or piece.written in typed}
+    return _result(typed + notes, pieces, kept)
+
+
 def _common(old: str, new: str) -> list[_Kept]:
     """A space or a comma alone is chance."""
     words = WORDS.findall(old), WORDS.findall(new)

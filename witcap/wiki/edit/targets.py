@@ -16,7 +16,7 @@ _MOST = 0.6  # of two captions' words
 
 @dataclass(frozen=True)
 class Change:
-    """For one figure. What is chosen is plain text, and if it is empty the old text stays."""
+    """For one figure. Where what is chosen is empty, the old text stays."""
 
     file_name: str
     chosen_caption: str = ""
@@ -25,6 +25,7 @@ class Change:
     caption: str | None = None  # as the editor saw it
     alt: str | None = None
     reviewed: str | None = field(default=None, repr=False)  # the page's wikitext at that time
+    is_wikitext: bool = False  # of the chosen caption; otherwise it is plain text
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,9 @@ class Figures:
 
     def has(self, change: Change) -> bool:
         """Whether the change has been saved already."""
+        told = self.written if change.is_wikitext else self.shown
         return any(
-            one_line(change.chosen_caption) in ("", self.shown(place.caption))
+            one_line(change.chosen_caption) in ("", told(place.caption))
             and one_line(change.chosen_alt) in ("", self.shown(place.alt))
             for place in self._uses(change)
         )
@@ -121,7 +123,8 @@ class Figures:
 
     def _uses(self, change: Change) -> list[Place]:
         name = file_title(change.file_name)
-        return [place for place in self.places if file_title(place.file_name) == name]
+        uses = [place for place in self.places if file_title(place.file_name) == name]
+        return [place for place in uses if not place.is_inline] or uses
 
     def _resembles(self, place: Place, caption: str) -> bool:
         own, seen = set(words(self.shown(place.caption))), set(words(caption))

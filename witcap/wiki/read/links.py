@@ -39,7 +39,7 @@ def figure_for(
     link = addresses.wiki_file(ref.location) if is_link else None
     if not link:
         return with_embedded_record(figure, client)
-    figure = replace(figure, page_url=link.article_url)
+    figure = replace(figure, page_url=link.article_url, use=link.use)
     steps = (
         (_in_its_article, "the article's text", bool(link.article_url)),
         (_with_record, "the file's description", not {"description", "context"} & set(without)),

@@ -36,6 +36,8 @@ class Place:
     is_figure: bool = True  # not an icon, a sound or a signature
     footer: Slot | None = None  # a caption that it shares with the template's other images
     beside: tuple[Slot, ...] = ()  # every parameter of its template
+    hides_caption: bool = False  # a link with no frame has it only as a tooltip
+    is_inline: bool = False  # in running text, and not in a table or a template
 
 
 def find_places(page: Page, dialect: Dialect) -> list[Place]:
@@ -44,9 +46,12 @@ def find_places(page: Page, dialect: Dialect) -> list[Place]:
         for group in page.groups
         if group.kind != TEMPLATE and (place := _in_link(page, group, dialect))
     }
-    found = dict(links)
+    found, reach = dict(links), 0
     for group in page.groups:
+        if group.start < reach and (place := found.get(group.start)) and place.is_inline:
+            found[group.start] = replace(place, is_inline=False)
         if group.kind == TEMPLATE:
+            reach = max(reach, group.end)
             found |= {place.start: place for place in _in_template(page, group, dialect, links)}
     return [found[start] for start in sorted(found)]
 
@@ -70,7 +75,12 @@ def _in_link(page: Page, link: Group, dialect: Dialect) -> Place | None:
         else:  # the last such part is the caption
             caption, alt = Slot(span.start, span.end), Slot(part.start, part.start, "alt=", "|")
     is_figure = not is_icon and not _SOUND.search(name)
-    return Place(name, link.start, caption, alts[-1] if alts else alt, is_figure)
+    options = {page.words(part).partition("=")[0] for part in parts}
+    is_bare = link.kind == LINK and not options & dialect.frames
+    is_in_table = page.text.startswith(("|", "!"), page.text.rfind("\n", 0, link.start) + 1)
+    is_inline = is_bare and not is_in_table and not options & dialect.floats
+    place = Place(name, link.start, caption, alts[-1] if alts else alt, is_figure)
+    return replace(place, hides_caption=is_bare, is_inline=is_inline)
 
 
 def _in_template(
@@ -95,8 +105,8 @@ def _in_template(
         if link := links.get(value.start):
             # An infobox shows its own caption under a whole link. A thumbnail brings its own.
             caption = slot_of("caption", name)
-            if caption and _outranks(caption, link, page.words(value)):
-                yield replace(link, caption=caption, beside=beside)
+            if caption and _outranks(caption, link):
+                yield replace(link, caption=caption, beside=beside, hides_caption=False)
         elif _FILE_NAME.fullmatch(file := page.words(value).partition("{{!}}")[0].strip()):
             caption = slot_of("caption", name)
             is_figure = bool(caption) or parameters.takes_a_caption(name, title)
@@ -111,11 +121,11 @@ def _in_template(
             )
 
 
-def _outranks(parameter: Slot, link: Place, written: str) -> bool:
+def _outranks(parameter: Slot, link: Place) -> bool:
     if parameter.end > parameter.start:
         return True
     is_captioned = link.caption and link.caption.end > link.caption.start
-    return not is_captioned and not re.search(r"\|\s*thumb", written)
+    return not is_captioned and link.hides_caption
 
 
 def _value(page: Page, part: Part) -> Slot:

@@ -19,7 +19,10 @@ from witcap.wiki.read.parsoid import Redirect, parse_article
 MAX_WIKITEXT_CHARACTERS = 5_000_000  # a wiki takes 2 MB
 
 
-def read_article(source: str | Path, client: Client, home: Home | None = None) -> Article:
+def read_article(
+    source: str | Path, client: Client, home: Home | None = None, fresh: bool = False
+) -> Article:
+    """`fresh` passes over the cache, for an editor who may just have saved."""
     name = str(source)
     if not is_url(name):
         if (wikitext := saved_wikitext(Path(name))) is not None:
@@ -30,9 +33,9 @@ def read_article(source: str | Path, client: Client, home: Home | None = None) -
     if not (link := PageLink.of(url, client)):
         return parse_article(_fetched(url, name, client), name, url)
     try:
-        article = _from_wiki(link, name, client)
+        article = _from_wiki(link, name, client, fresh)
     except Redirect as redirect:  # which only newer wikis follow themselves
-        return _from_wiki(PageLink(link.wiki, redirect.target), name, client)
+        return _from_wiki(PageLink(link.wiki, redirect.target), name, client, fresh)
     if link.revision:
         note = f"This is revision {link.revision}, which may be old. Edits go into the newest."
         return replace(article, notes=(note,))
@@ -56,15 +59,15 @@ def saved_title(path: Path) -> str:
     return path.name[: path.name.lower().rfind(inner_suffix(path))].replace("_", " ")
 
 
-def _from_wiki(link: PageLink, name: str, client: Client) -> Article:
+def _from_wiki(link: PageLink, name: str, client: Client, fresh: bool) -> Article:
     title = quote(link.title.replace(" ", "_"), safe="")
     route = f"revision/{link.revision}" if link.revision else f"page/{title}"
-    html = _fetched(f"{link.wiki}/w/rest.php/v1/{route}/html", name, client)
+    html = _fetched(f"{link.wiki}/w/rest.php/v1/{route}/html", name, client, fresh)
     return parse_article(html, name, addresses.page_url(link.wiki, link.title))
 
 
-def _fetched(url: str, name: str, client: Client) -> str:
-    with as_text(io.BytesIO(client.page(url, name)), name) as file:
+def _fetched(url: str, name: str, client: Client, fresh: bool = False) -> str:
+    with as_text(io.BytesIO(client.page(url, name, fresh)), name) as file:
         return file.read()
 
 
@@ -76,8 +79,9 @@ def _from_wikitext(path: Path, wikitext: str, home: Home, client: Client) -> Art
     except WitcapError as error:
         raise WitcapError(f"{path}: {error}; close them") from error
     for figure, place in found:
-        passed_over += not place.is_figure
-        if place.is_figure:
+        if not place.is_figure or place.is_inline:
+            passed_over += 1
+        else:
             # The file's page leads to a local file as well as to one on Commons.
             address = addresses.page_url(home.wiki, f"File:{place.file_name}")
             caption = figure.caption or reader.caption(wikitext, place.footer)
