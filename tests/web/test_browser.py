@@ -103,7 +103,6 @@ def test_errors_are_shown(page):
     page.get_by_role("button", name="Suggest captions").click()
     expect(page.get_by_role("alert")).to_contain_text("Choose an image")
     page.locator("#file").set_input_files(FILE | {"buffer": b"<html>"})
-    page.get_by_role("button", name="Suggest captions").click()
     expect(page.get_by_role("alert")).to_contain_text("an HTML page")
 
 

@@ -9,6 +9,7 @@ from witcap.check.evidence import Evidence
 from witcap.check.names import names_in
 from witcap.review.reviews import NEEDING_WORK, THE_REST, FigureReview
 from witcap.text.phrases import overlaps
+from witcap.text.words import words
 
 
 def placed(review: FigureReview, evidence: Evidence, lacks_record: bool) -> FigureReview:
@@ -28,12 +29,16 @@ def placed(review: FigureReview, evidence: Evidence, lacks_record: bool) -> Figu
 
 
 def _unverified_facts(review: FigureReview, evidence: Evidence) -> list[str]:
-    """Its dates, numbers and names."""
+    """Its dates and numbers, and the names that the file's record lacks."""
     caption, has_names = review.caption, can_tell_names(review.caption, evidence.language)
     doubted = [(claim.start, claim.end) for claim in review.claims if claim.status != "supported"]
     spans = (s for s in names_in(caption, evidence) if any(overlaps(s, own) for own in doubted))
     facts = (caption[start:end] for start, end in spans)
-    return [fact for fact in facts if has_names or _is_a_number(fact)]
+    return [
+        fact
+        for fact in facts
+        if _is_a_number(fact) or (has_names and not evidence.recorded.issuperset(words(fact)))
+    ]
 
 
 def _urgency(review: FigureReview, facts: list[str]) -> float:

@@ -58,7 +58,7 @@ class Revision:
 
 def newest_numbers(wiki: str, titles: Iterable[str], client: Client) -> dict[str, int]:
     """By title. A page that doesn't exist has 0."""
-    numbers = {}
+    numbers: dict[str, int] = {}
     for batch in batched(titles, _TITLES_AT_ONCE):
         pages = api.pages(wiki, batch, client, True, prop="info")
         numbers |= {title: page.get("lastrevid", 0) for title, page in pages.items()}
