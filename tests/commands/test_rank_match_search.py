@@ -68,6 +68,7 @@ def test_says_when_no_candidate_fits(rank):
     assert "No candidate fits" in bad.err and not good.err
     chances = [line["probability"] for line in good.json["ranking"]]
     assert 1 > chances[0] > chances[-1] >= 0
+    assert sum(chances) + good.json["none_of_these"] == pytest.approx(1, abs=1e-3)
 
 
 def test_an_english_backbone_gives_no_verdict_on_other_languages(rank):

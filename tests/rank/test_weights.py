@@ -3,12 +3,14 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import toy
 from safetensors.torch import load_file, save_file
 
 from witcap.errors import WitcapError
+from witcap.figure import Context
 from witcap.rank.matcher import Matcher
 from witcap.rank.reranker import Reranker
 from witcap.store.checkpoint import Checkpoint
@@ -60,3 +62,13 @@ def test_a_ranker_finds_its_embedder_inside_or_beside_it_and_takes_no_other(tiny
         settings["hub_weight"] = 0.0
     with pytest.raises(WitcapError, match="missing or changed"):
         Reranker.load(Checkpoint.read(folder), CPU)
+
+
+def test_a_matcher_with_no_calibration_for_lists_uses_its_one_for_strangers(tiny):
+    folder = shutil.copytree(tiny.matcher, Path("older"))
+    stored = load_file(folder / "model.safetensors")
+    stored["calibration"] = torch.tensor([[2.0, 0.0]]).repeat(len(stored["calibration"]), 1)
+    save_file(stored, folder / "model.safetensors")
+    matcher, scores = Matcher.load(folder, None, torch.device("cpu")), np.log([2, 1]) / 2
+    assert matcher.fits(scores, Context()) == pytest.approx([2 / 3, 1 / 2])
+    assert matcher.probabilities(scores, Context(), 2) == pytest.approx([0.4, 0.2])

@@ -72,6 +72,8 @@ class Ranking(Shown, ranking.Ranking):
 
         more = len(self.ranking) - _LINES_SHOWN
         said = [f"{more} more"] * (more > 0) + ["No candidate fits."] * (self.fits is False)
+        if self.none_of_these is not None:
+            said.append(f"None of these: {self.none_of_these:.0%}")
         return numbered(map(item, self.ranking[:_LINES_SHOWN])) + remarks(said)
 
 

@@ -1,5 +1,6 @@
 """`witcap rank`."""
 
+import sys
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -45,8 +46,12 @@ def rank(
     if as_json:
         terminal.show_json(asdict(result))
     else:
+        if is_terminal := sys.stdout.isatty():  # a pipe gets one line for each caption
+            terminal.show(f"{'Score':>6} {'Chance':>6}  Caption")
         for line in result.ranking:
             chance = "-" if line.probability is None else f"{line.probability:.0%}"
             terminal.show(f"{line.score:7.3f} {chance:>5}  {line.text}")
+        if is_terminal and result.none_of_these is not None:
+            terminal.show(f"{result.none_of_these:13.0%}  (none of these)")
     if result.fits is False:
         notes.warning("No candidate fits this image well.")

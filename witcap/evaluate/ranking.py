@@ -85,7 +85,7 @@ def evaluate_ranking(
     systems = {name: Directions(*map(Ranks.scores, pairs.ranks(s))) for name, s in scores.items()}
     fit_auc = {}
     if matcher.model is not None and "image" not in without:
-        fits = [matcher.probabilities(s, c, 1) for s, c in zip(best, contexts, strict=True)]
+        fits = [matcher.fits(s, c) for s, c in zip(best, contexts, strict=True)]
         fit_auc = _fit_auc(np.array(fits), [first[d].article for d in pairs.images], pairs)
     return RankingReport(len(pairs.images), pool, chance_r10, systems, fit_auc)
 

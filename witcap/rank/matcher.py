@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.special import expit, softmax
 from torch import Tensor, nn
 
 from witcap.embed.embedder import Embedder
@@ -34,13 +35,21 @@ class MatchModel(nn.Module):
         situations = len(context_match.SITUATIONS)
         self.weights = SignalWeights([0.0] * len(context_match.SIGNALS), situations)
         self.log_sharpness = nn.Parameter(torch.zeros(()))  # of training's softmax
-        # For each situation, the slope and intercept from a score to the log-odds of a match.
-        self.register_buffer("calibration", torch.zeros(situations, 2))
+        # For each situation, the slope and intercept from a score to the log-odds of a match. Then
+        # the same against none of a list's captions, and the weight of the log of its length.
+        self.register_buffer("calibration", torch.zeros(situations, 5))
+        self.register_load_state_dict_pre_hook(_with_list_calibration)
 
     def forward(self, image_scores: Tensor, signals: Tensor, situations: Tensor) -> Tensor:
         """(figures, captions) from that shape and (figures, captions, signals)."""
         weights = self.weights(situations) * (situations > 0)[:, None]
         return image_scores + TEXT_SCALE * (signals * weights[:, None]).sum(dim=-1)
+
+
+def _with_list_calibration(model: MatchModel, tensors: dict[str, Tensor], *_: object) -> None:
+    """A matcher that was calibrated on strangers alone uses that for lists too."""
+    if (line := tensors.get("calibration")) is not None and line.shape[1:] == (2,):
+        tensors["calibration"] = torch.hstack([line, line, -torch.ones(len(line), 1)])
 
 
 @dataclass(frozen=True)
@@ -106,14 +115,21 @@ class Matcher:
         situation = torch.tensor([self._situation(context)])
         return self.model(torch.from_numpy(image_scores)[None], signals[None], situation)[0].numpy()
 
+    def fits(self, scores: np.ndarray, context: Context) -> np.ndarray | None:
+        """For each alone, the chance that it is the image's own caption and not a stranger's."""
+        if self.model is None:
+            return None
+        slope, intercept, *_ = self.model.calibration[self._situation(context)].tolist()
+        return expit(slope * scores + intercept)
+
     def probabilities(
         self, scores: np.ndarray, context: Context, candidates: int
     ) -> np.ndarray | None:
-        """The chance that each is the image's own caption, from prior odds of 1 to `candidates`."""
+        """That each is the image's own caption. What they lack of 1 is the chance that none is."""
         if self.model is None:
             return None
-        slope, intercept = self.model.calibration[self._situation(context)].tolist()
-        return torch.from_numpy(slope * scores + intercept - math.log(candidates)).sigmoid().numpy()
+        *_, slope, intercept, by_length = self.model.calibration[self._situation(context)].tolist()
+        return softmax([0, *(slope * scores + intercept + by_length * math.log(candidates))])[1:]
 
     @rules.own
     def _situation(self, context: Context) -> int:

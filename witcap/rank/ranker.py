@@ -16,8 +16,8 @@ from witcap.store.checkpoint import Checkpoint
 from witcap.text.language import is_english, looks_english
 from witcap.wiki.client.cached import Client
 
-# When even the best candidate is less likely than this to be the image's own, none fits.
-NO_FIT_BELOW = 0.1
+# None fits when all the candidates together are less likely than this to hold the image's own.
+_NO_FIT_BELOW = 0.1
 _CAPTIONS_AT_ONCE = 96
 
 
@@ -71,6 +71,12 @@ class FigureRanker:
             rankings.append(self.ranking(figure, lines, scores, len(set(texts)), without))
         return rankings
 
+    def fit(self, figure: Figure) -> float | None:
+        """The chance that its caption is the image's own and not a stranger's, from even odds."""
+        (ranked,) = self.rank_figure(figure, [figure.caption]).ranking
+        fits = self.matcher.fits(np.array([ranked.score]), figure.context)
+        return None if fits is None or ranked.probability is None else round(float(fits[0]), 4)
+
     def figure_vectors(self, figures: Sequence[Figure]) -> np.ndarray:
         return self.embedder.images([self.client.images.load(figure.image) for figure in figures])
 
@@ -118,5 +124,7 @@ class FigureRanker:
             )
             for number in order
         ]
-        fits = None if chances is None else bool(chances.max() >= NO_FIT_BELOW)
-        return Ranking(figure.image_name, ranked, fits)
+        if chances is None:
+            return Ranking(figure.image_name, ranked, None)
+        none = round(max(1 - float(chances.sum()), 0), 4)
+        return Ranking(figure.image_name, ranked, 1 - none >= _NO_FIT_BELOW, none)

@@ -17,6 +17,7 @@ class Ranking:
     image: str
     ranking: list[Ranked]
     fits: bool | None  # whether any candidate does
+    none_of_these: float | None = None  # the chance that the image's own caption isn't among them
 
     def cells(self) -> dict[str, Any]:
         cells: dict[str, Any] = {}

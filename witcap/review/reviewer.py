@@ -114,7 +114,7 @@ class Reviewer:
 
     def _with_fit(self, review: FigureReview, figure: Figure, swaps: Swaps) -> FigureReview:
         with self.turn:
-            fit = self.ranker.rank_figure(figure, [figure.caption]).ranking[0].probability
+            fit = self.ranker.fit(figure)
         if fit is None:
             return review
         partner = swaps.partner(review.position - 1)

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
-from scipy.special import expit
 from torch import Tensor
 
 from witcap.embed.embedder import Embedder
@@ -21,6 +19,7 @@ from witcap.rank.matcher import Matcher, MatchModel
 from witcap.rank.settings import MatcherSettings
 from witcap.store import caches
 from witcap.store.checkpoint import Checkpoint
+from witcap.train.calibration import calibrated
 from witcap.train.data import Row, TrainingData, cache_images, require
 from witcap.train.loop import Task, fit, output_folder
 from witcap.train.schedule import Schedule
@@ -83,7 +82,7 @@ class MatcherTask(Task[tuple[Lists, list[int]]]):
         for situation in range(len(context_match.SITUATIONS)):
             rows = self.val.situations == situation
             rows = rows if rows.any() else torch.ones_like(rows)
-            self.model.calibration[situation] = _calibrate(scores[rows], self.val.is_own[rows])
+            self.model.calibration[situation] = calibrated(scores[rows], self.val.is_own[rows])
         return self.val.log_likelihoods(self.model).mean().item()
 
 
@@ -138,22 +137,3 @@ def _lists(rows: Sequence[Row], matcher: Matcher) -> Lists:
             situations.append(situation)
     arrays = (image_scores[owners], np.stack(tables), pairs.table()[owners], np.array(situations))
     return Lists(*map(torch.from_numpy, arrays))
-
-
-def _calibrate(scores: Tensor, is_own: Tensor) -> Tensor:
-    """Platt scaling: the slope and intercept of the log-likelihood ratio of a match."""
-    mean, spread = scores.mean().item(), scores.std().item() + 1e-9
-    x, y = (scores.flatten().double().numpy() - mean) / spread, is_own.flatten().numpy()
-    own, others = max(y.sum(), 1), max((~y).sum(), 1)
-    # Platt's softened targets keep the slope finite when the scores separate perfectly.
-    targets = np.where(y, (own + 1) / (own + 2), 1 / (others + 2))
-
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = line[0] * x + line[1]
-        errors = expit(logits) - targets
-        value = (np.logaddexp(0, logits) - targets * logits).sum()
-        return value / own, np.array([(errors * x).sum(), errors.sum()]) / own
-
-    prior = np.log(own / others)
-    slope, intercept = minimize(loss, [2.0, prior - 4], jac=True).x
-    return torch.tensor([slope / spread, intercept - slope * mean / spread - prior])

@@ -49,14 +49,14 @@ export function checkView({ verdict, marks, claims, style, notes: said }) {
   ];
 }
 
-export function rankView({ ranking, fits, notes: said }) {
+export function rankView({ ranking, fits, none_of_these, notes: said }) {
   return [
     notes(said),
     fits === false && text("note", "None fits this image well."),
     fits === null && text("note", "These models can't say whether any fits, as the text isn't English."),
     card(
       el("h2", {}, "Best first"),
-      fits !== null && text("hint", "The percentage is the chance that a caption is this image's own."),
+      fits !== null && text("hint", `The percentage is the chance that a caption is this image's own. None of these: ${percent(none_of_these)}.`),
       el("ol", { className: "suggestions" }, ranking.map(({ text: caption, score, probability }) =>
         el("li", {},
           text("caption", caption),
