@@ -17,7 +17,8 @@ from witcap.text.language import is_english, looks_english
 from witcap.wiki.client.cached import Client
 
 # None fits when all the candidates together are less likely than this to hold the image's own.
-_NO_FIT_BELOW = 0.1
+# On `modern/val.tsv`, 8% of lists fall below that hold it beside other articles' near misses.
+_NO_FIT_BELOW = 0.15
 _CAPTIONS_AT_ONCE = 96
 
 

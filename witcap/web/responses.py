@@ -63,7 +63,7 @@ class CheckResponse(Check):
         return cls(**vars(check), marks=marks, context=context, preview=preview)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RankResponse(Ranking):
     preview: str | None
     context: Context
