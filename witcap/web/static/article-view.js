@@ -4,6 +4,8 @@ import { Editor } from "./editor.js";
 import { figureCard } from "./figure-card.js";
 import { showChanges } from "./show-changes.js";
 
+const ALT_NOTE = "Figures with no alt text"; // each card says that itself
+
 export class ArticleView {
   constructor(first) {
     this.article = { ...first, figures: [], notes: [], complete: true };
@@ -19,7 +21,7 @@ export class ArticleView {
   add({ figures, notes, error, complete }) {
     const { article } = this;
     Object.assign(article, { error, complete: article.complete && Boolean(complete), notes: [...new Set([...article.notes, ...notes])] });
-    const said = [...article.notes.map((note) => text("hint", note)), ...(error ? [text("error", error)] : [])];
+    const said = [...article.notes.filter((note) => !note.startsWith(ALT_NOTE)).map((note) => text("hint", note)), ...(error ? [text("error", error)] : [])];
     this.remarks.replaceChildren(...(said.length > 0 ? [el("h2", { dir: "auto" }, link(article.url, article.title)), ...said] : []));
     for (const figure of figures) {
       const editor = new Editor(article, figure, () => this.showChanges());
