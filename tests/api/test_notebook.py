@@ -126,7 +126,11 @@ def test_results_show_their_picture_and_keep_text_as_text(ranker, captioner, tin
         html = result._repr_html_()
         assert '<img src="data:image/jpeg' in html and "&lt;" in html and "<b>" not in html
     assert suggested[0].captions[0].text.split()[0] in suggested._repr_html_()
-    assert list(asdict(ranking)) == list(vars(ranking)) == ["image", "ranking", "fits"]
+    assert (
+        list(asdict(ranking))
+        == list(vars(ranking))
+        == ["image", "ranking", "fits", "none_of_these"]
+    )
 
 
 def test_dir_lists_the_public_names():

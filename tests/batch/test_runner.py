@@ -79,7 +79,7 @@ def test_later_images_are_fetched_while_a_row_works_and_each_only_once(wiki):
     names = ["red", "gone", "red", "gone", "blue"]
     figures = [Figure(image=ImageRef(name, f"{wiki.url}/{name}.png")) for name in names]
     get = client.fetcher.get
-    client.fetcher.get = lambda url: (get(url), "blue" in url and asked.set())[0]
+    client.fetcher.get = lambda url, since: (get(url, since), "blue" in url and asked.set())[0]
 
     def work(figure):
         assert asked.wait(20)

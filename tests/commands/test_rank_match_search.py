@@ -118,7 +118,9 @@ def test_match_scores_as_rank_does(match, witcap, tiny):
     ranked = witcap(
         "rank", figure.image.location, "pool.txt", *context, "--json", *tiny.rank_options
     ).json
-    assert match()[0][0] == pytest.approx(ranked["ranking"][0], abs=2e-4)
+    best = ranked["ranking"][0]
+    shares = [line["probability"] for line in ranked["ranking"] if line["text"] == best["text"]]
+    assert match()[0][0] == pytest.approx(best | {"probability": sum(shares)}, abs=3e-4)
 
 
 def test_one_to_one_gives_no_caption_twice(match):

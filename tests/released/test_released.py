@@ -39,6 +39,9 @@ def release(request, own_folders, hub, tmp_path):
 def assert_holds(answer, recorded):
     """An answer may gain keys. Scores may differ by what another CPU's rounding does."""
     if isinstance(recorded, dict):
+        if none := answer.get("none_of_these"):  # a release weighed each caption against that alone
+            for line in answer["ranking"]:
+                line["probability"] /= line["probability"] + none
         for key, value in recorded.items():
             assert_holds(answer[key], value)
     elif isinstance(recorded, list):

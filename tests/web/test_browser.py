@@ -126,4 +126,5 @@ def test_alt_text_for_an_image_and_for_an_article(page, small_model, article_url
     page.get_by_label("Suggest alt text where").check()
     page.get_by_role("button", name="Check the article").click()
     expect(page.get_by_text("It has no alt text of its own.")).to_have_count(5)
+    page.get_by_text("with nothing urgent").click()
     expect(page.get_by_role("button", name="Copy: Plain square")).to_have_count(4)

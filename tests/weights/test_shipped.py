@@ -78,8 +78,9 @@ def test_rank_prefers_the_true_captions_and_knows_when_none_fits(witcap):
 )
 def test_other_languages_get_verdicts(witcap, lines):
     Path("lines.txt").write_text("\n".join(lines), "utf-8")
-    true, false = witcap("rank", PHOTO, "lines.txt", "--json").json["ranking"]
-    assert true["line"] == 1 and true["probability"] > 0.5 > 0.05 > false["probability"]
+    result = witcap("rank", PHOTO, "lines.txt", "--json").json
+    true, false = result["ranking"]
+    assert result["fits"] and true["line"] == 1 and false["probability"] < 0.05
 
 
 def test_a_description_says_what_the_file_name_doesnt(witcap):

@@ -115,7 +115,11 @@ class FigureRanker:
         context = figure.context.without(without)
         chances = None
         if "image" not in without and self.judges(figure, [lines[n].text for n in order]):
-            chances = self.matcher.probabilities(scores, context, candidates)
+            # The copies of a repeated line share its chance.
+            texts = np.array([line.plain for line in lines], object)
+            _, first, own, copies = np.unique(texts, True, True, True)
+            distinct = self.matcher.probabilities(scores[first], context, candidates)
+            chances = None if distinct is None else (distinct / copies)[own]
         ranked = [
             Ranked(
                 lines[number].text,
