@@ -122,6 +122,12 @@ def test_options_that_a_server_refuses_are_left_out_from_then_on(chat, tiny):
     assert last["reasoning_effort"] == "none" and not {"max_tokens", "temperature"} & last.keys()
 
 
+def test_a_prompt_that_is_too_long_changes_no_option(ask, chat):
+    chat.says(Reply(b'{"error": "max_tokens or max_completion_tokens is too large"}', 400))
+    ask("alt").assert_error("too large")
+    assert len(chat.requests) == 1
+
+
 def test_a_model_that_thinks_anyway_is_given_room_for_that(ask, chat):
     chat.says(completion("", "length", reasoning="Well"), "A blue tower")
     assert list(verdicts(ask("alt"))) == ["Blue tower"]

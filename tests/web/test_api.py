@@ -160,3 +160,16 @@ def test_the_command_listens_on_loopback_and_stops_on_ctrl_c(witcap, tiny):
         assert (process.wait(30), process.stderr.read()) == (0, "")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         witcap("serve", "--port", taken.getsockname()[1]).assert_error("--port")
+
+
+def test_a_choice_that_is_saved_doesnt_undo_later_links(site, real_wiki):
+    text = "[[File:Red.png|thumb|{}]][[File:Blue.png|thumb|{}]]"
+    revision, saved = real_wiki.edit("Linked", text.format("Old", "Old")), "In [[Kalo]]"
+    real_wiki.edit("Linked", text.format("In [[Kalo town|Kalo]]", "Old"))
+    choices = [
+        {"position": 1, "caption": saved, "wikitext": True, "earlier": [saved]},
+        {"position": 2, "caption": "New"},
+    ]
+    asked = {"article": real_wiki.link("Linked"), "revision": str(revision), "choices": choices}
+    reply = httpx.post(f"{site.url}/api/page/edit", json=asked, timeout=60).json()
+    assert reply["fields"]["wpTextbox1"] == text.format("In [[Kalo town|Kalo]]", "New")

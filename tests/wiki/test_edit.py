@@ -124,6 +124,21 @@ def test_wikitext_is_taken_only_if_it_stays_inside_its_caption(typed, is_taken):
     assert len(result.errors) == (not is_taken)
 
 
+def test_wikitext_with_its_own_footnote_replaces_the_old_one_and_says_so():
+    text = "[[File:A.jpg|thumb|Old<ref name=a>{}</ref>]]"
+    change = Change("A.jpg", "Old<ref name=a>y</ref>", is_wikitext=True)
+    result = edited(text.format("x"), [change], ENGLISH)
+    assert result.text == text.format("y") and ">x</ref>" in result.notes[0]
+
+
+def test_only_a_bare_image_in_running_text_is_inline():
+    text = "[[File:A.jpg|{{largethumb}}|X]]\n{|\n|\n[[File:B.jpg|90px]]\n|}\n[[File:C.jpg|90px]]"
+    places = [place for _, place in Reader(ENGLISH).figures("T", text)]
+    assert [(place.hides_caption, place.is_inline) for place in places] == [
+        (False, False), (True, False), (True, True),
+    ]  # fmt: skip
+
+
 def test_a_file_that_is_used_twice_is_told_apart_or_refused():
     text = "[[File:A.jpg|thumb|One]] [[File:A.jpg|thumb]] [[File:A.jpg|thumb]]"
     assert edit(text, Change("A.jpg", "X", caption="One")) == text.replace("One", "X")

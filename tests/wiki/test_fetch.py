@@ -151,6 +151,8 @@ def test_a_replaced_file_is_noticed_once_its_copy_is_a_minute_old(wiki):
     wiki.route("/a", Reply(status=502))
     age()
     assert load(url, is_live=True) == blue
+    wiki.route("/a", Reply(PIXELS, modified=time.time() - 50))
+    assert load(url, is_live=True) == PIXELS
 
 
 @pytest.mark.parametrize("contact", ["", "editor@example.org"])

@@ -7,7 +7,7 @@ from witcap.figure import Figure
 from witcap.review.editing import Editable
 from witcap.wiki.client.cached import Client
 from witcap.wiki.dialect import Dialect
-from witcap.wiki.edit.changes import edited
+from witcap.wiki.edit.changes import NO_FRAME, edited
 from witcap.wiki.edit.targets import Change, Figures
 from witcap.wiki.edit.wikitext import image_link
 from witcap.wiki.read.brackets import LINK, Page
@@ -33,9 +33,12 @@ class Link:
             place = page.target(Change(name, use=figure.use), page).place
         except WitcapError as error:
             return cls(name, notes=(f"The wikitext won't have the figure's own text. {error}",))
-        links = (group for group in Page(page.text).groups if group.kind == LINK)
+        # An infobox may have a link for its image, and the caption beside it.
+        at = place.caption.start if place.caption else -1
+        links = (g for g in Page(page.text).groups if g.kind == LINK and g.start < at < g.end)
         written = "".join(page.text[g.start : g.end] for g in links if g.start == place.start)
-        return cls(name, written, page.dialect, page.shown(place.caption), page.shown(place.alt))
+        shown = page.shown(place.caption), page.shown(place.alt)
+        return cls(name, written, page.dialect, *shown, (NO_FRAME,) * place.hides_caption)
 
     def saying(self, caption: str = "", alt: str = "") -> str:
         """What isn't given stays, and so do the options."""

@@ -8,8 +8,11 @@ from witcap.check.claims import pieces, short_quote
 from witcap.check.evidence import Evidence
 from witcap.check.names import names_in
 from witcap.review.reviews import NEEDING_WORK, THE_REST, FigureReview
+from witcap.text.lexicon import usage
 from witcap.text.phrases import overlaps
 from witcap.text.words import words
+
+_FACTS_LISTED = 3
 
 
 def placed(review: FigureReview, evidence: Evidence, lacks_record: bool) -> FigureReview:
@@ -33,7 +36,10 @@ def _unverified_facts(review: FigureReview, evidence: Evidence) -> list[str]:
     caption, has_names = review.caption, can_tell_names(review.caption, evidence.language)
     doubted = [(claim.start, claim.end) for claim in review.claims if claim.status != "supported"]
     spans = (s for s in names_in(caption, evidence) if any(overlaps(s, own) for own in doubted))
-    facts = (caption[start:end] for start, end in spans)
+    # A caption's first word has a capital anyway.
+    facts = (
+        caption[start:end] for start, end in spans if start or not usage(caption[:end].lower())
+    )
     return [
         fact
         for fact in facts
@@ -68,7 +74,8 @@ def _to_check(review: FigureReview, facts: list[str]) -> str:
     if review.verdict == "doubtful":
         return "See whether the caption is another image's."
     marks = pieces(review.caption, review.claims)
-    if doubted := facts or [text for text, status in marks if status == "unverified"]:
+    phrases = [text for text, status in marks if status == "unverified"]
+    if doubted := facts if 0 < len(facts) <= _FACTS_LISTED else phrases:
         return f"Nothing confirms {_quoted(doubted)}."
     return "Compare it with the picture." if review.fit is None else ""
 

@@ -159,6 +159,10 @@ def _amending(row: Chosen, earlier: list[str], newest: Article) -> Chosen:
     for now in newest.uses(change.file_name):
         keeps_alt = not change.chosen_alt or now.alt_text in {change.alt, *own}
         if now.use == change.use and now.caption in {change.caption, *own} and keeps_alt:
+            if change.chosen_caption in earlier and now.caption != change.caption:
+                is_saved = _shown(change.chosen_caption, newest) == now.caption
+                # Its links may have been improved since.
+                change = replace(change, chosen_caption="") if is_saved else change
             change = replace(change, caption=now.caption, alt=now.alt_text)
             return Chosen(change, revision=newest.revision)
     return row

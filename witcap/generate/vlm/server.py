@@ -23,6 +23,7 @@ _SIDE = 768
 _THINKING_TOKENS = 4000
 _SEVERAL = "Give {count} different ones, each on its own line, and nothing else."
 _THOUGHTS = re.compile(r"(?s)^.*</think>|<think>.*")
+_WANTS_ANOTHER_NAME = re.compile(rb"(?i)use \W*max_completion_tokens")
 _EXAMPLE = "such as http://localhost:8080/v1"
 # One prompt can earn these, as when it is too long for the model, and the next may not.
 _OF_THE_ROW = (400, 413, 422)
@@ -77,7 +78,7 @@ class ServerModel:
         """Do without the options that a refusal names, from now on. Any other is an error."""
         names = (self._length, *self._options) if status in _OF_THE_ROW else ()
         refused = {name for name in names if name.encode() in body}
-        if "max_tokens" in refused and b"max_completion_tokens" in body:  # a model that thinks
+        if "max_tokens" in refused and _WANTS_ANOTHER_NAME.search(body):  # a model that thinks
             self._length, self._thinking_tokens = "max_completion_tokens", _THINKING_TOKENS
         elif refused & self._options.keys():
             self._options = {k: v for k, v in self._options.items() if k not in refused}

@@ -4,7 +4,7 @@ import { button, el, link, notes, picture, text } from "./dom.js";
 
 const section = (open, summary, ...children) => el("details", { open }, el("summary", {}, summary), ...children);
 
-const mainLanguage = (code) => code.split("-")[0];
+const mainLanguage = (code) => code.split("-")[0].replace(/^nb$/, "no");
 
 export const canWait = ({ urgency }) => urgency >= 4;
 

@@ -80,7 +80,8 @@ class Client:
                 raise
             if error.passing:
                 notes.warning("Going on with an earlier copy. %s", error)
-            FETCHED.used(recent)
+            else:
+                FETCHED.used(recent)  # the next request asks what has changed since now
             return old
         _store(recent, file.data)
         FETCHED.added(recent, len(file.data))

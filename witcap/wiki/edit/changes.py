@@ -15,6 +15,7 @@ from witcap.wiki.edit.targets import Change, Figures, Target
 from witcap.wiki.read.places import Slot
 
 MAX_CHARACTERS = 2000
+NO_FRAME = "Readers won't see this caption until you add |thumb to the image."
 _ALT, _CAPTION = "alt text", "caption"
 _LIKE_MARKUP = re.compile(r"\[\[|\{\{|''|</?[a-z]+\b[^<>]*>")
 _UNPAIRED = re.compile(r"\[\[|\]\]|\{\{|\}\}|\||<!--|</?[a-z]")
@@ -116,7 +117,7 @@ def _splices(page: Figures, change: Change, target: Target, said: list[str]) -> 
         if kind == _CAPTION and target.is_footer and slot != target.place.footer:
             said.append("It gets a caption of its own, and the footer that it shares stays.")
         if kind == _CAPTION and target.place.hides_caption:
-            said.append("Readers won't see this caption until you add |thumb to the image.")
+            said.append(NO_FRAME)
         if slot.guess:
             said.append(f"|{slot.guess}= is new here. Preview it: the template may ignore it.")
         if new != page.written(slot):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 
@@ -47,9 +47,11 @@ def reworded(
 
 
 def replaced(written: str, typed: str, dialect: Dialect) -> Reworded:
-    """`typed` is wikitext. The old footnotes follow it, unless it has them."""
+    """`typed` is wikitext. The old footnotes follow it, unless it has footnotes of its own."""
     pieces = pieces_of(written, dialect)
-    notes = "".join(p.written for p in pieces if p.kind == "note" and p.written not in typed)
+    if any(piece.kind == "note" for piece in pieces_of(typed, dialect)):
+        pieces = [replace(p, kind="markup") if p.kind == "note" else p for p in pieces]
+    notes = "".join(piece.written for piece in pieces if piece.kind == "note")
     kept = {n for n, piece in enumerate(pieces) if piece.kind == "note" or piece.written in typed}
     return _result(typed + notes, pieces, kept)
 

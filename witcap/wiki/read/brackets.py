@@ -4,6 +4,7 @@ An edit needs offsets into the text as it was written, which mwparserfromhell do
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -81,6 +82,15 @@ class Page:
                 reach, group = max(reach, group.end), next(groups, None)
             if reach <= heading.start():
                 yield Span(*heading.span()), self.text[slice(*heading.span(2))]
+
+    def is_in_a_table(self, place: int) -> bool:
+        opened, closed = self._table_marks
+        return bisect(opened, place) > bisect(closed, place)
+
+    @cached_property
+    def _table_marks(self) -> list[list[int]]:
+        marks = (r"(?m)^[ :]*\{\|", r"(?m)^ *\|\}(?!\})")
+        return [[found.start() for found in re.finditer(mark, self._mask)] for mark in marks]
 
     def trimmed(self, span: Span | Part) -> Span:
         """Less the space and the comments at its ends. If that is all, where text would go."""

@@ -76,8 +76,10 @@ def _in_link(page: Page, link: Group, dialect: Dialect) -> Place | None:
             caption, alt = Slot(span.start, span.end), Slot(part.start, part.start, "alt=", "|")
     is_figure = not is_icon and not _SOUND.search(name)
     options = {page.words(part).partition("=")[0] for part in parts}
-    is_bare = link.kind == LINK and not options & dialect.frames
-    is_in_table = page.text.startswith(("|", "!"), page.text.rfind("\n", 0, link.start) + 1)
+    # A template such as Dutch Wikipedia's {{largethumb}} may bring the frame.
+    may_be_framed = any(page.words(part).startswith("{{") for part in parts[:-1])
+    is_bare = link.kind == LINK and not (options & dialect.frames or may_be_framed)
+    is_in_table = is_bare and page.is_in_a_table(link.start)
     is_inline = is_bare and not is_in_table and not options & dialect.floats
     place = Place(name, link.start, caption, alts[-1] if alts else alt, is_figure)
     return replace(place, hides_caption=is_bare, is_inline=is_inline)
