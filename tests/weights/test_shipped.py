@@ -80,7 +80,8 @@ def test_other_languages_get_verdicts(witcap, lines):
     Path("lines.txt").write_text("\n".join(lines), "utf-8")
     result = witcap("rank", PHOTO, "lines.txt", "--json").json
     true, false = result["ranking"]
-    assert result["fits"] and true["line"] == 1 and false["probability"] < 0.05
+    assert result["fits"] and true["line"] == 1
+    assert true["probability"] > 0.3 > 0.05 > false["probability"]
 
 
 def test_a_description_says_what_the_file_name_doesnt(witcap):

@@ -10,7 +10,7 @@ from witcap.wiki.dialect import Dialect
 from witcap.wiki.edit.changes import NO_FRAME, edited
 from witcap.wiki.edit.targets import Change, Figures
 from witcap.wiki.edit.wikitext import image_link
-from witcap.wiki.read.brackets import LINK, Page
+from witcap.wiki.read.brackets import LINK
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,16 @@ class Link:
             return cls(name)
         try:
             article = Editable.read(figure.page_url, client)
-            page = Figures(article.text, article.dialect)
-            place = page.target(Change(name, use=figure.use), page).place
+            figures = Figures(article.text, article.dialect)
+            place = figures.target(Change(name, use=figure.use), figures).place
         except WitcapError as error:
             return cls(name, notes=(f"The wikitext won't have the figure's own text. {error}",))
         # An infobox may have a link for its image, and the caption beside it.
         at = place.caption.start if place.caption else -1
-        links = (g for g in Page(page.text).groups if g.kind == LINK and g.start < at < g.end)
-        written = "".join(page.text[g.start : g.end] for g in links if g.start == place.start)
-        shown = page.shown(place.caption), page.shown(place.alt)
-        return cls(name, written, page.dialect, *shown, (NO_FRAME,) * place.hides_caption)
+        own = (g for g in figures.page.groups if (g.kind, g.start) == (LINK, place.start))
+        written = "".join(article.text[g.start : g.end] for g in own if g.start < at < g.end)
+        shown = figures.shown(place.caption), figures.shown(place.alt)
+        return cls(name, written, article.dialect, *shown, (NO_FRAME,) * place.hides_caption)
 
     def saying(self, caption: str = "", alt: str = "") -> str:
         """What isn't given stays, and so do the options."""

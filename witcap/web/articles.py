@@ -156,16 +156,16 @@ def _chosen(article: Article, choice: requests.Choice) -> Chosen:
 def _amending(row: Chosen, earlier: list[str], newest: Article) -> Chosen:
     """A figure that only the editor's own `earlier` choices have changed counts as reviewed."""
     change, own = row.change, {*earlier, *(_shown(text, newest) for text in earlier)}
-    for now in newest.uses(change.file_name):
-        keeps_alt = not change.chosen_alt or now.alt_text in {change.alt, *own}
-        if now.use == change.use and now.caption in {change.caption, *own} and keeps_alt:
-            if change.chosen_caption in earlier and now.caption != change.caption:
-                is_saved = _shown(change.chosen_caption, newest) == now.caption
-                # Its links may have been improved since.
-                change = replace(change, chosen_caption="") if is_saved else change
-            change = replace(change, caption=now.caption, alt=now.alt_text)
-            return Chosen(change, revision=newest.revision)
-    return row
+    now = next((use for use in newest.uses(change.file_name) if use.use == change.use), None)
+    if not now or now.caption not in {change.caption, *own}:
+        return row
+    if change.chosen_alt and now.alt_text not in {change.alt, *own}:
+        return row
+    chosen = change.chosen_caption
+    if chosen in earlier and _shown(chosen, newest) == now.caption != change.caption:
+        chosen = ""  # it is saved, and its links may have been improved since
+    change = replace(change, chosen_caption=chosen, caption=now.caption, alt=now.alt_text)
+    return Chosen(change, revision=newest.revision)
 
 
 def _shown(wikitext: str, article: Article) -> str:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
@@ -31,6 +32,7 @@ class WorkList:
     def __init__(self, client: Client, home: Home, depth: int = 0) -> None:
         self._client, self._home, self._depth = client, home, depth
         self._left_out: Counter[str] = Counter()
+        self._site = cache(lambda wiki: Site.of(wiki, client))
 
     @property
     def notes(self) -> list[str]:
@@ -120,7 +122,7 @@ class WorkList:
         """A whole title as its name and its namespace. A category stays one, for its members."""
         if ": " in title.replace("_", " ") or not (prefix := namespace_of(title)) or is_url(title):
             return title, 0
-        number = Site.of(home.wiki, self._client).namespaces.get(prefix, 0)
+        number = self._site(home.wiki).namespaces.get(prefix, 0)
         return (title, 0) if number in (0, CATEGORY) else (title.partition(":")[2], number)
 
     def _titles(self, pages: Iterable[tuple[str, Any]]) -> Iterator[str]:

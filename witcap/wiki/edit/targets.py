@@ -37,10 +37,10 @@ class Target:
 
 class Figures:
     def __init__(self, text: str, dialect: Dialect) -> None:
-        self.text, self.dialect = text, dialect
+        self.text, self.dialect, self.page = text, dialect, Page(text)
         self.places = [
             place
-            for place in find_places(Page(text), dialect)
+            for place in find_places(self.page, dialect)
             if place.is_figure or place.file_name.lower().endswith(".ogg")  # it may be a video
         ]
 
