@@ -141,6 +141,16 @@ class FoundImage:
 
 
 @dataclass(frozen=True)
+class Catalogued:
+    """What a catalogue's row says besides its record. Such a figure stands in no article."""
+
+    language: str  # that the record is written in
+    title: str = ""  # with its place, as its description opens
+    commons_id: str = ""  # such as `M1004`
+    housekeeping: tuple[str, ...] = ()  # the cataloguer's notes, which were left out
+
+
+@dataclass(frozen=True)
 class Figure:
     """An image with its context. Its own caption is a target, never an input."""
 
@@ -156,6 +166,7 @@ class Figure:
     fault: str = field(default="", compare=False)  # the kind that a test set planted in the caption
     image_id: str = field(default="", compare=False)  # MSCOCO's, which results files go by
     use: int = field(default=1, compare=False)  # among its article's figures of this file
+    catalogued: Catalogued | None = field(default=None, compare=False)
 
     @property
     def image_name(self) -> str:
@@ -164,7 +175,9 @@ class Figure:
     def given(self, without: Collection[str]) -> Context:
         """The context that a model gets."""
         self.context.check_size(self.image_name or "the row")
-        return self.context.without(without)
+        # Beside a catalogue's title, a file's name adds only a scanner's numbers.
+        is_titled = self.catalogued and self.catalogued.title and "description" not in without
+        return self.context.without([*listed(without), *["file-name"] * bool(is_titled)])
 
     @property
     def article(self) -> str:

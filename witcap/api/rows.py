@@ -3,7 +3,7 @@ images or of dicts."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,8 @@ from witcap.batch.runner import Job, each, run
 from witcap.errors import UsageError
 from witcap.figure import BadRow, Figure, ImageRef, listed
 from witcap.progress import notes
-from witcap.sources.columns import Columns
+from witcap.sources.catalogue import fields_of, language_of_rows
+from witcap.sources.columns import Chosen, Columns
 from witcap.sources.formats import holds_figures
 from witcap.sources.read import Sources
 from witcap.sources.records import wit_figure
@@ -26,7 +27,7 @@ def run_all(
     shown: type[R],
     rows: Any,
     contexts: Any,
-    columns: Mapping[str, str] | None,
+    columns: Chosen | None,
     client: Client,
     without: Collection[str],
     progress: bool,
@@ -58,26 +59,34 @@ def run_all(
     return results
 
 
-class _Fields(dict[str, Any]):
-    """A row under WIT's names."""
+@dataclass(frozen=True)
+class _Fields:
+    columns: Columns
+    cells: Sequence[Any]
+    language: str = ""
+
+    @property
+    def image(self) -> Any:
+        return self.columns.fields(self.cells).get("image_url")
 
 
-def _items(rows: Any, chosen: Mapping[str, str], needs_images: bool) -> list[Any]:
+def _items(rows: Any, chosen: Chosen, needs_images: bool) -> list[Any]:
     if hasattr(rows, "itertuples"):
         columns = _columns(list(rows.columns), chosen, needs_images)
-        return [_Fields(columns.fields(row)) for row in rows.itertuples(False, None)]
+        language = language_of_rows(columns, rows.itertuples(False, None))
+        return [_Fields(columns, row, language) for row in rows.itertuples(False, None)]
     if isinstance(rows, str | Path) and (Path(rows).is_dir() or holds_figures(Path(rows))):
         rows = Sources([rows], "all", columns=chosen)
     items: list[Any] = list(rows.rows()) if isinstance(rows, Sources) else as_list(rows)
     headers = {tuple(item) for item in items if _is_record(item)}
     read = {keys: _columns(keys, chosen, needs_images) for keys in headers}
     return [
-        _Fields(read[tuple(item)].fields(list(item.values()))) if _is_record(item) else item
+        _Fields(read[tuple(item)], list(item.values())) if _is_record(item) else item
         for item in items
     ]
 
 
-def _columns(headers: Sequence[Any], chosen: Mapping[str, str], needs_images: bool) -> Columns:
+def _columns(headers: Sequence[Any], chosen: Chosen, needs_images: bool) -> Columns:
     columns = Columns.of([str(header) for header in headers], chosen)
     if missing := columns.missing(chosen):
         raise UsageError(f"there is no column “{missing[0]}”; choose from {columns.headers}")
@@ -94,7 +103,7 @@ def _figure(item: Any, context: AnyContext, client: Client, without: Collection[
         return with_embedded_record(item, client)
     if not isinstance(item, _Fields):
         return figure_of(item, context, client, without)
-    own, image = wit_figure(item, None), item.get("image_url")
+    own, image = wit_figure(fields_of(item.columns, item.cells, item.language), None), item.image
     image = None if isinstance(image, str) and not image.strip() else image
     figure = figure_of(image, context_of(context).over(own.context), client, without)
     return replace(
@@ -103,12 +112,14 @@ def _figure(item: Any, context: AnyContext, client: Client, without: Collection[
         alt_text=own.alt_text,
         page_url=own.page_url or figure.page_url,
         language=own.language or figure.language,
+        catalogued=own.catalogued,
+        notes=(*figure.notes, *own.notes),
     )
 
 
 def _named(item: Any) -> ImageRef | None:
     """What a row that can't be read is known by."""
-    image = item.get("image_url") if isinstance(item, _Fields) else item
+    image = item.image if isinstance(item, _Fields) else item
     return image_of(image) if isinstance(image, str | os.PathLike) else getattr(item, "image", None)
 
 

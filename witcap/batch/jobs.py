@@ -15,6 +15,7 @@ from witcap.check.checker import Check, FigureChecker
 from witcap.check.judge import Judge
 from witcap.figure import Figure, FoundImage, is_url, listed
 from witcap.images.loader import ImageLoader
+from witcap.images.xmp import sidecar_of
 from witcap.progress import notes
 from witcap.rank.ranking import Ranking
 from witcap.store.files import fingerprint
@@ -152,5 +153,6 @@ def _identity(figure: Figure) -> tuple[Figure, str]:
         return figure, hashlib.sha256(figure.image.data).hexdigest()
     if figure.image and not is_url(figure.image.location):
         with suppress(OSError, ValueError):  # the row's work reports that
-            return figure, fingerprint(Path(figure.image.location))
+            files = (path := Path(figure.image.location)), sidecar_of(path)
+            return figure, " ".join(map(fingerprint, filter(None, files)))
     return figure, ""

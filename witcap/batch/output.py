@@ -58,7 +58,7 @@ def _keep_choices(path: Path, inputs: Sequence[Input]) -> None:
             "write to another file"
         ) from error
     for given in inputs if chosen else ():
-        if isinstance(given, Sources) and given.table():
+        if isinstance(given, Sources) and given.names and given.table():
             chosen -= _choices(Path(given.names[0]), given.sheet)
     if chosen:
         raise WitcapError(f"{path}: it holds captions that you chose; write to another file")

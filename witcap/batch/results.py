@@ -3,7 +3,9 @@
 import codecs
 import csv
 import json
+import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
@@ -11,10 +13,11 @@ from typing import IO, Any
 from witcap.errors import UsageError
 from witcap.figure import BadRow, Figure
 from witcap.sources import annotated
-from witcap.sources.listing import IMAGE_SUFFIXES
+from witcap.sources.listing import IMAGE_SUFFIXES, is_file
 from witcap.sources.read import Sources
 from witcap.sources.records import TITLE_AND_CAPTION
 from witcap.store import table_writing
+from witcap.store.files import is_same_file
 
 # Any other name, or none, gets JSON Lines.
 _NOT_WRITTEN = (
@@ -49,12 +52,21 @@ def write_results(file: IO[bytes], path: Path, sources: Sources, results: Iterab
         own = ["image", "page_title", "caption"]
         headers, added = annotated.added_columns(own, [*map(cells_of, results)])
         rows = [
-            [row.image_name, row.context.page_title, row.caption, *more]
+            [_reachable(row, path), row.context.page_title, row.caption, *more]
             if isinstance(row, Figure)
             else [row.image, None, None, *more]
             for row, more in zip(sources.rows(with_pixels=False), added, strict=True)
         ]
         table_writing.write_table(file, path, [own + headers, *rows])
+
+
+def _reachable(row: Figure, table: Path) -> str:
+    """A table's paths start from its own folder, and not from the working one."""
+    if row.image and row.image.data is None and is_file(row.image.location):
+        with suppress(ValueError):  # another drive
+            is_found = is_same_file(table.parent / row.image.name, Path(row.image.location))
+            return row.image.name if is_found else os.path.relpath(row.image.location, table.parent)
+    return row.image_name
 
 
 def write_submission(

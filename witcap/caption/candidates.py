@@ -117,6 +117,8 @@ def _in_own_language(
 def _english_brief(draft: Draft) -> Brief | None:
     """Unless it needs no more candidates, or has nothing that an English generator can read."""
     evidence, is_english = draft.evidence, draft.evidence.language == ENGLISH
+    if evidence.catalogued and not is_english:  # it would be published under the wrong language
+        return None
     context = evidence.context if is_english else other_languages.english_part(evidence.context)
     if draft.pool or not draft.count or not (is_english or evidence.image or context != Context()):
         return None

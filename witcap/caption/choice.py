@@ -20,14 +20,16 @@ from witcap.text.words import PICTURE_WORDS, content_words, gist, stem, stems
 _UNVERIFIED_COST = 1.0
 # For the places after the first, and chosen on the graded captions in `data/critic/val.jsonl`.
 _NEW_KIND_WORTH, _NEW_WORD_WORTH, _LIKENESS_COST, _CHECKS_WEIGHT = 4.0, 16.0, 40.0, 8.0
+_TITLES_WORTH = 100.0
 _WITHOUT_A_CRITIC = 4.0  # the reranker's scores lie so much closer together than the critic's
 
 
 def choose(draft: Draft, shortlist: Sequence[Entry], varies: bool = True) -> list[Caption]:
     """The checker is slow, and only ever lowers a score, so it reads just those that would win."""
     evidence, read = draft.evidence, set[str]()
+    title = stems(evidence.context.page_title) if evidence.catalogued else set()
     while True:
-        chosen = list(islice(_varied(shortlist) if varies else shortlist, draft.count))
+        chosen = list(islice(_varied(shortlist, title) if varies else shortlist, draft.count))
         captions = evidence.judged([(entry.candidate, entry.parts) for entry in chosen])
         if not (verdicts := {c.text: c.verdict for c in captions if c.text not in read}):
             break
@@ -45,13 +47,16 @@ def choose(draft: Draft, shortlist: Sequence[Entry], varies: bool = True) -> lis
     return captions[:1] + sorted(captions[1:], key=_place) if varies else captions
 
 
-def _varied(shortlist: Sequence[Entry]) -> Iterator[Entry]:
-    """The best score, then whichever adds most. No weak one is taken while a sound one is left."""
+def _varied(shortlist: Sequence[Entry], title: set[str]) -> Iterator[Entry]:
+    """The best score, then whichever adds most. No weak one is taken while a sound one is left.
+
+    The first has all the words of a catalogue's `title`, if one does.
+    """
     left, said, kinds = list(shortlist), list[set[str]](), set[str]()
 
     def worth(entry: Entry) -> float:
         if not kinds:
-            return entry.score
+            return entry.score + _TITLES_WORTH * (title <= stems(entry.text))
         # The reranker favours the usual caption, so the critic's word alone counts for the others.
         own = _WITHOUT_A_CRITIC * entry.score
         if entry.publishable is not None:
@@ -93,7 +98,8 @@ def after_quotes(
 def notes_on_thin_evidence(captions: Sequence[Caption], evidence: FigureEvidence) -> list[str]:
     """For when nothing about the picture itself is supported but its file's name."""
     context = evidence.context
-    if evidence.language != ENGLISH or any(_adds_something(c, context) for c in captions):
+    is_titled = evidence.catalogued and evidence.catalogued.title
+    if evidence.language != ENGLISH or is_titled or any(_adds_something(c, context) for c in captions):
         return []
     what = "the file's name and the title" if file_wording(context) else "the title"
     wanted = "The file's description and date" + ", and the article's text," * (not context.text)

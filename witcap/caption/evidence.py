@@ -11,7 +11,7 @@ from witcap.check.judge import Judge
 from witcap.check.pointing import by_rule
 from witcap.check.sight import Sight
 from witcap.embed.embedder import Embedder
-from witcap.figure import Context, Figure
+from witcap.figure import Catalogued, Context, Figure
 from witcap.generate.interface import Candidate
 from witcap.images.file import ImageFile
 from witcap.images.loader import ImageLoader
@@ -28,6 +28,8 @@ class FigureEvidence:
     language: str  # of the captions to be judged
     embedder: Embedder
     judge: Judge
+    catalogued: Catalogued | None = None
+    lacks: Sequence[str] = ()  # notes on what couldn't be had
 
     def __post_init__(self) -> None:
         self.words = Evidence(self.context, self.language)
@@ -37,7 +39,7 @@ class FigureEvidence:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.words.notes, *filter(None, [self.judge.shortfall])]
+        return [*self.lacks, *self.words.notes, *filter(None, [self.judge.shortfall])]
 
     @rules.using(rules.CURRENT)  # and not those of the reranker that asks
     def allows(self, text: str) -> bool:
@@ -61,5 +63,6 @@ def gather(
     figure: Figure, without: Collection[str], loader: ImageLoader, embedder: Embedder, judge: Judge
 ) -> FigureEvidence:
     context = figure.given(without)
-    image = None if "image" in without else loader.load(figure.image)
-    return FigureEvidence(context, image, figure_language(figure), embedder, judge.unless(without))
+    image, lacks = (None, []) if "image" in without else loader.at_hand(figure)
+    language, judge = figure_language(figure), judge.unless(without)
+    return FigureEvidence(context, image, language, embedder, judge, figure.catalogued, lacks)

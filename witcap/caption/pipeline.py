@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
-from witcap.caption import other_languages
+from witcap.caption import commons, other_languages
 from witcap.caption.candidates import Draft, write
 from witcap.caption.choice import after_quotes, choose, notes_on_thin_evidence
 from witcap.caption.evidence import FigureEvidence, gather
@@ -103,7 +103,9 @@ class Pipeline:
         found = [Retrieved()] * len(figures)
         if "retrieval" not in without:
             found = retrieve(self.index, figures, evidence, references)
-        quoted = [other_languages.quotes(e.context, e.language)[:count] for e in evidence]
+        quoted = [
+            other_languages.quotes(e.context, e.language, e.catalogued)[:count] for e in evidence
+        ]
         wanted = [count - len(own) for own in quoted]
         drafts = write(generators, [*map(Draft, evidence, found, wanted)], count, reranker.settings)
         shortlists: Iterable[Sequence[Entry]] = map(likeliest, drafts)
@@ -124,14 +126,17 @@ class Pipeline:
 def _suggestions(
     figure: Figure, evidence: FigureEvidence, draft: Draft, captions: list[Caption]
 ) -> Suggestions:
-    if not captions:
+    is_quoted = evidence.language != ENGLISH and not (draft.pool and draft.evidence is evidence)
+    if not captions and not (is_quoted and figure.catalogued):
         name = figure.image_name or "the row"
         raise WitcapError(f"{name}: the generator wrote nothing usable; give it more context")
     found, notes = draft.found, [*figure.notes]
-    if evidence.language != ENGLISH and not (draft.pool and draft.evidence is evidence):
-        notes.append(other_languages.note(evidence.language))
+    if is_quoted:
+        note = other_languages.catalogue_note if figure.catalogued else other_languages.note
+        notes.append(note(evidence.language))
     notes += evidence.notes + notes_on_thin_evidence(captions, evidence)
-    return Suggestions(
+    suggestions = Suggestions(
         figure.image_name, captions, found.neighbours, found.existing, notes, found.related,
-        found.from_starter,
+        found.from_starter, figure.language or evidence.language,
     )  # fmt: skip
+    return commons.for_commons(suggestions, evidence)

@@ -1,12 +1,14 @@
 """What is suggested for a figure."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from witcap.check.claims import Claim, Status, evidence_lines
 from witcap.figure import ExistingCaption, Neighbour
 from witcap.generate.kinds import Kind
 from witcap.text.language import ENGLISH
+
+COMMONS_CHARACTERS = 250
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,12 @@ class Caption:
     kind: Kind | None = None  # alt text has none
     weak: bool = False  # the critic expects it to need an edit
     language: str = ENGLISH
+    copied: bool = False  # for Commons: it takes more than plain facts from the description
 
     @property
     def label(self) -> str:
         """Such as `tied, weak`."""
-        return ", ".join(filter(None, (self.kind, "weak" * self.weak)))
+        return ", ".join(filter(None, (self.kind, "weak" * self.weak, "copied" * self.copied)))
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,18 @@ class Suggestions:
     notes: list[str] = field(default_factory=list)
     related: list[Neighbour] = field(default_factory=list)  # found by words, with BM25's scores
     from_starter: bool = False  # whether those and the neighbours are from the starter index
+    language: str = ""  # that captions are wanted in; alt text has none
+
+    def within_commons_limit(self) -> Self:
+        kept = [caption for caption in self.captions if len(caption.text) <= COMMONS_CHARACTERS]
+        count = len(self.captions) - len(kept)
+        note = f"Left out {count} that passed Commons' limit of {COMMONS_CHARACTERS} characters."
+        return replace(self, captions=kept, notes=[*self.notes, note]) if count else self
 
     def cells(self) -> dict[str, Any]:
-        cells = {}
+        cells: dict[str, Any] = {}
+        if self.language:
+            cells = {"chosen_caption": "", "chosen_language": self.language}
         for number, caption in enumerate(self.captions, 1):
             cells[f"suggestion_{number}"] = caption.text
             cells |= {f"kind_{number}": caption.label} if caption.kind else {}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from witcap.check.style import style_of
 from witcap.errors import WitcapError
 from witcap.figure import CHECK_INPUTS, Figure, check_withheld, listed
 from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_EMBEDDER, Checkpoint
-from witcap.text.language import ENGLISH, figure_language
+from witcap.text.language import ENGLISH, figure_language, language_of
 from witcap.wiki.client.cached import Client
 
 if TYPE_CHECKING:
@@ -69,14 +69,16 @@ class FigureChecker:
     def check_figure(self, figure: Figure, *, without: Collection[str] = ()) -> Check:
         check_withheld(without := listed(without), CHECK_INPUTS)
         _require_caption(caption := figure.caption, figure.image_name or "the row")
+        if figure.catalogued and not figure.language:  # its caption may be in another one
+            figure = replace(figure, language=language_of(caption))
         evidence = Evidence(context := figure.given(without), figure_language(figure))
-        sight = None
-        if figure.image and "image" not in without:
-            image = self.client.images.load(figure.image)
-            sight = Sight(lambda: self._embedder, image) if evidence.language == ENGLISH else None
+        is_shown = figure.image and "image" not in without
+        image, lacks = self.client.images.at_hand(figure) if is_shown else (None, [])
+        is_seen = evidence.language == ENGLISH
+        sight = Sight(lambda: self._embedder, image) if image and is_seen else None
         judge = self.judge.unless(without)
         (claims,) = judge.claims([caption], evidence, sight)
-        said = [*figure.notes, *evidence.notes, *filter(None, [judge.shortfall])]
+        said = [*figure.notes, *lacks, *evidence.notes, *filter(None, [judge.shortfall])]
         if verdict_of(claims) == "unverified" and not context.is_described:
             said.append(_NO_DESCRIPTION)
         style = style_of(caption, figure.alt_text, context.file_name, evidence.language)

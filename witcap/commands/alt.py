@@ -17,7 +17,7 @@ from witcap.figure import ALT_INPUTS, Context
 @click.option("-n", "count", type=click.IntRange(1, 50), default=3, help="How many alt texts.")
 @options.as_json
 @click.option("--wikitext", is_flag=True, help="Print [[File:…|thumb|alt=…|…]] lines.")
-@batches.option("Describe every row of a source")
+@batches.option("Describe every row of a source", "all")
 @options.without(ALT_INPUTS)
 @options.alt_models
 def alt(

@@ -1,7 +1,7 @@
 """What the commands that work through many rows share."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -16,12 +16,15 @@ from witcap.commands import loading, options, terminal
 from witcap.errors import UsageError
 from witcap.figure import BadRow, Row
 from witcap.index.manifest import chosen_folder
-from witcap.progress import track
+from witcap.progress import notes, track
 from witcap.sources.read import Failures, Sources
+from witcap.text.language import ENGLISH, wanted_language
 
 if TYPE_CHECKING:
     from witcap.batch.runner import Job, R
+    from witcap.sources.commons import Wanted
 
+_FOR_A_BATCH = ("output", "code", "wiki", "depth", *options.TABLE_OPTIONS)
 _FOR_ONE_IMAGE = ("image", "caption", "alt", "wikitext", *options.CONTEXT_OPTIONS)
 
 
@@ -35,35 +38,58 @@ class Batch:
         self,
         load_job: Callable[[], "Job[Any, Any]"],
         writer: Callable[..., None] = results.write_results,
+        finish: Callable[[Iterable[Any]], Iterable[Any]] = iter,
     ) -> None:
         """A result for each row. The models load once the rows and the output have been checked."""
-        sources, path, verdicts = self.sources, self.output, Counter[str]()
+        sources, path, tally = self.sources, self.output, Counter[str]()
 
         def outcomes() -> Iterator[Any]:
-            for result in counted(load_job(), sources.rows(), total, sources.failures, journal):
-                verdicts.update([result.verdict] if hasattr(result, "verdict") else [])
+            done = counted(load_job(), sources.rows(), total, sources.failures, journal)
+            for result in finish(done):
+                tally.update([result.verdict] if hasattr(result, "verdict") else [])
+                if any(note.startswith(NO_PICTURE) for note in getattr(result, "notes", ())):
+                    tally["from the record alone, as the picture isn't at hand"] += 1
                 yield result
+
+        from witcap.images.loader import NO_PICTURE
 
         results.check_format(path)
         with resuming(path, sources.failures) as journal:
             with writing(path, [sources, *self.inputs]) as file:
                 total = loading.count_rows(sources)
                 writer(file, path, sources, outcomes())
-            found = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+            found = ", ".join(f"{count} {what}" for what, count in tally.most_common())
         terminal.finish(f"Wrote {total} rows to {path}{found and ': '}{found}.", sources.failures)
 
 
-def option(purpose: str) -> options.Decorator:
+def option(purpose: str, wanted: "Wanted") -> options.Decorator:
     """--batch and its options, which the command gets as `batch`. Without them it has an IMAGE."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        @click.option("--batch", metavar="ROWS", help=f"{purpose}, in place of IMAGE.")
+        @click.option(
+            "--batch",
+            "names",
+            metavar="ROWS",
+            multiple=True,
+            help=f"{purpose}, or of a Commons Category: or File:, in place of IMAGE. Repeatable.",
+        )
         @options.output("Where --batch writes: .jsonl, .csv, .xlsx, .ods…")
+        @click.option("--language", "code", help="The captions' language, where a row names none.")
+        @click.option("--wiki", metavar="URL", help="The wiki of a title, if it isn't Commons.")
+        @options.depth
         @options.table
         @wraps(command)
-        def with_batch(batch: str, output: Path | None, table: options.Table, **others: Any) -> Any:
-            if not batch:
-                if not others["image"] or options.given("output", *options.TABLE_OPTIONS):
+        def with_batch(
+            names: tuple[str, ...],
+            output: Path | None,
+            code: str | None,
+            wiki: str | None,
+            depth: int,
+            table: options.Table,
+            **others: Any,
+        ) -> Any:
+            if not names:
+                if not others["image"] or options.given(*_FOR_A_BATCH):
                     raise UsageError("give an IMAGE, or --batch ROWS with --output OUT.jsonl")
                 return command(batch=None, **others)
             if more := options.given(*_FOR_ONE_IMAGE):
@@ -72,12 +98,41 @@ def option(purpose: str) -> options.Decorator:
                 )
             if not output:
                 raise UsageError("--batch needs --output OUT.jsonl")
-            sources = loading.checked_rows(batch, table)
+            results.check_format(output)
+            sources = _sources(names, table, wanted_language(code or ""), wiki, depth, wanted)
             return command(batch=Batch(sources, output, model_files(others)), **others)
 
         return with_batch
 
     return decorate
+
+
+def _sources(
+    names: Sequence[str],
+    table: options.Table,
+    language: str,
+    wiki: str | None,
+    depth: int,
+    wanted: "Wanted",
+) -> Sources:
+    from witcap.sources.commons import CommonsFiles, wiki_names
+    from witcap.wiki.client.cached import Client
+    from witcap.wiki.client.pages import Home
+    from witcap.wiki.read.structured import COMMONS
+
+    titles = [wiki_names(name) for name in names]
+    if not (wiki or any(titles)):
+        return loading.checked_rows(names, table | {"assumed": language})
+    if options.given(*options.TABLE_OPTIONS) or not (wiki or all(titles)):
+        raise UsageError("a wiki's files and a table can't be read together; run them apart")
+    home = Home(address=wiki).wiki if wiki else COMMONS
+    files = CommonsFiles(Client(table["offline"]), home, language or ENGLISH, depth, wanted)
+    fetched = files.table(
+        [t for own, name in zip(titles, names, strict=True) for t in own or [name]]
+    )
+    for note in files.notes:
+        notes.warning("%s", note)
+    return Sources([], "all", fetched=fetched)
 
 
 def counted(

@@ -1,10 +1,12 @@
 """`witcap caption`."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import click
 
+from witcap.batch.house_style import HouseStyle
 from witcap.commands import batches, loading, options, terminal
 from witcap.commands.verdicts import MARK_NOTE, note_a_ban, note_unverified, show_captions
 from witcap.errors import UsageError
@@ -20,7 +22,8 @@ from witcap.figure import CAPTION_INPUTS, INPUTS, Context, ExistingCaption, Neig
 @options.as_json
 @click.option("--wikitext", is_flag=True, help="Print [[File:…|thumb|…]] lines.")
 @options.text("--alt", "Alt text for those lines to carry.")
-@batches.option("Caption every row of a source")
+@batches.option("Caption every row of a source", "uncaptioned")
+@options.text("--template", "Fixed words and a row's {Header}s around the {caption}.")
 @options.without(CAPTION_INPUTS)
 @options.caption_models
 def caption(
@@ -31,6 +34,7 @@ def caption(
     wikitext: bool,
     alt: str,
     batch: batches.Batch | None,
+    template: str,
     without: tuple[str, ...],
     **models: Any,
 ) -> None:
@@ -41,14 +45,20 @@ def caption(
         raise UsageError("--alt goes into the lines of --wikitext; add that, or see `witcap alt`")
     if "image" in without and ("context" in without or set(without) >= set(INPUTS) - {"context"}):
         raise UsageError("--without leaves no input to caption; withhold less")
+    table = batch.sources.table() if batch and template else None
+    style = HouseStyle(template or "{caption}", table.columns if table else None)
     if batch:
         from witcap.batch.jobs import captioning
 
-        batch.write(lambda: captioning(loading.load_captioner(**models), count, without))
+        batch.write(
+            lambda: captioning(loading.load_captioner(**models), count, without),
+            finish=partial(style.applied_to_rows, table=table),
+        )
         return
 
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
     (result,) = loading.load_captioner(**models).caption_figures([figure], count, without)
+    result = style.applied(result)
     terminal.show_new_notes(result.notes, figure.notes)
     note_a_ban(figure.page_url)
     if as_json:

@@ -18,7 +18,7 @@ from witcap.figure import CHECK_INPUTS, Context
 @options.context
 @options.text("--alt", "The image's alt text.")
 @options.as_json
-@batches.option("Check each row's own caption")
+@batches.option("Check the captions of a source", "captioned")
 @options.without(CHECK_INPUTS)
 @options.check_models
 def check(

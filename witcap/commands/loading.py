@@ -57,8 +57,8 @@ def checked_sources(names: Sequence[str | Path], table: Table) -> Sources:
     return sources
 
 
-def checked_rows(name: str, table: Table) -> Sources:
-    return checked_sources([name], {"language": "all", "split": "test"} | table)
+def checked_rows(names: str | Sequence[str], table: Table) -> Sources:
+    return checked_sources(names, {"language": "all", "split": "test"} | table)
 
 
 def count_rows(sources: Sources) -> int:

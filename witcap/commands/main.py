@@ -20,6 +20,7 @@ from witcap.commands.caption import caption
 from witcap.commands.check import check
 from witcap.commands.data import data
 from witcap.commands.evaluate import evaluate
+from witcap.commands.export import export
 from witcap.commands.index import index
 from witcap.commands.match import match
 from witcap.commands.page import page
@@ -59,6 +60,7 @@ for command in (
     search,
     page,
     apply,
+    export,
     index,
     data,
     train,

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from witcap.errors import UsageError, WitcapError
 from witcap.figure import MAX_CONTEXT_BYTES, Context
 from witcap.generate.vlm.names import SMALL
+from witcap.sources.columns import chosen_headers
 from witcap.store.checkpoint import (
     SHIPPED_CHECKER,
     SHIPPED_CRITIC,
@@ -78,6 +79,9 @@ device = click.option(
 offline = click.option("--offline", is_flag=True, help="Use cached images only.")
 count = click.option(
     "-n", "count", type=click.IntRange(1, 50), default=5, help="How many captions."
+)
+depth = click.option(
+    "--depth", type=click.IntRange(0, 10), default=0, help="Levels of subcategories."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 index = click.option(
@@ -181,13 +185,10 @@ def table(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_table(columns: Sequence[str], **others: Any) -> Any:
-        if wrong := [column for column in columns if "=" not in column]:
-            raise UsageError(f"--column {wrong[0]}: write FIELD=HEADER, such as description=Notes")
-        pairs = (column.split("=", 1) for column in columns)
         own = {
             key: others.pop(key) for key in (*TABLE_OPTIONS, "language", "limit") if key in others
         }
-        own["columns"] = {field.strip().lower(): header.strip() for field, header in pairs}
+        own["columns"] = chosen_headers(columns)
         return command(table=own | {"offline": others.get("offline", False)}, **others)
 
     return _table(with_table)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="Also take the articles of a list, or of a PetScan or PagePile link.",
 )
-@click.option("--depth", type=click.IntRange(0, 10), default=0, help="Levels of subcategories.")
+@options.depth
 @options.home
 @options.count
 @options.as_json

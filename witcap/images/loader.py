@@ -6,8 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from witcap.errors import ImageError
-from witcap.figure import ImageRef, is_url
+from witcap.figure import Figure, ImageRef, is_url
 from witcap.images.file import ImageFile
+
+NO_PICTURE = "Going on without the picture."
 
 
 class ImageLoader:
@@ -22,6 +24,23 @@ class ImageLoader:
         if held := self._held.get((image.location, image.data)):
             return held[0].result()
         return self._read(image)
+
+    def sidecar(self, image: ImageRef) -> Path | None:
+        """The XMP file beside one that is on this computer."""
+        from witcap.images.xmp import sidecar_of
+
+        return (
+            sidecar_of(Path(image.location)) if self._reads_paths and image.data is None else None
+        )
+
+    def at_hand(self, figure: Figure) -> tuple[ImageFile | None, list[str]]:
+        """A catalogue's record can do without its picture, and then there is a note."""
+        try:
+            return self.load(figure.image), []
+        except ImageError as error:
+            if not (figure.catalogued and figure.context.file_description):
+                raise
+            return None, [f"{NO_PICTURE} {error}" if figure.image else NO_PICTURE]
 
     @contextmanager
     def holding(

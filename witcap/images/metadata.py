@@ -1,122 +1,122 @@
-"""The record inside an image file: its XMP, IPTC and EXIF, trusted in that order."""
+"""An image file's own record: its XMP sidecar, XMP, IPTC and EXIF, trusted in that order."""
 
 import re
 from contextlib import suppress
 from dataclasses import replace
 
-from lxml import etree
+import ftfy
 from PIL import ExifTags, Image, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
 from witcap.figure import Context
+from witcap.images import xmp
 from witcap.images.decode import open_image
 from witcap.text.description import description_sentences
-from witcap.text.language import plain_code
-from witcap.text.language_labels import labelled
+from witcap.text.language import language_of
+from witcap.text.language_labels import by_language
 
-_NAMESPACES = {
-    "dc": "http://purl.org/dc/elements/1.1/",
-    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-}
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-_IPTC_CHARSET, _IPTC_UTF8 = (1, 90), b"\x1b%G"
 _IPTC_CAPTION, _IPTC_HEADLINE, _IPTC_DATE, _IPTC_CREATOR = (2, 120), (2, 105), (2, 55), (2, 80)
 _SCANNERS = (1, 2, b"\x01", b"\x02")  # EXIF's FileSource, for film and for prints
+_MAKERS = """agfa|benq|canon|casio|fuji(?:film)?|gopro|hp|htc|huawei|kodak|konica|leica|lg|minolta
+    |motorola|nikon|nokia|olympus|panasonic|pentax|ricoh|samsung|sanyo|sony|vivitar|xiaomi"""
 # What cameras and programs write when nobody has described the picture.
 _PLACEHOLDER = re.compile(
-    r"""(?ix) [\w\ -]*\b(?:digital\ (?:still\ )?camera|dsc|digital\ image)\b[\w\ -]*
-    | default | untitled | (?:created|processed|edited)\ with\b.*
-    | dcim\W.* | exif_jpeg\w* | \w{3,4} | \W*"""
+    rf"""(?ix) (?: \W | {_MAKERS} | digital | still | camera | pictures? | image | photo | dsc | my
+      | beautiful | techwin | default | untitled | description | caption | jpe?g | exif\w* | dcf
+      | applemark | (?-i: dav | [mns]de | [chmos]dr | rhdr | rbt | rpt | ptr | cof | bty | oznor )
+      | (?:img|dsc[fn]?|pict|sam|p|v|ver\.?) [\ _-]? \d[\d_.]* | \d\.\d+ )*+
+    | (?:(?:file|photo|image)\ )? (?:created|processed|edited|written|generated|converted|shot)
+      \ (?:with|by|using)\ (?:adobe|(?:the\ )?gimp|vsco|snapseed|photoshop|accusoft|{_MAKERS})\b.*
+    | (?:created|processed|edited)\ with\ \S+(?:\ \S+){{0,4}}
+    | (?-i: (?:[A-Z]{{2,}}\ )? DIGITAL\ (?:STILL\ )?CAMERA\b [A-Z\d\ -]* ) | <[^<>]*>
+    | dcim\W.* | (?:lead\ technologies|acd\ systems|intel\(r\)|creator:\ gd|maker:\w)\b.*
+    | [^.]{{0,40}}\b(?:v|ver\.?\ ?|version\ )\d+\.\d[\d.]*"""
 )
+# No scanner or digital camera is older, though a clock that was never set may claim to be.
+_FIRST_DIGITAL_YEAR, _CLOCKS_START = "1990", re.compile(r"(?:1899-12|190[04]-01-0|19[78]0-01-0)")
 _CHARACTERS = 20_000
 
 
-def embedded_record(data: bytes) -> Context:
-    """Damaged metadata is passed over, as every viewer does. `decode` judges the picture."""
-    record = Context()
+def embedded_record(data: bytes, sidecar: bytes = b"") -> Context:
+    """Damaged metadata is passed over, as every viewer does. A damaged sidecar is an error."""
+    records = [_tidied(xmp.record_in(sidecar))] if sidecar.strip() else []
+    scanned = ""
     for read in (_xmp, _iptc, _exif):
         # Pillow's parsers raise nearly every kind of error for a damaged tag.
         with suppress(Exception), open_image(data) as image:
-            record = record.over(read(image))
+            records.append(_tidied(read(image)))
+            scanned = _scanners_date(image)
+    record = Context()
+    for own in records:  # programs copy EXIF's date into the others, even where it is a scanner's
+        record = record.over(replace(own, file_date="") if own.file_date == scanned else own)
     # Programs date the copies that they save. Only whoever described a file would have mended that.
-    is_described = description_sentences(record.file_description)
-    return record if is_described else replace(record, file_date="")
+    parts = by_language(record.file_description)
+    is_described = any(description_sentences(t, language_of(t)) for _, t in parts)
+    return record if is_described or _is_old(record.file_date) else replace(record, file_date="")
 
 
-def _record(description: str, date: str, creator: str) -> Context:
+def _tidied(record: Context) -> Context:
     description, date, creator = (
-        text[:_CHARACTERS].strip("\0 \t\r\n") for text in (description, date, creator)
+        text[:_CHARACTERS].strip("\0 \t\r\n")
+        for text in (record.file_description, record.file_date, record.file_creator)
     )
-    # EXIF writes `1914:08:04 12:00:00`, and IPTC `19140804`. Zeros stand for what isn't known.
-    if parts := re.match(r"(\d{4})[:-]?(\d\d)[:-]?(\d\d)", date):
-        date = "-".join(part for part in parts.groups() if int(part))
     return Context(
         file_description="" if _PLACEHOLDER.fullmatch(description) else description,
-        file_date=date if re.search("[1-9]", date) else "",
+        file_date=_day(date),
         file_creator=creator,
     )
 
 
+def _day(date: str) -> str:
+    """EXIF writes `1914:08:04 12:00:00`, and IPTC `19140804`. Zeros stand for what isn't known."""
+    if parts := re.match(r"(\d{4})[:-]?(\d\d)[:-]?(\d\d)", date):
+        date = "-".join(part for part in parts.groups() if int(part))
+    return date if re.search("[1-9]", date) else ""
+
+
+def _is_old(date: str) -> bool:
+    return "1000" < date[:4] < _FIRST_DIGITAL_YEAR and not _CLOCKS_START.match(date)
+
+
 def _xmp(image: Image.Image) -> Context:
-    if not (packet := image.info.get("xmp")):
-        return Context()
-    root = etree.fromstring(packet.rstrip(b"\0"), etree.XMLParser(resolve_entities=False))
-
-    def text(name: str) -> str:
-        """A property is an attribute, an element, or an element that holds a list."""
-        found = root.xpath(f"//@{name} | //{name}//text()", namespaces=_NAMESPACES)
-        return ", ".join(part.strip() for part in found if part.strip())
-
-    def in_each_language(name: str) -> str:
-        items = root.xpath(f"//{name}//rdf:li[text()]", namespaces=_NAMESPACES)
-        texts = {plain_code(item.get(_LANGUAGE, "")): item.text.strip() for item in items}
-        # `x-default` repeats one of the others, if there are any.
-        own = {
-            code: t for code, t in texts.items() if code != "x" or [*texts.values()].count(t) == 1
-        }
-        return labelled(own) or text(name)
-
-    description = in_each_language("dc:description") or text("photoshop:Headline")
-    return _record(
-        description, _unless_scanned(text("photoshop:DateCreated"), image), text("dc:creator")
-    )
+    return xmp.record_in(image.info["xmp"].rstrip(b"\0")) if "xmp" in image.info else Context()
 
 
 def _iptc(image: ImageFile) -> Context:
     fields = IptcImagePlugin.getiptcinfo(image) or {}
-    encoding = "utf-8" if fields.get(_IPTC_CHARSET) == _IPTC_UTF8 else "cp1252"
+    codec = "utf-8" if fields.get((1, 90)) == b"\x1b%G" else "latin-1"
 
     def text(key: tuple[int, int]) -> str:
         value = fields.get(key) or b""
-        return (b", ".join(value) if isinstance(value, list) else value).decode(encoding, "replace")
+        return (b", ".join(value) if isinstance(value, list) else value).decode(codec, "replace")
 
-    description = text(_IPTC_CAPTION) or text(_IPTC_HEADLINE)
-    return _record(description, _unless_scanned(text(_IPTC_DATE), image), text(_IPTC_CREATOR))
+    return _record(
+        text(_IPTC_CAPTION) or text(_IPTC_HEADLINE), text(_IPTC_DATE), text(_IPTC_CREATOR)
+    )
 
 
 def _exif(image: Image.Image) -> Context:
     exif = image.getexif()
-
-    def text(tag: int) -> str:
-        """Programs write UTF-8 here, and Pillow reads it as Latin-1."""
-        return str(exif.get(tag, "")).encode("latin-1").decode(errors="replace")
-
-    date = _exif_date(image) if _is_from_a_camera(image) else ""
-    return _record(text(ExifTags.Base.ImageDescription), date, text(ExifTags.Base.Artist))
+    tags = ExifTags.Base.ImageDescription, ExifTags.Base.Artist
+    description, creator = (str(exif.get(tag, "")) for tag in tags)
+    return _record(description, _exif_date(image, ExifTags.Base.DateTimeOriginal), creator)
 
 
-def _exif_date(image: Image.Image) -> str:
-    return str(image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, ""))
+def _record(description: str, date: str, creator: str) -> Context:
+    """Programs write UTF-8 or Windows-1252 and don't say which. Both were read as Latin-1."""
+    description, creator = (ftfy.fix_encoding(t[:_CHARACTERS]) for t in (description, creator))
+    return Context(file_description=description, file_date=date, file_creator=creator)
 
 
-def _is_from_a_camera(image: Image.Image) -> bool:
+def _exif_date(image: Image.Image, tag: int) -> str:
+    return _day(str(image.getexif().get_ifd(ExifTags.IFD.Exif).get(tag, "")))
+
+
+def _scanners_date(image: Image.Image) -> str:
+    """EXIF's date, unless a camera wrote it or a person has set it."""
     details = image.getexif().get_ifd(ExifTags.IFD.Exif)
     has_lens = ExifTags.Base.FNumber in details or ExifTags.Base.ExposureTime in details
-    return has_lens and details.get(ExifTags.Base.FileSource) not in _SCANNERS
-
-
-def _unless_scanned(date: str, image: Image.Image) -> str:
-    """Programs copy EXIF's date into the other two, even where it is a scanner's."""
-    day, exif_day = (re.sub(r"\D", "", text)[:8] for text in (date, _exif_date(image)))
-    return "" if day == exif_day and not _is_from_a_camera(image) else date
+    is_a_cameras = has_lens and details.get(ExifTags.Base.FileSource) not in _SCANNERS
+    date = _exif_date(image, ExifTags.Base.DateTimeOriginal)
+    is_set = _is_old(date) or date < _exif_date(image, ExifTags.Base.DateTimeDigitized)
+    return "" if is_a_cameras or is_set else date

@@ -13,7 +13,7 @@ from witcap.figure import text_of
 from witcap.review.reviews import ArticleReview, BadArticle, FigureReview, Review, worst_first
 from witcap.sources.choices import Choices
 from witcap.sources.tables import find_table
-from witcap.store.table_writing import looks_like_a_formula
+from witcap.store.table_writing import unguarded
 from witcap.wiki.dialect import folded
 from witcap.wiki.edit.targets import Change
 
@@ -101,13 +101,8 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     for record in table.records():
         if record.error:
             raise WitcapError(record.error)
-        cells = (_unguarded(unicodedata.normalize("NFC", text_of(c))) for c in record.cells)
+        cells = (unguarded(unicodedata.normalize("NFC", text_of(c))) for c in record.cells)
         yield f"{table.name}, line {record.line}", dict(zip(headers, cells, strict=False))
-
-
-def _unguarded(cell: str) -> str:
-    """A CSV file has an apostrophe before what would pass for a formula."""
-    return (cell[1:] if cell[:1] == "'" and looks_like_a_formula(cell[1:]) else cell).strip()
 
 
 def _required(row: dict[str, str], key: str, place: str) -> str:

@@ -1,7 +1,7 @@
 """How the user wants sources read, and where readers tell of what they pass over."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +13,7 @@ _KINDS_NAMED = 8
 @dataclass(frozen=True)
 class Choices:
     split: str = ""
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
     sheet: str | None = None
     image_folder: Path | None = None
     said: set[str] = field(default_factory=set)

@@ -67,7 +67,11 @@ def holds_figures(path: Path) -> bool:
 def is_read_with(source: Path, path: Path, choices: Choices) -> bool:
     """Whether it is the source, or could be read with it. Earlier results never are."""
     if source.is_dir():
-        is_readable = holds_figures(path) or path.suffix.lower() in (*IMAGE_SUFFIXES, ".caption")
+        is_readable = holds_figures(path) or path.suffix.lower() in (
+            *IMAGE_SUFFIXES,
+            ".caption",
+            ".xmp",
+        )
         parts = list_folder(source).files if is_readable else []
     else:
         parts = [*map(Path, folders.sidecars_of(source))]

@@ -4,7 +4,7 @@ import heapq
 import os
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,7 +13,9 @@ from witcap.figure import BadRow, Figure, Row, listed
 from witcap.progress import notes
 from witcap.sources import kaggle
 from witcap.sources.choices import Choices
+from witcap.sources.columns import Chosen
 from witcap.sources.formats import corpus_files, is_read_with, open_path, read_path
+from witcap.sources.table_rows import read_table
 from witcap.sources.tables import Table
 from witcap.store.files import is_same_file
 from witcap.store.reading import is_text
@@ -48,18 +50,20 @@ class Sources:
     seed: int = 0
     offline: bool = False
     failures: Failures = field(default_factory=Failures)
-    columns: Mapping[str, str] = field(default_factory=dict)  # a table's header for a field
+    columns: Chosen = field(default_factory=dict)
     sheet: str | None = None
     image_folder: str | Path | None = None  # otherwise a table's own folder
     pixels: Sequence[Path] = ()  # Kaggle's pixel files, besides those beside its tables
     quiet: bool = False  # no notes on how they are read, or on what is left out
+    fetched: Table | None = None  # such as a Commons category's, in place of `names`
+    assumed: str = ""  # the language of rows that name none
     _said: set[str] = field(default_factory=set, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", listed(self.names))
 
     def __str__(self) -> str:
-        return ", ".join(map(str, self.names))
+        return self.fetched.name if self.fetched else ", ".join(map(str, self.names))
 
     @property
     def choices(self) -> Choices:
@@ -72,9 +76,12 @@ class Sources:
         Without `with_pixels`, Kaggle's pixel files stay unread.
         """
         readers = [self._reader(str(name)) for name in self.names]
+        readers += [read_table(self.fetched, Path(), self.choices)] if self.fetched else []
         if with_pixels and (files := self.pixel_files()):
             return kaggle.with_pixels(lambda: self.rows(False), files, self.choices)
         rows = self._in_language(_storable(row) for reader in readers for row in reader)
+        if self.assumed:
+            rows = (_in(row, self.assumed) for row in rows)
         return _sample(rows, self.limit, self.seed) if self.limit else rows
 
     def figures(self, with_pixels: bool = True) -> Iterator[Figure]:
@@ -84,7 +91,7 @@ class Sources:
     def table(self) -> Table | None:
         """The table, if that is all there is to read. Each of its records is then one row."""
         if len(self.names) != 1 or not (path := _place(self.names[0])[0]).is_file():
-            return None
+            return self.fetched
         return found if isinstance(found := open_path(path, self.choices), Table) else None
 
     def reads(self, path: Path) -> bool:
@@ -140,6 +147,10 @@ def _place(name: str | Path) -> tuple[Path, str]:
     path, _, split = str(name).rpartition("#")
     has_split = path and split in SPLITS and not os.path.exists(name)  # noqa: PTH110
     return (Path(path), split) if has_split else (Path(name), "")
+
+
+def _in(row: Row, language: str) -> Row:
+    return replace(row, language=row.language or language) if isinstance(row, Figure) else row
 
 
 def _storable(row: Row) -> Row:

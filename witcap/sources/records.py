@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from witcap.figure import Context, Figure, ImageRef, is_url, text_of
+from witcap.figure import Catalogued, Context, Figure, ImageRef, is_url, text_of
 from witcap.sources.listing import IMAGE_SUFFIXES
 from witcap.text.language import language_code
 from witcap.text.words import mended, one_line
@@ -12,6 +12,7 @@ from witcap.wiki.addresses import file_name
 CAPTION = "caption_reference_description"
 TITLE_AND_CAPTION = "caption_title_and_reference_description"
 DESCRIPTION = "caption_attribution_description"
+CATALOGUED = "catalogued"
 SEPARATOR = "[SEP]"
 
 
@@ -40,6 +41,8 @@ def wit_figure(fields: Mapping[str, object], image: ImageRef | None) -> Figure:
 
     name = text("published_name") or (image.name if image else "")
     title, caption = split_title_and_caption(text(TITLE_AND_CAPTION))
+    catalogued = own if isinstance(own := fields.get(CATALOGUED), Catalogued) else None
+    housekeeping = catalogued.housekeeping if catalogued else ()
     return Figure(
         image=image,
         caption=one_line(text(CAPTION) or caption or text("caption")),
@@ -58,6 +61,8 @@ def wit_figure(fields: Mapping[str, object], image: ImageRef | None) -> Figure:
         row_id=text("id"),
         alt_text=one_line(text("caption_alt_text_description")),
         fault=text("fault"),
+        catalogued=catalogued,
+        notes=tuple(f"Left out, as a cataloguer's note: “{note}”" for note in housekeeping),
     )
 
 

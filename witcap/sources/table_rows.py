@@ -9,24 +9,20 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from witcap.errors import WitcapError
-from witcap.figure import BadRow, ImageRef, Row, is_url, text_of
+from witcap.figure import BadRow, ImageRef, Row, is_url
+from witcap.sources.catalogue import fields_of, language_of_rows
 from witcap.sources.choices import Choices
 from witcap.sources.listing import IMAGE_SUFFIXES, is_file, list_folder
-from witcap.sources.records import DESCRIPTION, image_ref, names_an_image, wit_figure
+from witcap.sources.records import image_ref, names_an_image, wit_figure
 from witcap.sources.tables import Table
 
 
 def read_table(table: Table, folder: Path, choices: Choices) -> Iterator[Row]:
     """One row for each record."""
-    from witcap.wiki.read.record_markup import record_date, record_text  # slow to import
-
     images = Images(folder, choices)
-    # An upload sheet, such as Pattypan's, holds wikitext. WIT's cells were rendered already.
-    marked_up = {DESCRIPTION: record_text, "file_date": record_date, "file_creator": record_text}
+    language = language_of_rows(table.columns, (record.cells for record in table.records()))
     for record in table.records():
-        fields = table.columns.fields(record.cells)
-        if not table.columns.are_wits:
-            fields |= {key: shown(text_of(fields.get(key))) for key, shown in marked_up.items()}
+        fields = fields_of(table.columns, record.cells, language)
         page, cell = fields.get("page_url", ""), fields.get("image_url", "")
         if is_url(link := getattr(page, "link", "")) and not is_url(page.strip()):
             fields["page_url"] = link

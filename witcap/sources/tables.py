@@ -97,6 +97,12 @@ def _address(row: int, column: int) -> str:
     return xl_rowcol_to_cell(row, column)
 
 
+def table_of(name: str, grid: Sequence[list[str]]) -> Table:
+    """One that witcap made itself, with its header first."""
+    lines = [Line(number, cells) for number, cells in enumerate(grid, 1)]
+    return Table(name, 1, Columns.of(grid[0], {}), lambda: lines)
+
+
 def find_table(path: Path, choices: Choices) -> Table | None:
     suffix = inner_suffix(path)
     if suffix in sheets.SUFFIXES:
@@ -217,13 +223,14 @@ def _settled(table: Table, choices: Choices) -> Table | None:
         return None
     if "image" not in {*columns.places, *choices.columns}:
         sample = [r.cells for r in islice(table.records(), _SAMPLED_RECORDS) if not r.error]
-        for place in sorted({*range(len(columns.headers))} - {*columns.places.values()}):
+        for place in sorted({*range(len(columns.headers))} - {*columns.read}):
             names = [_name_in(cells[place]) for cells in sample if place < len(cells)]
             if any(names) and all(names_an_image(name, False) for name in names if name):
                 columns = replace(columns, places=columns.places | {"image": place})
                 break
     is_useful = {"image", "caption", "title-and-caption", "description"} & {*columns.places}
-    return replace(table, columns=columns) if is_useful else None
+    is_a_record = columns.is_catalogue and "title" in columns.places and len(columns.places) > 1
+    return replace(table, columns=columns) if is_useful or is_a_record else None
 
 
 def _name_in(cell: str) -> str:

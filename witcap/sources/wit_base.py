@@ -7,6 +7,7 @@ from typing import Any
 
 from witcap.errors import WitcapError
 from witcap.figure import BadRow, Figure, Row, text_of
+from witcap.sources.catalogue import fields_of
 from witcap.sources.choices import Choices
 from witcap.sources.columns import Columns
 from witcap.sources.records import DESCRIPTION, image_ref, wit_figures
@@ -46,7 +47,7 @@ def read_records(path: Path, choices: Choices) -> Iterator[Row]:
             if "image" not in columns.places:
                 raise ValueError("no key names an image")
             choices.note(f"{path}: {columns.account()}")
-            fields = columns.fields(list(record.values()))
+            fields = fields_of(columns, list(record.values()))
             yield from wit_figures(fields, images.find(text_of(fields["image_url"]).strip()))
         except MALFORMED as error:
             yield BadRow("", f"{path}, {place}: not a figure's record ({error}); mend it")

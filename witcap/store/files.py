@@ -23,6 +23,15 @@ def cache_folder(name: str = "") -> Path:
     return folder
 
 
+def work_folder(name: str) -> Path:
+    """The same under the platform's user data, for what a person made and nobody may clear."""
+    from platformdirs import user_data_path
+
+    folder = Path(os.environ.get("WITCAP_HOME") or user_data_path("witcap")) / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 @contextmanager
 def replacing(path: Path, sole: bool = False) -> Iterator[Path]:
     """Yield a temporary path that takes `path`'s place if the block succeeds.

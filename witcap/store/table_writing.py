@@ -50,6 +50,11 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if looks_like_a_formula(cell) else cell
 
 
+def unguarded(cell: str) -> str:
+    """The reverse, trimmed."""
+    return (cell[1:] if cell[:1] == "'" and looks_like_a_formula(cell[1:]) else cell).strip()
+
+
 def check_fits(path: Path, rows: Rows) -> None:
     """Excel's limits, past which a writer would cut the table short."""
     for number, row in enumerate(rows if path.suffix.lower() == ".xlsx" else (), 1):

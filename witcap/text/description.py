@@ -69,6 +69,11 @@ def description_sentences(description: str, language: str = ENGLISH) -> tuple[st
     return tuple(s for s in unlabelled if (language_of(s) or overall) in ("", language))
 
 
+def is_a_field(sentence: str) -> bool:
+    """Such as `Common Name: Eel`, which is evidence but no caption."""
+    return bool(re.match(r"[^\W\d]+(?: [^\W\d]+)?: ", sentence))
+
+
 def plain_text(description: str) -> str:
     """Without entities and tags. WIT's have often been escaped twice."""
     text = html.unescape(html.unescape(description[:_CHARACTERS]))

@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
+from witcap.errors import UsageError
 from witcap.figure import Figure
 from witcap.text.lexicon import usage
 from witcap.text.words import one_line, word_pattern
@@ -34,7 +35,8 @@ def figure_language(figure: Figure) -> str:
     # English Wikipedia has `Rio de Janeiro` too, so a title alone must be more than a name.
     is_prose = sum(word.islower() for word in context.title.split()) >= _TITLE_WORDS
     title = context.title if context.text or is_prose or not _is_latin(context.title) else ""
-    code = figure.language or language_of(f"{context.text[:_CHARACTERS]} {title}")
+    said = figure.language or (figure.catalogued.language if figure.catalogued else "")
+    code = said or language_of(f"{context.text[:_CHARACTERS]} {title}")
     return plain_code(code) or ENGLISH
 
 
@@ -56,6 +58,14 @@ def language_code(written: str) -> str:
         by_name = len(first) > 3 and languages.get(name=first)
         first = getattr(by_code or by_name, "alpha_2", first)
     return first + dash + region
+
+
+def wanted_language(written: str) -> str:
+    """The code for what a user typed, which may be nothing."""
+    code = language_code(written)
+    if written and not re.fullmatch(r"(?!all$)[a-z]{2,3}(?:-[a-z]+)*", code):
+        raise UsageError(f"{written}: this isn't a language; give a code such as de")
+    return code
 
 
 def language_name(code: str) -> str:

@@ -49,14 +49,18 @@ def picture_date(context: Context) -> DateField:
     return field
 
 
+def names_an_artwork(text: str) -> bool:
+    return not _ARTWORKS.isdisjoint(words(text))
+
+
 def _dates_a_copy(context: Context) -> bool:
     date = read_field(plain_text(context.file_date)).date
     return bool(date and date.first[0] >= _FIRST_DIGITAL_YEAR and _is_artwork(context))
 
 
 def _is_artwork(context: Context) -> bool:
-    said = " ".join((*description_sentences(context.file_description), file_wording(context)))
-    return not _ARTWORKS.isdisjoint(words(said))
+    described = description_sentences(context.file_description)
+    return names_an_artwork(" ".join((*described, file_wording(context))))
 
 
 def _artist(context: Context) -> str:

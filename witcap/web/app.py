@@ -65,6 +65,18 @@ def create_app(service: Service) -> FastAPI:
         "page/check": service.articles.check_figure,
         "page/edit": service.articles.edit,
     }
+    for name in (
+        "listed",
+        "new",
+        "upload",
+        "open",
+        "row",
+        "suggest",
+        "choose",
+        "download",
+        "remove",
+    ):
+        routes[f"collection/{name}"] = getattr(service.choosing, name)
     for path, answer in routes.items():  # /docs shows each one's types and docstring
         app.post(f"/api/{path}")(answer)
     return app

@@ -144,3 +144,35 @@ class Choice(Request):
 class EditRequest(ArticleRequest):
     model_config = _example(article=_ARTICLE, choices=[{"position": 1, "caption": "A barn owl"}])
     choices: list[Choice] = Field(min_length=1, max_length=500)
+
+
+class NewCollectionRequest(Request):
+    model_config = _example(name="scans")
+    name: Line = Field("", description="What to list it as.")
+    category: Line = Field("", description="Commons categories or files, one on each line.")
+    depth: Annotated[int, Field(ge=0, le=10, description="Levels of subcategories.")] = 0
+    sheet: str = Field("", pattern=r"^[^/\\:]*$", description="Its name. Otherwise it is sought.")
+    columns: list[Line] = Field([], max_length=100, description="Such as `description=Notes`.")
+    language: Line = Field("", description="The captions', where a row names none.")
+    template: Line = Field("", description="A house style, such as `{caption}. {Accession}`.")
+
+
+class CollectionRequest(Request):
+    collection: str = Field(pattern="^[0-9a-f]{32}$", description="As `new` gave it.")
+
+
+class UploadRequest(CollectionRequest):
+    name: Line = Field(description="Its path inside the folder.")
+    data_base64: Base64Bytes
+
+
+class RowRequest(CollectionRequest):
+    row: Annotated[int, Field(ge=0)]
+
+
+class ChoiceRequest(RowRequest):
+    caption: Written
+
+
+class DownloadRequest(CollectionRequest):
+    kind: Literal["sheet", "quickstatements", "xmp", "txt"]

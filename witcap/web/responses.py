@@ -110,5 +110,51 @@ class EditResponse:
 
 
 @dataclass(frozen=True)
+class CollectionListed:
+    collection: str
+    name: str
+    total: int
+
+
+@dataclass(frozen=True)
+class CollectionResponse:
+    collection: str
+    name: str
+    choices: list[str]  # one for each row
+    place: int
+    kinds: list[str]  # of download
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class RowResponse:
+    preview: str | None
+    record: list[tuple[str, str]]  # headers and cells
+    language: str
+    limit: int | None  # in characters
+
+
+@dataclass(frozen=True)
+class Offered:
+    text: str
+    kind: str
+    verdict: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class RowSuggestions:
+    captions: list[Offered]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class DownloadResponse:
+    name: str
+    data_base64: str
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class ErrorResponse:
     error: str

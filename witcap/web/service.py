@@ -24,6 +24,7 @@ from witcap.sources.caption_list import caption_lines
 from witcap.web import requests, responses
 from witcap.web.access import Access
 from witcap.web.articles import Articles
+from witcap.web.choosing import Choosing
 from witcap.wiki import addresses, policy
 from witcap.wiki.client.cached import Client
 from witcap.wiki.client.fetch import Fetcher
@@ -59,6 +60,7 @@ class Service:
         self._models = threading.Lock()
         reviewer = Reviewer(ranker, self._checker, captioner, turn=self._models)
         self.articles = Articles(reviewer, lambda: self._describer, self._access)
+        self.choosing = Choosing(captioner, self._access, self._models)
 
     def warm_up(self) -> None:
         """Load the models that every request uses. A new noise image gets past the cache."""

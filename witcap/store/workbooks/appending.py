@@ -21,15 +21,18 @@ _MACRO_TYPE = b"application/vnd.ms-excel.sheet.macroEnabled.main+xml"
 _PLAIN_TYPE = b"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 
 Added = Mapping[int, Sequence[Any]]  # by row, from 0
+Filled = Mapping[tuple[int, int], Any]  # by row and column
 
 
-def append_columns(file: IO[bytes], book: bytes, part: str, width: int, added: Added) -> None:
-    """They go in the first columns from `width` on that hold nothing."""
+def append_columns(
+    file: IO[bytes], book: bytes, part: str, width: int, added: Added, filled: Filled
+) -> None:
+    """They go in the first columns from `width` on that hold nothing. `filled` replaces cells."""
     with ZipFile(io.BytesIO(book)) as old, ZipFile(saved := io.BytesIO(), "w") as new:
         for entry in old.infolist():
             data = old.read(entry)
             if entry.filename == part:
-                data = _with_columns(etree.fromstring(data), width, added)
+                data = _with_columns(etree.fromstring(data), width, added, filled)
             elif entry.filename.endswith(("[Content_Types].xml", "workbook.xml.rels")):
                 data = _MACROS.sub(b"", data).replace(_MACRO_TYPE, _PLAIN_TYPE)
             if "vbaProject" not in entry.filename:
@@ -37,7 +40,7 @@ def append_columns(file: IO[bytes], book: bytes, part: str, width: int, added: A
     file.write(saved.getvalue())
 
 
-def _with_columns(sheet: Any, start: int, added: Added) -> bytes:
+def _with_columns(sheet: Any, start: int, added: Added, filled: Filled) -> bytes:
     prefix, count = sheet.tag.removesuffix("worksheet"), max(map(len, added.values()))
     rows, number, header = {}, -1, min(added)
     for row in sheet.iterfind("{*}sheetData/{*}row"):
@@ -55,10 +58,13 @@ def _with_columns(sheet: Any, start: int, added: Added) -> bytes:
         start = column + 1 if start <= column < start + count else start
     if start + count > _COLUMNS:
         raise WitcapError("the sheet has no free columns for the results; write .csv or .ods")
-    for number, values in added.items():
+    own: dict[int, dict[int, Any]] = {n: dict(enumerate(row, start)) for n, row in added.items()}
+    for (number, column), value in filled.items():
+        own[number][column] = value
+    for number, values in own.items():
         row, cells = rows[number], dict(placed(rows[number]))
         row.attrib.pop("spans", None)
-        cells |= {n: _cell(prefix, value) for n, value in enumerate(values, start)}
+        cells |= {n: _cell(prefix, value) for n, value in values.items()}
         for column, cell in cells.items():
             cell.set("r", cell.get("r") or xl_rowcol_to_cell(number, column))
         row[:] = [cells[column] for column in sorted(cells)]

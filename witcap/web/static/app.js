@@ -25,12 +25,12 @@ $("form").addEventListener("submit", async (event) => {
   event.preventDefault();
   const name = openTool();
   await restored;
-  if (name !== "article") showHint(name);
+  if (!["article", "collection"].includes(name)) showHint(name);
   start(name, (signal) => TOOLS[name].run(panels[name], signal));
 });
 $("form").addEventListener("keydown", (event) => {
-  // One link is the usual entry in the list of articles, so Enter sends that too.
-  const sends = event.ctrlKey || event.metaKey || (event.target.id === "article-link" && !event.shiftKey);
+  // One link is the usual entry in a list of articles or categories, so Enter sends that too.
+  const sends = event.ctrlKey || event.metaKey || (["article-link", "category"].includes(event.target.id) && !event.shiftKey);
   if (event.key !== "Enter" || event.isComposing || !sends) return;
   event.preventDefault();
   $("form").requestSubmit();

@@ -1,6 +1,7 @@
 // Each tool: `run` gets a result, `view` shows one, and `restore` brings back the last.
 import { post } from "./api.js";
 import { articleTool } from "./articles.js";
+import { collectionTool } from "./collections.js";
 import { showContext, typedContext } from "./context.js";
 import { $, el, required } from "./dom.js";
 import { chosenImage, imageId } from "./image.js";
@@ -55,6 +56,7 @@ export const TOOLS = {
     button: "Rank captions",
     hint: "Add an image and some captions to see which fits it best.",
   }),
+  collection: collectionTool,
   article: articleTool,
   search: simple("search", views.searchView, (signal) => post("search", { text: required("query", "Say what to look for.") }, signal), {
     button: "Find images",

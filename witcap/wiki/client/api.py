@@ -12,6 +12,11 @@ from witcap.wiki.client.cached import Client
 Json = dict[str, Any]
 
 _PASSING = ("maxlag", "ratelimited", "readonly", "internal_api_error")
+_UNKNOWN = ("badvalue", "unknown_action")
+
+
+class UnknownCall(FetchError):
+    """The wiki lacks the extension that would answer."""
 
 
 def query(wiki: str, client: Client, fresh: bool = False, **asked: str) -> Json:
@@ -35,21 +40,28 @@ def pages(
 
 def replies(wiki: str, client: Client, fresh: bool = False, **asked: str) -> Iterator[Json]:
     """Each part of a long answer."""
-    asked |= {"action": "query", "format": "json", "formatversion": "2"}
-    name, place = urlsplit(wiki).netloc, None
+    place = None
     while place != {}:
-        url = f"{wiki}/w/api.php?{urlencode(asked | (place or {}))}"
+        reply = call(wiki, client, fresh, **asked | {"action": "query"} | (place or {}))
         with reading(wiki):
-            reply = json.loads(client.page(url, name, fresh))
-            if "error" in reply:
-                client.forget(url)
-                cause = reply["error"].get("info") or reply["error"]["code"]
-                passing = reply["error"]["code"].startswith(_PASSING)
-                advice = "try again later" if passing else "check the title or the link"
-                raise FetchError(f"{name}: the wiki says “{cause}”; {advice}", passing)
             place = {} if reply.get("continue") == place else dict(reply.get("continue", {}))
             part = reply["query"]
         yield part
+
+
+def call(wiki: str, client: Client, fresh: bool = False, **asked: str) -> Json:
+    url = f"{wiki}/w/api.php?{urlencode(asked | {'format': 'json', 'formatversion': '2'})}"
+    name = urlsplit(wiki).netloc
+    with reading(wiki):
+        reply = json.loads(client.page(url, name, fresh))
+        if "error" in reply:
+            client.forget(url)
+            code = reply["error"]["code"]
+            passing = code.startswith(_PASSING)
+            advice = "try again later" if passing else "check the title or the link"
+            said = f"{name}: the wiki says “{reply['error'].get('info') or code}”; {advice}"
+            raise (UnknownCall if code in _UNKNOWN else FetchError)(said, passing)
+    return reply
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The articles of a category."""
+"""The articles or the files of a category."""
 
 from collections import Counter
 
@@ -7,11 +7,11 @@ from witcap.wiki.addresses import page_url
 from witcap.wiki.client import api
 from witcap.wiki.client.cached import Client
 from witcap.wiki.client.pages import PageLink
-from witcap.wiki.client.site import CATEGORY, Site
+from witcap.wiki.client.site import CATEGORY, FILE, Site
 from witcap.wiki.dialect import namespace_of
 
 ARTICLE, TALK = 0, 1
-MAX_ARTICLES = 20_000
+MAX_PAGES = 20_000
 
 
 def is_category(link: PageLink, client: Client) -> bool:
@@ -21,8 +21,11 @@ def is_category(link: PageLink, client: Client) -> bool:
     return ": " not in link.title and namespace in Site.of(link.wiki, client).dialect.categories
 
 
-def members(category: PageLink, depth: int, client: Client, left_out: Counter[str]) -> list[str]:
+def members(
+    category: PageLink, depth: int, client: Client, left_out: Counter[str], files: bool = False
+) -> list[str]:
     """Links, down to `depth` levels of subcategories. A talk page stands for its article."""
+    wanted, what = ((FILE,), "files") if files else ((ARTICLE, TALK), "articles")
     titles: dict[str, None] = {}
     waiting, seen = [(category.title, 0)], {category.title}
     for name, level in waiting:
@@ -32,18 +35,18 @@ def members(category: PageLink, depth: int, client: Client, left_out: Counter[st
         with api.reading(category.wiki):
             for member in (member for part in parts for member in part["categorymembers"]):
                 namespace, title = member["ns"], member["title"]
-                if namespace in (ARTICLE, TALK):
+                if namespace in wanted:
                     titles[title.partition(":")[2] if namespace == TALK else title] = None
                 elif namespace != CATEGORY:
-                    left_out["pages that aren't articles"] += 1
+                    left_out[f"pages that aren't {what}"] += 1
                 elif title not in seen and level < depth:
                     waiting.append((title, level + 1))
                 elif title not in seen:
                     left_out["subcategories, which a greater depth takes in"] += 1
                 seen.add(title)
-                if len(titles) > MAX_ARTICLES:
+                if len(titles) > MAX_PAGES:
                     raise FetchError(
-                        f"{category.title}: it has over {MAX_ARTICLES:,} articles; choose a "
+                        f"{category.title}: it has over {MAX_PAGES:,} {what}; choose a "
                         "smaller category or less depth"
                     )
     return [page_url(category.wiki, title) for title in titles]

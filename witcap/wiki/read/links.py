@@ -1,7 +1,6 @@
 """An image's path or link as a figure, with what its file or its wiki says of it."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -58,13 +57,25 @@ def figure_for(
 
 def with_embedded_record(figure: Figure, client: Client) -> Figure:
     """For a local or uploaded file. One that can't be read is reported when its pixels are."""
-    if figure.image and not is_url(figure.image.location):
-        from witcap.images.metadata import embedded_record
+    if not figure.image or is_url(figure.image.location):
+        return figure
+    from witcap.images.metadata import embedded_record
 
-        with suppress(ImageError):
-            record = embedded_record(client.images.load(figure.image).data)
-            return replace(figure, context=figure.context.over(record))
-    return figure
+    try:
+        data = client.images.load(figure.image).data
+    except ImageError:
+        return figure
+    sidecar = client.images.sidecar(figure.image)
+    try:
+        record = embedded_record(data, sidecar.read_bytes() if sidecar else b"")
+    except (WitcapError, OSError) as error:
+        note = f"Going on without {sidecar}: {getattr(error, 'strerror', error)}"
+        notes.warning("%s", note)
+        figure, record = (
+            replace(figure, notes=tuple(dict.fromkeys((*figure.notes, note)))),
+            embedded_record(data),
+        )
+    return replace(figure, context=figure.context.over(record))
 
 
 def other_captions(
