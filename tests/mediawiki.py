@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import zlib
 from pathlib import Path
 from urllib.parse import quote
 
@@ -23,7 +24,7 @@ def is_installed():
 
 class MediaWiki:
     def __init__(self, folder, language="en"):
-        self.folder, self.language = folder, language
+        self.folder, self.language, self.entities = folder, language, {}
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.host = f"127.0.0.1:{free.getsockname()[1]}"
         self.url = f"http://{self.host}"
@@ -73,6 +74,20 @@ class MediaWiki:
     def upload(self, name, data, text=""):
         files = {"file": (name, data)}
         self.api(files, action="upload", filename=name, text=text, ignorewarnings="1", token=ANYONES_TOKEN)  # fmt: skip
+
+    def commons_file(self, name, data, description, category, captions=(), depicts=()):
+        """Upload one with structured data, and give its M-id. `depicts` has items' English names."""
+        page = f"{{{{Information|description={description}|date=1914-06-01}}}}[[{category}]]"
+        self.upload(name, data, page)
+        (found,) = self.api(action="query", titles=f"File:{name}")["query"]["pages"]
+        items = {f"Q{zlib.crc32(item.encode())}": item for item in depicts}
+        snaks = [{"snaktype": "value", "datavalue": {"value": {"id": item}}} for item in items]
+        statements = {"P180": [{"mainsnak": snak, "rank": "normal"} for snak in snaks]}
+        labels = {code: {"value": text} for code, text in dict(captions).items()}
+        self.entities |= {item: {"labels": {"en": {"value": text}}} for item, text in items.items()}
+        self.entities[f"M{found['pageid']}"] = {"labels": labels or [], "statements": statements if items else []}  # fmt: skip
+        (self.folder / "entities.json").write_text(json.dumps(self.entities))
+        return f"M{found['pageid']}"
 
     def text(self, title):
         reply = self.api(action="query", prop="revisions", rvprop="content", rvslots="main", titles=title)  # fmt: skip

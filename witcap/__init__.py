@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from witcap.index.build import build_index
     from witcap.rank.ranking import Ranked
     from witcap.sources.read import Sources
+    from witcap.train.public import train_generator
 
 __all__ = [
     "BadRow",
@@ -44,6 +45,7 @@ __all__ = [
     "compare_captions",
     "score_captions",
     "score_ranking",
+    "train_generator",
 ]
 
 _MODULES = {
@@ -57,6 +59,7 @@ _MODULES = {
     "index.build": ("build_index",),
     "rank.ranking": ("Ranked",),
     "sources.read": ("Sources",),
+    "train.public": ("train_generator",),
 }
 
 

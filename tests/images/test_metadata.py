@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -40,8 +41,12 @@ def test_xmp_keeps_each_language_and_outranks_exif(image_format):
     assert fields(data) == ("English: The mill\nDeutsch: Die Mühle", "1914-08-04", "Zoë Example")
 
 
-@pytest.mark.parametrize(("encoding", "mark"), [("utf-8", {(1, 90): b"\x1b%G"}), ("cp1252", {})])
-def test_iptc_is_read_in_the_encoding_that_it_names(encoding, mark):
+@pytest.mark.parametrize(
+    ("encoding", "mark"), [("utf-8", {(1, 90): b"\x1b%G"}), ("utf-8", {}), ("cp1252", {})]
+)
+def test_iptc_and_exif_are_read_in_either_encoding(encoding, mark):
+    text = "Mühle at Tromsø’s weir"
+    assert fields(saved(tags={TAG.ImageDescription: text.encode(encoding)}))[0] == text
     texts = {(2, 120): "Zürich’s mill", (2, 55): "19140000", (2, 80): "Zoë Example"}
     data = with_iptc(saved(), mark | {key: text.encode(encoding) for key, text in texts.items()})
     assert fields(data) == ("Zürich’s mill", "1914", "Zoë Example")
@@ -67,10 +72,68 @@ def test_a_scanners_date_is_not_the_pictures_even_when_it_was_copied():
 
 
 @pytest.mark.parametrize(
-    "text", ["OLYMPUS DIGITAL CAMERA   ", "SONY DSC", "default", "dav", "  ", "DCIM\\100GOPRO"]
+    "text",
+    [
+        "OLYMPUS DIGITAL CAMERA   ",
+        "SONY DSC",
+        "default",
+        "dav",
+        "  ",
+        "DCIM\\100GOPRO",
+        "SAMSUNG CAMERA PICTURES",
+        "DCF 1.0",
+        "LEAD Technologies Inc. V1.01",
+        "<KENOX S630 / Samsung S630>",
+    ],
 )
 def test_a_cameras_own_words_are_no_description(text):
     assert embedded_record(saved(tags={TAG.ImageDescription: text})) == Context()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Oslo",
+        "Ede",
+        "A man holding a digital camera at Holm Mill",
+        "MAN WITH A DIGITAL CAMERA",
+        "Der Hafen von Kiel im Winter",
+    ],
+)
+def test_a_persons_words_are_one(text):
+    data = with_iptc(saved(), {(2, 120): text.encode(), (2, 55): b"19980705"})
+    assert fields(data)[:2] == (text, "1998-07-05")
+
+
+@pytest.mark.parametrize(
+    ("original", "digitised", "date"),
+    [
+        ("1914:08:04", "1914:08:04", "1914-08-04"),
+        ("1998:07:05", "2019:06:01", "1998-07-05"),
+        ("1970:01:01", "1970:01:01", ""),
+    ],
+)
+def test_a_date_that_a_person_set_on_a_scan_counts(original, digitised, date):
+    details = {
+        TAG.DateTimeOriginal: f"{original} 00:00:00",
+        TAG.DateTimeDigitized: f"{digitised} 00:00:00",
+    }
+    data = saved(tags={TAG.ImageDescription: "The mill"}, details=details)
+    assert (
+        fields(data)[1]
+        == date
+        == fields(with_iptc(data, {(2, 55): original.replace(":", "").encode()}))[1]
+    )
+
+
+@pytest.mark.parametrize("name", ["mill.jpg.xmp", "mill.XMP"])
+def test_a_sidecar_outranks_the_file(witcap, name):
+    Path("mill.jpg").write_bytes(saved(tags={TAG.ImageDescription: "Something older"}))
+    Path(name).write_bytes(XMP)
+    command = ["check", "mill.jpg", "The mill in 1990", "--without", "image", "--json"]
+    assert witcap(*command).json["verdict"] == "conflict"
+    Path(name).write_bytes(XMP[:90])
+    assert name in witcap(*command).json["notes"][0]
 
 
 @pytest.mark.parametrize("description", [b"", b"From http://example.org"])

@@ -9,6 +9,16 @@ if ( str_starts_with( $_SERVER['HTTP_USER_AGENT'] ?? '', 'witcap' ) ) {
 	file_put_contents( "$folder/requests.jsonl", json_encode( $request ) . "\n", FILE_APPEND );
 }
 
+// Wikibase isn't installed, so saved entities stand in for Commons' and Wikidata's.
+if ( ( $_GET['action'] ?? '' ) === 'wbgetentities' && is_file( "$folder/entities.json" ) ) {
+	$saved = json_decode( file_get_contents( "$folder/entities.json" ) );
+	foreach ( explode( '|', $_GET['ids'] ) as $id ) {
+		$entities[$id] = $saved->$id ?? [ 'id' => $id, 'missing' => '' ];
+	}
+	echo json_encode( [ 'entities' => $entities ] );
+	return;
+}
+
 if ( preg_match( '#^/wikipedia/commons/(?!.*\.\./)(.+)#', $path, $upload ) ) {
 	if ( is_file( "$folder/images/$upload[1]" ) ) {
 		header( 'Content-Type: ' . mime_content_type( "$folder/images/$upload[1]" ) );

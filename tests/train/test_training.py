@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from witcap.corpus.set_aside import is_set_aside
 from witcap.embed.embedder import Embedder
 from witcap.sources.read import Sources
-from witcap.train import loop, presets
+from witcap.train import loop, presets, public
 from witcap.train.data import Row, TrainingData, cache_images
 from witcap.train.embedder import EmbedderTask
 
@@ -291,3 +291,22 @@ def test_a_checkpoints_command_names_no_folder(witcap, stand_ins, hub):
         "witcap train embedder train.tsv --val=val.tsv --exclude 'val.tsv#test' --epochs=0 "
         "--backbone someone/siglip --output heads"
     )
+
+
+def test_a_small_collection_needs_no_val_preset_or_images(witcap, tiny, adapter):
+    lines = [f"Town {n // 2},The tower of Kalo number {n}" for n in range(40)]
+    Path("own.csv").write_text("\n".join(["Article,Caption", *lines]))
+    result = witcap("train", "generator", "own.csv", "--start-from", adapter, "--output", "own")
+    assert result.status == 0 and "Validating on 2 of 20" in result.err
+    data = TrainingData(Sources(["own.csv"]), all_articles=True)
+    val, train = (
+        {f.article for f in own} for own in (data.validation_figures(), data.training_figures())
+    )
+    assert (len(val), len(train), val & train) == (2, 18, set())
+    folder = public.train_generator("own.csv", "by-python", start_from=adapter)
+    before, own, by_python = (
+        load_file(Path(f) / "model.safetensors") for f in (adapter, "own", folder)
+    )
+    assert all(own[name].equal(by_python[name]) for name in own)
+    assert own["image_mean"].equal(before["image_mean"])
+    assert (own["common_pieces"] >= before["common_pieces"]).all()

@@ -99,7 +99,11 @@ def notes_on_thin_evidence(captions: Sequence[Caption], evidence: FigureEvidence
     """For when nothing about the picture itself is supported but its file's name."""
     context = evidence.context
     is_titled = evidence.catalogued and evidence.catalogued.title
-    if evidence.language != ENGLISH or is_titled or any(_adds_something(c, context) for c in captions):
+    if (
+        evidence.language != ENGLISH
+        or is_titled
+        or any(_adds_something(c, context) for c in captions)
+    ):
         return []
     what = "the file's name and the title" if file_wording(context) else "the title"
     wanted = "The file's description and date" + ", and the article's text," * (not context.text)

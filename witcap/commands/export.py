@@ -11,7 +11,7 @@ from witcap.sources.read import Sources
 
 
 @click.command(epilog="Example: witcap export captions.xlsx --to quickstatements")
-@click.argument("sheet", type=options.PATH)
+@click.argument("path", metavar="SHEET", type=options.PATH)
 @click.option(
     "--to",
     "kind",
@@ -21,7 +21,7 @@ from witcap.sources.read import Sources
 )
 @options.output("Where the batch goes, in place of standard output.")
 @options.table
-def export(sheet: Path, kind: str, output: Path | None, table: options.Table) -> None:
+def export(path: Path, kind: str, output: Path | None, table: options.Table) -> None:
     """Write the rows of SHEET whose chosen_caption is filled. It changes no wiki and no image."""
     from witcap.batch.output import writing
     from witcap.review import quickstatements, sidecars
@@ -29,10 +29,10 @@ def export(sheet: Path, kind: str, output: Path | None, table: options.Table) ->
 
     if output and kind != "quickstatements":
         raise UsageError("--output is for quickstatements; sidecars go beside their images")
-    rows = Sources([sheet], "all", quiet=True, **table)
+    rows = Sources([path], "all", quiet=True, **table)
     chosen, fail = list(chosen_captions(rows)), rows.failures.add
     if not (chosen or rows.failures.count):
-        raise WitcapError(f"{sheet}: no row has a chosen_caption; fill some in")
+        raise WitcapError(f"{path}: no row has a chosen_caption; fill some in")
     if kind == "quickstatements":
         lines = quickstatements.batch(chosen, fail, lambda note: notes.warning("%s", note))
         if output and lines:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -39,16 +40,10 @@ _run = options.together(
     click.option("--minutes", type=_ABOVE_ZERO, help="Pause after training this long."),
     click.option("--seed", type=int, default=0, help="For the weights, the order and the masks."),
 )
-_val = click.option(
-    "--val",
-    metavar="ROWS",
-    required=True,
-    multiple=True,
-    help="Rows that choose the best epoch. Repeatable.",
-)
+_val = partial(click.option, "--val", metavar="ROWS", multiple=True)
 _training = options.together(
     click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
-    _val,
+    _val(help="Rows that choose the best epoch. Otherwise a tenth of the articles. Repeatable."),
     _run,
     click.option(
         "--exclude",
@@ -73,7 +68,11 @@ def train() -> None:
 
 @train.command(epilog="Example: witcap train generator train.tsv --val val.tsv --output runs/lstm")
 @_training
-@click.option("--preset", type=click.Choice(list(presets.GENERATORS)), default="lstm")
+@click.option(
+    "--preset",
+    type=click.Choice(list(presets.GENERATORS)),
+    help="Otherwise that of --start-from, or lstm.",
+)
 @click.option(
     "--image-encoder",
     metavar="NAME",
@@ -89,7 +88,7 @@ def train() -> None:
 @options.model("--start-from", None, "Go on from these weights.")
 @click.option("--target", type=click.Choice(["caption", "title-and-caption"]), default="caption")
 def generator(
-    preset: str,
+    preset: str | None,
     image_encoder: str | None,
     text_encoder: str | None,
     target: str,
@@ -100,14 +99,16 @@ def generator(
     **common: Any,
 ) -> None:
     """Train a caption generator."""
-    settings, schedule = presets.GENERATORS[preset]
+    start = Checkpoint.find(start_from, "generator") if start_from else None
+    settings, schedule = presets.generator(preset, start)
+    is_t5 = settings.architecture == "t5"
     if text_encoder and not settings.text_encoder:
         raise UsageError(f"--text-encoder: the {preset} preset reads no text; leave it out")
     if text_encoder and start_from:
         raise UsageError("--text-encoder: --start-from brings its own; leave one out")
     if common["labels"] and not (isinstance(settings, SightedSettings) and target == "caption"):
         raise UsageError("--labels: only lstm and t5 learn kinds, as captions alone; leave it out")
-    if preset == "t5" and target != "caption":
+    if is_t5 and target != "caption":
         raise UsageError("--target: the t5 preset writes captions alone; leave it out")
     image_encoder = catalogue.SIGLIP if image_encoder in ("backbone", "siglip") else image_encoder
     settings = _changed(
@@ -116,7 +117,6 @@ def generator(
         text_encoder=_frozen(text_encoder),
         target=target,
     )
-    start = Checkpoint.find(start_from, "generator") if start_from else None
     data, schedule = _prepare(schedule, **common)
     from witcap.frozen.devices import find_device
     from witcap.index.manifest import chosen_folder
@@ -128,7 +128,7 @@ def generator(
     settings = in_its_shape(settings, start) if start else settings
     where = find_device(device)
     with team.joined(where):
-        folder = chosen_folder(index) if preset == "t5" else None
+        folder = chosen_folder(index) if is_t5 else None
         opened = Index(folder, device) if folder else None
         _report(train_generator(data, settings, schedule, output, where, opened, start), data.train)
 
@@ -198,6 +198,7 @@ def reranker(
     """Learn how to weigh the signals, on the tenth of the articles that is set aside."""
     trained_with = Checkpoint.find(embedder, "embedder")
     data, schedule = _prepare(presets.RERANKERS[preset], **common)
+    data = replace(data, val_share=0.02)  # a fifth of what is set aside for it
     from witcap.frozen.devices import find_device
     from witcap.train import team
 
@@ -265,7 +266,7 @@ def checker(
     epilog="Example: witcap train critic train.tsv --val val.tsv --labels graded.jsonl --output run"
 )
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@_val
+@_val(required=True, help="Rows that choose the best epoch. Repeatable.")
 @options.labels(required=True)
 @_run
 @options.model("--checker", SHIPPED_CHECKER, "Start from its weights.")
@@ -322,7 +323,9 @@ def _prepare(
     from witcap.train.data import TrainingData
 
     command = _command_line()
-    data = TrainingData(training, validation, tests, all_articles, command, per_article, labels)
+    data = TrainingData(
+        training, validation if val else None, tests, all_articles, command, per_article, labels
+    )
     return data, _changed(schedule, **overrides)
 
 

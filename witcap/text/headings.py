@@ -63,7 +63,7 @@ def heading(written: str) -> str:
 
     `Paris, France` has the same shape, so a name needs a life's dates, initials or a known name.
     """
-    parts = [part.strip() for part in written.split("--")]
+    parts = [part.strip() for part in re.split("--(?!-)", written)]
     if not (found := _INVERTED.fullmatch(parts[0])) or found["role"]:
         return ", ".join(filter(None, parts))
     given, years = found["given"], [*map(int, re.findall(r"\d{4}", found["life"] or ""))]

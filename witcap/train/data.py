@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import tee
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any
 
@@ -26,18 +26,20 @@ from witcap.sources.read import ALL_LANGUAGES, Failures, Sources
 from witcap.wiki.client.cached import Client
 
 _MOST_LABELLED_IN_VAL = 60
+_MOST_ARTICLES_IN_VAL = 500
 _NO_RECORD = ", file_description='', file_date='', file_creator=''"
 
 
 @dataclass(frozen=True)
 class TrainingData:
     train: Sources
-    val: Sources
+    val: Sources | None = None  # otherwise a share of `train`'s articles
     exclude: Sources | None = None  # test sets: rows that share an article or a file are dropped
     all_articles: bool = False  # train on the tenth that is set aside for rankers too
     command: str = ""
     per_article: int | None = None  # rows at most
     labels: Sequence[Path] = ()
+    val_share: float = 0.1
 
     @cached_property
     def loader(self) -> ImageLoader:
@@ -61,11 +63,30 @@ class TrainingData:
 
     @cached_property
     def _banned(self) -> set[tuple[str, str]]:
-        held_out = [self.val, *([self.exclude] if self.exclude else [])]
-        return {key for rows in held_out for f in _every_figure(rows) for key in _identities(f)}
+        val = _every_figure(self.val) if self.val else self.validation_figures()
+        held_out = chain(val, _every_figure(self.exclude) if self.exclude else ())
+        return {key for figure in held_out for key in _identities(figure)}
 
     def validation_figures(self) -> Iterable[Figure]:
-        return (figure for figure in self.val.figures() if figure.caption)
+        if self.val:
+            return (figure for figure in self.val.figures() if figure.caption)
+        return (figure for figure in self._splittable() if _group(figure) in self._val_groups)
+
+    @cached_property
+    def _val_groups(self) -> set[tuple[bool, str]]:
+        """Those set aside for rankers go first, as other models don't train on them anyway."""
+        groups = sorted({*map(_group, self._splittable(with_pixels=False))})
+        count = min(max(round(len(groups) * self.val_share), 2), _MOST_ARTICLES_IN_VAL)
+        notes.info(
+            "Validating on %d of %d articles or pictures.", min(count, len(groups)), len(groups)
+        )
+        return {*groups[:count]}
+
+    def _splittable(self, with_pixels: bool = True) -> Iterable[Figure]:
+        tests = _every_figure(self.exclude) if self.exclude else ()
+        excluded = {key for figure in tests for key in _identities(figure)}
+        rows = (row for row in self.train.rows(with_pixels) if isinstance(row, Figure))
+        return (row for row in rows if row.caption and excluded.isdisjoint(_identities(row)))
 
     def spread(self, rows: Sequence["Row"]) -> list["Row"]:
         """At most `per_article` of each article, by chance but with the best informed first."""
@@ -88,7 +109,7 @@ class TrainingData:
         records = (row.figure.context.without(["title", "text"]) for row in (*rows, *val))
         data = {
             "sources": [Path(name).name for name in self.train.names],
-            "val": [Path(name).name for name in self.val.names],
+            "val": [Path(name).name for name in (self.val.names if self.val else ())],
             "rows": len(rows),
             "rows_with_image": sum(bool(row.digest) for row in rows),
             "all_articles": self.all_articles,
@@ -128,8 +149,10 @@ def cache_images(
             image_features(encoder, [f for _, f in batch if isinstance(f, ImageFile)], crop)
         for figure, file in batch:
             if isinstance(file, ImageError) and figure.image:
-                if data.train.offline and is_url(figure.image.location) and not figure.image.data:
-                    missing += 1  # what --offline asks for, so no failure
+                is_unfetched = is_url(figure.image.location) and not figure.image.data
+                has_a_record = figure.catalogued and figure.context.file_description
+                if (data.train.offline and is_unfetched) or has_a_record:
+                    missing += 1
                 else:
                     data.train.failures.add(file)
             # Dropping the pixels that a source carried keeps memory to the text's size.
@@ -139,15 +162,16 @@ def cache_images(
                 row = Row(row.figure, file.digest, retrieve(figure, file))
             rows.append(row)
     if missing:
-        notes.info("%d images aren't cached; their rows count as text only.", missing)
+        notes.info("%d images aren't cached or at hand; their rows count as text only.", missing)
     return rows
 
 
-def require(rows: Sequence[Row], sources: Sources, what: str, minimum: int = 1) -> None:
+def require(rows: Sequence[Row], sources: Sources | None, what: str, minimum: int = 1) -> None:
     if len(rows) < minimum:
         raise WitcapError(
-            f"{sources}: {len(rows)} usable rows; training needs at least {minimum} with {what}, "
-            "and none that share an article or image with --val"
+            f"{sources or 'the rows split off to validate'}: {len(rows)} usable rows; training "
+            f"needs at least {minimum} with {what}, and none that share an article or image with "
+            "--val"
         )
 
 
@@ -170,9 +194,17 @@ def _every_figure(sources: Sources) -> Iterable[Figure]:
     return (row for row in whole.rows() if isinstance(row, Figure))
 
 
+def _group(figure: Figure) -> tuple[bool, str]:
+    """An article's rows stay together, and with no article a picture's."""
+    name = figure.article or figure.image_name or figure.caption
+    return not is_set_aside(figure), _digest(["val", name])
+
+
 def _identities(figure: Figure) -> list[tuple[str, str]]:
     """A Wikipedia file keeps its name across data sets. Any image is known by its place."""
     keys = [("place", figure.image.location if figure.image else "")]
+    if not (figure.image or figure.article):
+        keys += [("caption", figure.caption)]
     if figure.article:
         keys += [("article", figure.article), ("file", figure.context.file_name)]
     return [key for key in keys if key[1]]

@@ -8,13 +8,19 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from witcap.corpus.set_aside import is_set_aside
 from witcap.evaluate.labels import Case
 from witcap.figure import Context, Figure
 from witcap.frozen.encoder import Backbone
-from witcap.frozen.features import known_image_features, text_features, word_features
+from witcap.frozen.features import (
+    image_features,
+    known_image_features,
+    text_features,
+    word_features,
+)
 from witcap.frozen.load import find_bert, find_image_encoder, find_t5
 from witcap.generate.base import BaseGenerator, Example
 from witcap.generate.load import build_generator
@@ -31,6 +37,7 @@ from witcap.generate.t5.generator import T5Generator
 from witcap.generate.vocabulary import Vocabulary
 from witcap.images.crop import Crop
 from witcap.images.file import ImageFile
+from witcap.images.previews import jpeg
 from witcap.index.search import Index
 from witcap.progress import batched, track
 from witcap.store import caches
@@ -176,17 +183,22 @@ def train_generator(
         labelled = _labelled(cases, cached)
         val = cached(val_figures, crops=[settings.crop(0)]) + _labelled(val_cases, cached)
         pictured = [row for row in (*train, *labelled) if row.digest]
-        require(pictured, data.train, "a caption and an image")
         copies = isinstance(settings, SightedSettings)
+        needed = "a caption" if copies else "a caption and an image"
+        require([*train, *labelled] if copies else pictured, data.train, needed)
         if not copies:
             train, val = pictured, [row for row in val if row.digest]
-        require(val, data.val, "a caption and an image")
+        require(val, data.val, needed)
         train, repeats = _with_stand_ins(train) if copies else (train, [])
         train = data.spread(train) + labelled
         targets = [target for row in train for target in targets_of(row, settings).values()]
 
         digests = [row.digest for row in pictured[:_STATISTICS_ROWS]]
-        images = torch.from_numpy(known_image_features(encoder, digests, train_crops[0]))
+        images = torch.from_numpy(
+            known_image_features(encoder, digests, train_crops[0])
+            if digests
+            else image_features(encoder, [_blank()], train_crops[0])
+        )
         vocabulary = Vocabulary.build(
             map(" ".join, targets),
             settings.max_vocabulary,
@@ -194,8 +206,8 @@ def train_generator(
             names=not copies,
             prose={row.figure.context.section_text for row in train[:_STATISTICS_ROWS]},
         )
-        if start and isinstance(settings, LstmSettings):  # it has weights for each word
-            vocabulary = Vocabulary(start.settings["vocabulary"].split())
+        if start:
+            vocabulary = warm_start.vocabulary(start, vocabulary)
         tags = []
         if isinstance(settings, SightedSettings) and isinstance(encoder, Backbone):
             tags = _tag_ids(vocabulary, settings.max_tags)
@@ -208,11 +220,10 @@ def train_generator(
         )
         torch.manual_seed(schedule.seed)
         generator = build_generator(output.name, settings, device)
-        if isinstance(generator.model, SightedModel):
+        has_sight = start and warm_start.take_weights(generator, start)
+        if isinstance(generator.model, SightedModel) and not has_sight:
             _start_sight(generator, generator.model, images, tags)
-        if start:
-            warm_start.take_weights(generator, start)
-        elif isinstance(generator, LstmGenerator):
+        if isinstance(generator, LstmGenerator) and not start:
             _start_words(generator)
         if isinstance(generator, T5Generator):
             generator.choose_common_pieces(targets)
@@ -251,6 +262,11 @@ def _with_text_encoder(settings: GeneratorSettings, device: torch.device) -> Gen
         bert = find_bert(settings.text_encoder, device)
         return replace(settings, text_encoder=bert.description, text_width=bert.width)
     return settings
+
+
+def _blank() -> ImageFile:
+    """For its features' width, where no row has an image."""
+    return ImageFile("blank", jpeg(Image.new("RGB", (8, 8), "grey"), 8))
 
 
 def _whole(row: Row) -> _Draw:
