@@ -198,8 +198,11 @@ def chat(monkeypatch):
 
 @pytest.fixture
 def small_model(monkeypatch):
-    """Stands in for the default vision-language model. Set `says`, and read `asked`."""
+    """Stands in for the default vision-language model. Set `says` and `subjects`, and read `asked`."""
     model = SimpleNamespace(key="small", load=lambda: None, says=["A red house."], asked=[])
+    monkeypatch.setattr("witcap.caption.alt.Pipeline", lambda **options: model.writer)
+    model.subjects, model.writer = [], SimpleNamespace()
+    model.writer.caption_figures = lambda *_, **__: [SimpleNamespace(captions=model.subjects)]
 
     def answers(picture, question, count):
         model.asked.append(question)

@@ -5,6 +5,7 @@ import pytest
 import toy
 
 from witcap import BadRow, Context, Describer
+from witcap.caption.suggestions import Caption
 from witcap.errors import UsageError
 
 
@@ -40,6 +41,19 @@ def test_what_the_record_contradicts_isnt_offered(alt, small_model, reader):
     reader.says["Red tower"] = (0, 0, 1)
     small_model.says = ["A red tower.", "A blue tower."]
     assert texts(alt("IMG_0001.png", "--json", "--description", "A blue tower")) == ["Blue tower"]
+
+
+def test_the_records_subject_leads_and_only_agreed_words_follow(alt, small_model, reader):
+    def subject(text, **more):
+        return Caption(text, 0, "t5", [], {}, **{"verdict": "supported"} | more)
+
+    small_model.subjects = [subject("Kalo in 1990", verdict="unverified"), subject("Of Kalo", weak=True), subject("The Kalo belfry")]  # fmt: skip
+    small_model.says = ["A blue tower near a lake.", "A blue tower.", "A blue tower with a flag."]
+    command = ["IMG_0001.png", "--json", "--description", "The Kalo belfry"]
+    assert texts(alt(*command)) == ["Kalo belfry: blue tower", "Kalo belfry", "Blue tower"]
+    assert "Kalo belfry" not in texts(alt(*command, "--caption", "The belfry of Kalo"))
+    reader.says["Blue tower"] = (0, 0.7, 0.3)
+    assert texts(alt(*command)) == ["Kalo belfry"]
 
 
 def test_the_caption_isnt_repeated_and_wikitext_carries_both(alt, small_model):

@@ -55,7 +55,7 @@ def test_a_picture_that_isnt_at_hand_is_noted(batch, witcap):
     first, second = rows_of("out.csv")
     assert (first["chosen_caption"], first["chosen_language"]) == ("", "en")
     assert "without the picture" not in first["notes"] and "gone.png" in second["notes"]
-    assert "Kalo" in second["suggestion_1"]  and "tower" in second["suggestion_1"]
+    assert "Kalo" in second["suggestion_1"] and "tower" in second["suggestion_1"]
     assert batch(rows="out.csv", to="again.csv").status == 0
     assert [key for key in rows_of("again.csv")[0] if "chosen_c" in key] == ["chosen_caption"]
 

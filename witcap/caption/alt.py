@@ -1,16 +1,17 @@
 """Suggesting alt text: describe the picture several times, take out names, check and rerank."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
-from witcap.caption.evidence import FigureEvidence
+from witcap.caption import cautious
+from witcap.caption.evidence import FigureEvidence, Scored
 from witcap.caption.neighbours import Retrieved
 from witcap.caption.pipeline import Pipeline
 from witcap.caption.strays import can_tell_names, strays, without_strays
-from witcap.caption.suggestions import Suggestions
+from witcap.caption.suggestions import Caption, Suggestions
 from witcap.check.judge import Judge
 from witcap.embed.embedder import Embedder
 from witcap.errors import UsageError, WitcapError
@@ -22,17 +23,24 @@ from witcap.generate.vlm.chat import Answer
 from witcap.generate.vlm.generator import ChatGenerator
 from witcap.generate.vlm.names import SMALL
 from witcap.generate.vlm.openings import with_subject
-from witcap.generate.vlm.wording import as_alt, phrases
+from witcap.generate.vlm.wording import as_alt, phrases, shorter
 from witcap.generate.wording import distinct, polished
 from witcap.images.file import ImageFile
 from witcap.index.search import Index
 from witcap.index.starter import find_index
 from witcap.rank.alt import rank_alts
-from witcap.store.checkpoint import SHIPPED_CHECKER, SHIPPED_EMBEDDER
+from witcap.store.checkpoint import (
+    SHIPPED_CHECKER,
+    SHIPPED_CRITIC,
+    SHIPPED_EMBEDDER,
+    SHIPPED_GENERATORS,
+    Checkpoint,
+)
 from witcap.text.language import ENGLISH, figure_language
-from witcap.text.words import content_words
+from witcap.text.words import content_words, gist
 from witcap.wiki.client.cached import Client
 
+_WRITERS = (*SHIPPED_GENERATORS, "reranker", SHIPPED_CRITIC)
 _IN_ENGLISH = (
     "The article isn't English ({}), and this model wrote nothing usable in its language. A larger "
     "one, named as vlm:MODEL or api:MODEL, may."
@@ -60,6 +68,10 @@ class AltPipeline:
             embedder if isinstance(embedder, Embedder) else Embedder.find(embedder, where)
         )
         self._open_index = lambda: Index(find_index(index, device), device)
+        self._is_small = all(generator.is_small for generator in self.generators)
+        self._writer: Callable[[], Pipeline] = cache(
+            lambda: Pipeline(entailment=entailment, device=device, client=self.client)
+        )
 
     @classmethod
     def beside(cls, captioner: Pipeline) -> Self:
@@ -68,6 +80,7 @@ class AltPipeline:
         names = [chat.name for chat in captioner.chats] or [SMALL]
         describer = cls(names, embedder, device=embedder.device.type, client=captioner.client)
         describer._open_index, describer.judge = lambda: captioner.index, captioner.judge
+        describer._writer = lambda: captioner
         return describer
 
     @cached_property
@@ -78,7 +91,8 @@ class AltPipeline:
     def key(self) -> object:
         """All that its results depend on, besides the index."""
         chats = [(chat.name, chat.model.key) for chat in self.generators]
-        return self.embedder.key, chats, self.judge.key
+        writers = [Checkpoint.shipped(name).digest() for name in _WRITERS * self._is_small]
+        return self.embedder.key, chats, writers, self.judge.key
 
     def alt_figure(
         self, figure: Figure, *, count: int = 3, without: Collection[str] = ()
@@ -92,36 +106,59 @@ class AltPipeline:
         neighbours = self._neighbours(figure, image) if self.retrieves(without) else []
         backbone, nearby = self.embedder.backbone, [n.text for n in neighbours]
         own, judge = figure_language(figure), self.judge.unless(without)
+        evidence = FigureEvidence(context, image, own, self.embedder, judge)
+        leads = cautious.subjects(self._writer, figure, evidence, without) if self._is_small else []
         for language, generators in self._attempts(own):
-            evidence = FigureEvidence(context, image, language, self.embedder, judge)
+            evidence = replace(evidence, language=language)
             answers = [
                 (generator.name, answer)
                 for generator in generators
                 for answer in generator.describe(context, image, backbone, nearby)
             ]
-            offered = distinct(
-                Candidate(text, source, 0.0)
-                for source, answer in answers
-                for text in _wordings(answer, evidence)
-                if not {*content_words(text)} <= {*content_words(figure.caption)}
-            )
-            judged = evidence.judged([(candidate, {}) for candidate in offered])
-            if offered := [
-                c for c, j in zip(offered, judged, strict=True) if j.verdict != "conflict"
-            ]:
+            if seen := self._ranked(answers, evidence, figure.caption, count, not leads):
                 break
-        else:
+        if leads and language == own:
+            leads = [*cautious.joined(leads[0], seen, evidence), *leads]
+        alts = _fit(leads, replace(evidence, language=own), figure.caption)
+        said = {gist(alt.text) for alt in alts}
+        alts += [alt for alt in _fit(seen, evidence, "") if gist(alt.text) not in said]
+        if not (alts := alts[:count]):
             raise WitcapError(f"{name}: the model wrote no usable alt text; try another model")
-        texts, said = [c.text for c in offered], [answer.text for _, answer in answers]
-        ranked = rank_alts(texts, said, context, figure.caption, self.embedder, image, count)
-        judged = evidence.judged([(offered[one.number], one.parts) for one in ranked])
-        alts = [replace(alt, kind=None) for alt in judged]
         notes = [*figure.notes, *evidence.notes]
-        if language != own:
+        if any(alt.language != own for alt in alts):
             notes.append(_IN_ENGLISH.format(own))
-        if not can_tell_names(alts[0].text, language):
+        if not (leads or can_tell_names(alts[0].text, language)):
             notes.append(_UNSEEN_NAMES.format(language))
         return Suggestions(figure.image_name, alts, neighbours, [], notes)
+
+    def _ranked(
+        self,
+        answers: Sequence[tuple[str, Answer]],
+        given: FigureEvidence,
+        caption: str,
+        count: int,
+        may_guess: bool,
+    ) -> list[Scored]:
+        """A small model's guesses are offered only for want of anything surer."""
+        said = [answer.text for _, answer in answers]
+        offered = distinct(
+            Candidate(cut, source, 0.0)
+            for source, answer in answers
+            for text in _wordings(answer, given)
+            for cut in (shorter(text) if self._is_small else [text])
+            if not _repeats(cut, caption)
+        )
+        sure = cautious.sure(offered, said, given) if self._is_small else []
+        if sure or not may_guess:
+            offered = sure
+        else:
+            judged = given.judged([(candidate, {}) for candidate in offered])
+            offered = [c for c, j in zip(offered, judged, strict=True) if j.verdict != "conflict"]
+        if not (offered and given.image):
+            return []
+        texts = [candidate.text for candidate in offered]
+        ranked = rank_alts(texts, said, given.context, caption, self.embedder, given.image, count)
+        return [(offered[one.number], one.parts) for one in ranked]
 
     def load(self) -> None:
         """The local models, now and not at the first image."""
@@ -129,7 +166,7 @@ class AltPipeline:
             generator.model.load()
 
     def retrieves(self, without: Collection[str]) -> bool:
-        return "retrieval" not in without and not all(g.is_small for g in self.generators)
+        return "retrieval" not in without and not self._is_small
 
     def _attempts(self, language: str) -> Iterator[tuple[str, list[ChatGenerator]]]:
         """A model that the context only confuses is then asked as the small one is."""
@@ -140,6 +177,15 @@ class AltPipeline:
 
     def _neighbours(self, figure: Figure, image: ImageFile) -> list[Neighbour]:
         return Retrieved.of(self.index, figure, figure.context, image, [figure.alt_text]).neighbours
+
+
+def _fit(scored: Sequence[Scored], given: FigureEvidence, caption: str) -> list[Caption]:
+    judged = given.judged([one for one in scored if not _repeats(one[0].text, caption)])
+    return [replace(alt, kind=None) for alt in judged if alt.verdict != "conflict"]
+
+
+def _repeats(text: str, caption: str) -> bool:
+    return {*content_words(text)} <= {*content_words(caption)}
 
 
 def _wordings(answer: Answer, given: FigureEvidence) -> list[str]:

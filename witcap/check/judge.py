@@ -67,6 +67,13 @@ class Judge:
                     claims[text] = judged.phrases(spans[text])
         return [_joined(text, [*wrong[text], *seen[text], *claims[text]]) for text in captions]
 
+    def doubts(self, captions: Sequence[str], evidence: Evidence) -> list[float]:
+        """The chance that the evidence contradicts each. Without a model there is none."""
+        if not (captions and (premise := evidence.premise(*captions)) and (model := self._model())):
+            return [0.0] * len(captions)
+        questions = ([(premise, batch)] for batch in batched(captions, _CAPTIONS_AT_ONCE))
+        return [reading.chances[2] for one in questions for reading in model.read(one)]
+
     def _model(self) -> "Model | None":
         """One that the user named must load. Without the default one, the rules still work."""
         if self._name and not (self._loaded or self.shortfall):

@@ -50,4 +50,6 @@ def export(path: Path, kind: str, output: Path | None, table: options.Table) -> 
             except PermissionError:
                 fail(f"{sidecar.path}: it can't be written; check its folder's permissions")
         summary = f"Sidecars written: {written}." + f" {sidecars.HELD[kind]}: {held}." * bool(held)
+        if not written:
+            summary += " If the images aren't beside the sheet, give --image-folder."
     terminal.finish(summary, rows.failures)

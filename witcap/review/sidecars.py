@@ -48,7 +48,7 @@ def sidecars(
             by_image[Path(os.path.normpath(named.location))].append(one)
         else:
             what = named.name if named else "its image"
-            fail(f"{one.place}: {what} isn't at hand, so nothing can lie beside it")
+            fail(f"{one.place}: {what} isn't at hand; give the folder that holds it")
     stems = cache(_stems)
     for image, own in by_image.items():
         path = _place(image, kind, stems(image.parent)[image.stem.casefold()] > 1)

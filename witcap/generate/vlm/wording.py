@@ -44,6 +44,10 @@ _ADDITION = re.compile(
     | (?<!ed)(?<!ing)(?<!along)\ (?=with\ )"""
 )
 _PLACE = re.compile(r"(?<!ed)(?<!\bis)(?<!\bare)\ (?=(?:on|in|at|next to|near) (?:an?|the|front) )")
+_DETAIL = re.compile(
+    r"""(?x) (?<!ed)(?<!ing)(?<!,)
+    \ (?=(?:on|in|at|next\ to|near|under|against|behind|beside|with)\ )"""
+)
 _VISIBLE = re.compile(
     r" (?:(?:is|are) (?:shown|visible)\b(?= in|,|$)|(?:in|of) th(?:e|is) (?:image|photo)$)"
 )
@@ -75,6 +79,12 @@ def phrases(answer: Answer) -> list[str]:
         cuts = cuts or beginnings(text, _PLACE)[:-1]
     whole = (cut for cut in cuts if is_whole(cut, is_sentence=cut.endswith(_PRONOUNS)))
     return [_closed(cut) for cut in whole if not _LEFT_OPEN.search(cut)]
+
+
+def shorter(phrase: str) -> list[str]:
+    """It and its beginnings, up to each word of place."""
+    cuts = beginnings(phrase, _DETAIL)
+    return [cut for cut in cuts if cut == phrase or (is_whole(cut) and len(cut.split()) > 1)]
 
 
 def as_alt(phrase: str) -> str:

@@ -1,0 +1,88 @@
+"""Alt text with a small vision model, which often errs: the record's subject, and what is sure.
+
+The limits were chosen on 120 model-labelled figures.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from witcap.caption.evidence import FigureEvidence, Scored
+from witcap.caption.pipeline import Pipeline
+from witcap.caption.strays import strays
+from witcap.errors import WitcapError
+from witcap.figure import Figure
+from witcap.generate.interface import Candidate
+from witcap.generate.vlm.openings import ONE_REGION
+from witcap.generate.vlm.wording import as_alt
+from witcap.text.clauses import without_full_stop
+from witcap.text.file_wording import file_wording
+from witcap.text.language import ENGLISH
+from witcap.text.words import stems
+
+_AGREEING = 2 / 3  # of the answers, for each word that the record lacks
+_DOUBTED = 0.25  # the checker's chance of a conflict
+_CLEAR_MATCH = 0.1  # with the picture; a description with less must still beat the subject's
+_BARE_WORDS, _SOME_MATCH = 3, 0.05  # a name alone tells so little that less will do
+_SUBJECT_CHARACTERS, _SUBJECTS, _FIRSTS_LEAD = 110, 3, 0.015
+
+
+def subjects(
+    writer: Callable[[], Pipeline], figure: Figure, given: FigureEvidence, without: Collection[str]
+) -> list[Scored]:
+    """Captions from the record alone, which the checker supports and the critic would publish."""
+    if not (given.context.file_description or file_wording(given.context)):
+        return []
+    try:
+        bare, withheld = replace(figure, caption=""), [*without, "text", "retrieval"]
+        (result,) = writer().caption_figures([bare], without=withheld)
+    except WitcapError as error:
+        if error.ends_batch:
+            raise
+        return []
+    found = [
+        Candidate(as_alt(c.text) if c.language == ENGLISH else c.text, c.generator, 0.0)
+        for c in result.captions
+        if c.language == given.language and len(c.text) <= _SUBJECT_CHARACTERS and not c.weak
+        if c.language != ENGLISH or (c.verdict == "supported" and not strays(c.text, given.words))
+    ][:_SUBJECTS]
+    matches = _matches([one.text for one in found], given)
+    order = sorted(range(len(found)), key=lambda n: -matches[n] - _FIRSTS_LEAD * (n == 0))
+    return [(found[n], {"image": matches[n]}) for n in order]
+
+
+def sure(
+    offered: Sequence[Candidate], answers: Sequence[str], given: FigureEvidence
+) -> list[Candidate]:
+    """Those that the answers agree on, and the checker doesn't doubt."""
+    said, recorded = [*map(stems, answers)], {s for p in given.words.record for s in p.stems}
+
+    def is_agreed(text: str) -> bool:
+        counts = (sum(word in answer for answer in said) for word in stems(text) - recorded)
+        return all(count >= _AGREEING * len(said) for count in counts)
+
+    # The answers were all made to open so, and then name any colour.
+    agreed = [c for c in offered if is_agreed(c.text) and as_alt(ONE_REGION) not in c.text]
+    doubts = given.judge.doubts([one.text for one in agreed], given.words)
+    return [one for one, doubt in zip(agreed, doubts, strict=True) if doubt < _DOUBTED]
+
+
+def joined(subject: Scored, seen: Sequence[Scored], given: FigureEvidence) -> list[Scored]:
+    """`Holm Mill: stone building by a river`, if a description adds something and fits well."""
+    lead, matches = subject[0].text, _matches([one.text for one, _ in seen], given)
+    is_bare = len(stems(lead)) <= _BARE_WORDS
+    least = _SOME_MATCH if is_bare else min(_CLEAR_MATCH, subject[1]["image"])
+    for (one, parts), match in zip(seen, matches, strict=True):
+        if match >= least and len(stems(one.text) - stems(lead)) > (not is_bare):
+            is_a_name = one.text.split()[0] in lead.split()[1:]
+            rest = one.text if is_a_name else one.text[0].lower() + one.text[1:]
+            is_whole = stems(lead) <= stems(one.text)
+            text = one.text if is_whole else f"{without_full_stop(lead)}: {rest}"
+            return [(replace(one, text=text), parts)]
+    return []
+
+
+def _matches(texts: Sequence[str], given: FigureEvidence) -> list[float]:
+    if not (texts and given.image):
+        return [0.0] * len(texts)
+    matches = given.embedder.captions(texts) @ given.embedder.images([given.image])[0]
+    return [round(match, 4) for match in matches.tolist()]
