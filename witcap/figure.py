@@ -148,6 +148,7 @@ class Catalogued:
     title: str = ""  # with its place, as its description opens
     commons_id: str = ""  # such as `M1004`
     housekeeping: tuple[str, ...] = ()  # the cataloguer's notes, which were left out
+    is_bare: bool = False  # it has no description besides its other fields
 
 
 @dataclass(frozen=True)
@@ -178,6 +179,13 @@ class Figure:
         # Beside a catalogue's title, a file's name adds only a scanner's numbers.
         is_titled = self.catalogued and self.catalogued.title and "description" not in without
         return self.context.without([*listed(without), *["file-name"] * bool(is_titled)])
+
+    def with_record(self, own: Context) -> "Figure":
+        """Its file's own fills the gaps, and follows a catalogue's bare title."""
+        context, more = self.context.over(own), own.file_description
+        if self.catalogued and self.catalogued.is_bare and more not in context.file_description:
+            context = replace(context, file_description=f"{context.file_description}\n{more}")
+        return replace(self, context=context)
 
     @property
     def article(self) -> str:

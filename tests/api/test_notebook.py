@@ -93,7 +93,11 @@ def test_vectors_put_an_image_nearest_its_caption(ranker):
 
 def test_a_frame_comes_back_with_its_own_rows_and_columns(captioner, capsys):
     frame = pandas.DataFrame(
-        {"Scan": [opened(), "lost.png", BLUE], "Title": ["Kalo", None, np.nan], "notes": [1, 2, 3]},
+        {
+            "Scan": [opened(), "lost.png", BLUE],
+            "Article": ["Kalo", None, np.nan],
+            "notes": [1, 2, 3],
+        },
         index=[7, 7, 9],
     )
     results = captioner.caption_all(frame, count=2, columns={"image": "Scan"})

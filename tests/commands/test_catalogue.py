@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 import toy
 
-from witcap import Sources
+from witcap import Context, Sources
+from witcap.batch.house_style import HouseStyle
+from witcap.caption.suggestions import Caption, Suggestions
+from witcap.sources.columns import Columns
 from witcap.text.description import description_sentences
 
 SHEET = """File,Title,Photographer,Date,Place,Medium,Subject 1,Subject 2,Description,Abstract,Accession
@@ -72,8 +75,8 @@ def test_suggestions_are_in_the_sheets_own_language(batch):
         ["nl", f"{title}, 1931", title, None],
         ["nl", "Anna Berg (1901-1980)", "Anna Berg", None],
     ]
-    assert batch("--language", "en").status == 0
-    assert rows_of("out.csv")[0]["chosen_language"] == "en"
+    assert batch("--language", "en", rows="out.csv", to="again.csv").status == 0
+    assert rows_of("again.csv")[0]["chosen_language"] == "en"
 
 
 def test_a_template_adds_fixed_words_and_the_rows_cells(batch, caption):
@@ -97,3 +100,34 @@ def test_real_catalogues(shared, name, language, creator):
     assert {figure.catalogued.language for figure in figures} == {language}
     assert creator in figures[0].context.file_creator
     assert all(f.catalogued.title in f.context.file_description != "" for f in figures)
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ("{caption} ({Place}, {Date})", "A mill (1910)"),
+        ("{caption} ({Place})", "A mill"),
+        ("{caption}. {Place}, {Date}", "A mill. 1910"),
+        ("{caption}. Harlan Museum, box {Place}", "A mill. Harlan Museum"),
+        ("{caption}. Photo: {Place}", "A mill"),
+    ],
+)
+def test_an_empty_cell_leaves_no_gap(template, text):
+    result = Suggestions("", [Caption("A mill", 0, "", [], {})], [])
+    styled = HouseStyle(template, Columns.of(["Place", "Date"], {})).applied(result, ["", "1910"])
+    assert styled.captions[0].text == text
+
+
+def test_a_foreign_name_doesnt_change_a_sheets_language():
+    Path("s.csv").write_text(
+        "Title,Location\nBig Ben,#N/A\nRio de Janeiro,\nSanta Maria del Fiore,\n"
+    )
+    assert [figure.catalogued.language for figure in Sources(["s.csv"]).figures()] == 3 * ["en"]
+
+
+def test_a_files_own_description_follows_a_bare_title():
+    own = Context(file_description="Two men on a bridge")
+    Path("s.csv").write_text("Title,Description\nHolm Mill,\nHolm Mill,A weir\n")
+    bare, described = (f.with_record(own).with_record(own) for f in Sources(["s.csv"]).figures())
+    assert bare.context.file_description == "English: Holm Mill\nTwo men on a bridge"
+    assert described.context.file_description == "English: Holm Mill\nA weir"

@@ -121,6 +121,15 @@ def test_a_folders_sheet_finds_its_images_from_anywhere(witcap, tiny):
     assert Path("scans/a.txt").read_text() == "A weir\n"
 
 
+def test_a_caption_never_goes_to_another_folders_picture_of_that_name(witcap):
+    Path("box1").mkdir()
+    for name in ("box1/001.jpg", "-2.jpg"):
+        shutil.copy("a.jpg", name)
+    rows = [r"D:\box2\001.jpg", "A church"], [r"D:\box1\001.jpg", "A mill"], ["'-2.jpg", "A weir"]
+    assert "1 row failed" in witcap("export", sheet(*rows), "--to", "txt").err
+    assert [Path(n).read_text() for n in ("box1/001.txt", "-2.txt")] == ["A mill\n", "A weir\n"]
+
+
 def test_wrong_calls(witcap):
     witcap("export", sheet(["a.jpg", ""]), "--to", "txt").assert_error("no row")
     witcap("export", "s.csv", "--to", "xmp", "--output", "a").assert_error("beside", status=2)

@@ -44,7 +44,7 @@ def test_captions_come_back_beside_the_sheets_own_cells(witcap, tiny, name):
     result = witcap(
         "caption", "--batch", "in.xlsx", "--output", name, "-n", 2, *tiny.caption_options
     )
-    assert result.status == 1 and result.err.count("Not used: “Box”, “Notes”.") == 1
+    assert result.status == 0 and result.err.count("Not used: “Box”, “Notes”.") == 1
     title, header, good, blank, lost = cells(name)
     assert title[0] == "The Kalo collection" and not any(blank) and header[:6] == ROWS[1]
     formula = "'=cracked" if name.endswith("sv") else "=cracked"
@@ -53,7 +53,7 @@ def test_captions_come_back_beside_the_sheets_own_cells(witcap, tiny, name):
     good, lost = (dict(zip(header, row, strict=True)) for row in (good, lost))
     assert "tower" in good["suggestion_1"] and good["verdict_2"] in ("supported", "unverified")
     assert good["evidence_1"] and "witcap_notes" in good and not good["error"]
-    assert "lost.png" in lost["error"] and not lost["suggestion_1"]
+    assert "lost.png" in lost["witcap_notes"] and lost["suggestion_1"]
 
 
 def test_checks_come_back_with_their_evidence_and_no_formula(witcap, tiny):
@@ -79,7 +79,7 @@ def test_the_outputs_name_chooses_its_format(witcap, tiny):
 def test_a_folder_gives_a_table_too(witcap, tiny):
     witcap("caption", "--batch", ".", "--output", "out.csv", *tiny.caption_options)
     header, *rows = cells("out.csv")
-    assert header[:4] == ["image", "page_title", "caption", "suggestion_1"]
+    assert header[:4] == ["image", "page_title", "caption", "chosen_caption"]
     assert [row[0] for row in rows] == ["tower.png", "lost.png"]
 
 

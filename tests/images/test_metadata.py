@@ -95,6 +95,9 @@ def test_a_cameras_own_words_are_no_description(text):
     [
         "Oslo",
         "Ede",
+        "P-51 Mustang",
+        "Sam 1952",
+        "Shot by Kodak photographer Ann Berg",
         "A man holding a digital camera at Holm Mill",
         "MAN WITH A DIGITAL CAMERA",
         "Der Hafen von Kiel im Winter",

@@ -93,12 +93,12 @@ TEXT = st.text(st.sampled_from('ab é",;\t\n\r|='), max_size=12)
     st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=5),
     st.sampled_from(",\t;"),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    st.permutations(["image", "caption", "title"]),
+    st.permutations(["image", "caption", "article"]),
 )
 def test_whatever_a_csv_writer_wrote_is_read_back(rows, delimiter, quoting, headers):
     writer = csv.DictWriter(text := io.StringIO(), headers, delimiter=delimiter, quoting=quoting)
     writer.writeheader()
-    writer.writerows({"image": "a.jpg", "caption": one, "title": two} for one, two in rows)
+    writer.writerows({"image": "a.jpg", "caption": one, "article": two} for one, two in rows)
     assert [(f.caption, f.context.page_title) for f in read("rows.csv", text.getvalue())] == [
         (" ".join(one.split()), two.replace("\r\n", "\n").strip()) for one, two in rows
     ]
@@ -138,7 +138,7 @@ HEADERS = {
 def test_recognises_a_catalogues_headers_and_says_how(header, noted):
     (figure,) = read("rows.csv", f"{header},Box\nweir.tif,Weirs,The weir in flood,1903,A. Roe,12\n")
     assert figure.context == Context(
-        "Weirs", "", "", "", "weir.tif", "The weir in flood", "1903", "A. Roe"
+        "Weirs", "", "", "", "weir.tif", "English: Weirs\nThe weir in flood", "1903", "A. Roe"
     )
     first, second, *_ = header.split(",")
     (note,) = noted
@@ -237,7 +237,7 @@ def test_candidates_come_from_a_tables_caption_column(monkeypatch):
     monkeypatch.setattr("sys.stdin", piped)
     for name in ("pool.csv", "bare.csv", "pool.xlsx", "-"):
         assert [line.text for line in read_candidates(name)] == ["An owl", "A vole; small"]
-    Path("unknown.csv").write_text("n,Legende\n1,An owl\n")
+    Path("unknown.csv").write_text("n,Words\n1,An owl\n")
     with pytest.raises(WitcapError, match="no header"):
         read_candidates("unknown.csv")
 

@@ -15,8 +15,8 @@ from witcap.text.housekeeping import is_housekeeping
         ("Gogh, Vincent van, 1853-1890", "Vincent van Gogh"),
         ("[Holm Mill from the weir] [graphic]", "Holm Mill from the weir"),
         ("Holm Mill / photo by Berg.", "Holm Mill"),
-        *((same, same) for same in ("Paris, France", "Melbourne, Victoria, 1921-1955", "Washington, D.C.", "Holm Mill, Kalo, 1921-1955", "Dam, Amsterdam, 1900-1950", "Holm Mill / Holms mølle")),
-        *((none, "") for none in ("[Untitled]", "Zonder titel", "IMG_0042", "1931")),
+        *((same, same) for same in ("Paris, France", "Melbourne, Victoria, 1921-1955", "Washington, D.C.", "Holm Mill, Kalo, 1921-1955", "Dam, Amsterdam, 1900-1950", "Holm Mill / Holms mølle", "Holm Mill / seen from the north.", "Amsterdam, Damrak, ca. 1900", "Berlin, Alexanderplatz, 1920-1939", "Christmas, John Smith", "東京駅1914年", "A380", "B-17", f"X, {90 * '東'}!")),
+        *((none, "") for none in ("[Untitled]", "Zonder titel", "IMG_0042", "scan0042.tif")),
     ],
 )  # fmt: skip
 def test_titles(written, title):
@@ -29,7 +29,7 @@ def test_titles(written, title):
         ("Gottlieb, William P., 1917-2006, photographer", "William P. Gottlieb"),
         ("García Lorca, Federico; Woolf, Virginia", "Federico García Lorca; Virginia Woolf"),
         ("Berg, Anna (etser), Meer, Jan van der (drukker)", "Anna Berg (etser); Jan van der Meer (drukker)"),
-        *((same, same) for same in ("Ann Berg, Tom Holm", "Smith, Elder & Co.", "NASA, Houston", "Harlan Museum, Kalo", "Kodak, Inc.")),
+        *((same, same) for same in ("Ann Berg, Tom Holm", "Smith, Elder & Co.", "NASA, Houston", "Harlan Museum, Kalo", "Kodak, Inc.", "Nadar, Paris", "Unknown, American")),
     ],
 )  # fmt: skip
 def test_creators(written, names):
@@ -38,7 +38,7 @@ def test_creators(written, names):
 
 def test_places_and_media():
     assert headings.places("Norway--Troms--Tromsø") == ["Tromsø", "Troms", "Norway"]
-    assert headings.places("Box 12, shelf 3") == []
+    assert headings.places("Box 12, shelf 3") == headings.places("Reading Room") == []
     assert headings.medium("1 print : lithograph ; 30 x 40 cm.") == "lithograph"
     assert headings.medium("StillImage") == ""
 

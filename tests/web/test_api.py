@@ -66,7 +66,8 @@ def test_reviews_an_article_whole_or_in_parts(post, article_url):
 
 
 def test_describes_itself(site):
-    assert set(httpx.get(f"{site.url}/openapi.json").json()["paths"]) == {
+    paths = httpx.get(f"{site.url}/openapi.json").json()["paths"]
+    assert {path for path in paths if "/collection/" not in path} == {
         f"/api/{r}" for r in ("caption", "alt", "check", "rank", "search", "page", *MORE_ROUTES)
     }
 

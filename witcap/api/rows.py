@@ -119,8 +119,10 @@ def _figure(item: Any, context: AnyContext, client: Client, without: Collection[
 
 def _named(item: Any) -> ImageRef | None:
     """What a row that can't be read is known by."""
+    if isinstance(item, Figure):
+        return item.image
     image = item.image if isinstance(item, _Fields) else item
-    return image_of(image) if isinstance(image, str | os.PathLike) else getattr(item, "image", None)
+    return image_of(image) if isinstance(image, str | os.PathLike) else None
 
 
 def _is_record(item: Any) -> bool:

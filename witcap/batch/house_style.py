@@ -15,13 +15,22 @@ from witcap.text.words import one_line
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
 _CAPTION = "caption"
+_OWN, _FILLED, _EMPTY = "\1", "\2", "\3"  # these stand for the caption and the cells
+# An empty cell takes with it its label, such as `box` or `Photo:`, its separator and its brackets.
+_LABEL = r"(?:\b[a-z]+\.? |\b\w+: )?"
+_GAPS = (
+    (rf" ?[,;/|–—-] ?{_LABEL}{_EMPTY}", ""),
+    (rf"(^|[(\[]|\. ){_LABEL}{_EMPTY} ?[,.;:/|–—-]? ?", r"\1"),
+    (rf" ?{_LABEL}{_EMPTY}| ?(?:\(\)|\[\])", ""),
+    (r"\. $", ""),
+)
 
 
 class HouseStyle:
     def __init__(self, template: str, columns: Columns | None = None) -> None:
         self._parts = _FIELD.split(template)  # fixed words and fields, in turn
         fields = [name.strip() for name in self._parts[1::2]]
-        if fields.count(_CAPTION) != 1 or re.search("[{}]", "".join(self._parts[::2])):
+        if fields.count(_CAPTION) != 1 or re.search("[{}\1-\3]", "".join(self._parts[::2])):
             raise UsageError(
                 f"{template}: a template needs {{caption}} once, and other braces only around a "
                 "column's header"
@@ -40,12 +49,16 @@ class HouseStyle:
         """A verdict stays that of the caption's own words."""
         from witcap.wiki.read.record_markup import record_text  # slow to import
 
-        parts = [*self._parts]
-        for number, place in self._columns.items():
-            parts[number] = one_line(record_text(text_of(cells[place]) if cells[place:] else ""))
-        for number in (number for number in self._columns if not parts[number]):
-            _close_gap(parts, number)
-        before, after = "".join(parts[: self._place]), "".join(parts[self._place + 1 :])
+        values = {
+            number: one_line(record_text(text_of(cells[place]) if cells[place:] else ""))
+            for number, place in self._columns.items()
+        }
+        marks = {n: _FILLED if text else _EMPTY for n, text in values.items()} | {self._place: _OWN}
+        form = "".join(marks.get(number, part) for number, part in enumerate(self._parts))
+        for pattern, replacement in _GAPS if _EMPTY in form else ():
+            form = re.sub(pattern, replacement, form)
+        texts = filter(None, values.values())
+        before, after = (re.sub(_FILLED, lambda _: next(texts), half) for half in form.split(_OWN))
         result = replace(result, captions=[_between(before, c, after) for c in result.captions])
         return result.within_commons_limit() if self._is_for_commons else result
 
@@ -55,17 +68,6 @@ class HouseStyle:
         rows = (record.cells for record in table.records()) if table else repeat(())
         for result, cells in zip(results, rows, strict=False):
             yield result if isinstance(result, BadRow) else self.applied(result, cells)
-
-
-def _close_gap(parts: list[str], empty: int) -> None:
-    """An empty cell takes its brackets or its separator with it."""
-    before, after = parts[empty - 1], parts[empty + 1]
-    if before.endswith(("(", "[")) and after.startswith((")", "]")):
-        parts[empty - 1], parts[empty + 1] = before[:-1].rstrip(), after[1:]
-    elif any(parts[:empty]):
-        parts[empty - 1] = before.rstrip(" ,;:/|–—-")
-    else:
-        parts[empty + 1] = after.lstrip(" ,.;:/|–—-")
 
 
 def _between(before: str, caption: Caption, after: str) -> Caption:

@@ -108,12 +108,13 @@ class AltPipeline:
         own, judge = figure_language(figure), self.judge.unless(without)
         evidence = FigureEvidence(context, image, own, self.embedder, judge)
         leads = cautious.subjects(self._writer, figure, evidence, without) if self._is_small else []
+        subject = leads[0][0].text if leads and own == ENGLISH else ""
         for language, generators in self._attempts(own):
             evidence = replace(evidence, language=language)
             answers = [
                 (generator.name, answer)
                 for generator in generators
-                for answer in generator.describe(context, image, backbone, nearby)
+                for answer in generator.describe(context, image, backbone, nearby, subject)
             ]
             if seen := self._ranked(answers, evidence, figure.caption, count, not leads):
                 break

@@ -12,7 +12,6 @@ from witcap.caption.strays import strays
 from witcap.errors import WitcapError
 from witcap.figure import Figure
 from witcap.generate.interface import Candidate
-from witcap.generate.vlm.openings import ONE_REGION
 from witcap.generate.vlm.wording import as_alt
 from witcap.text.clauses import without_full_stop
 from witcap.text.file_wording import file_wording
@@ -60,8 +59,7 @@ def sure(
         counts = (sum(word in answer for answer in said) for word in stems(text) - recorded)
         return all(count >= _AGREEING * len(said) for count in counts)
 
-    # The answers were all made to open so, and then name any colour.
-    agreed = [c for c in offered if is_agreed(c.text) and as_alt(ONE_REGION) not in c.text]
+    agreed = [one for one in offered if is_agreed(one.text)]
     doubts = given.judge.doubts([one.text for one in agreed], given.words)
     return [one for one, doubt in zip(agreed, doubts, strict=True) if doubt < _DOUBTED]
 

@@ -27,7 +27,7 @@ from witcap.sources import tables
 from witcap.sources.choices import Choices
 from witcap.sources.listing import IMAGE_SUFFIXES, is_file, list_folder
 from witcap.sources.read import Sources
-from witcap.sources.table_rows import Images
+from witcap.sources.table_rows import read_table
 from witcap.sources.tables import Table
 from witcap.store.files import work_folder
 from witcap.text.language import figure_language, wanted_language
@@ -84,15 +84,21 @@ class Collection:
         path.write_bytes(data)
 
     @cached_property
-    def sources(self) -> Sources:
-        """Its category's table, its sheet, or else a table of its pictures."""
-        columns, language = self.get("settings", "columns", {}), self.get("settings", "language")
-        given = Sources([], "all", columns=columns, image_folder=self.files, assumed=language)
-        if grid := self.get("settings", "grid"):
-            return replace(given, fetched=tables.table_of(self.name, grid), quiet=True)
-        if sheet := self.get("settings", "sheet") or self._sheet(columns):
-            return replace(given, names=[self.files / sheet], quiet=True)
-        return replace(given, fetched=tables.table_of(self.name, self._pictures()), quiet=True)
+    def sheet(self) -> Path | None:
+        """The one that was given, or else the widest that names one of its pictures."""
+        if name := self.get("settings", "sheet"):
+            return self.files / name
+        widths = {}
+        for path in list_folder(self.files).files:
+            with suppress(WitcapError):
+                is_a_sheet = path.suffix.lower() in tables.SUFFIXES
+                table = tables.find_table(path, self._choices()) if is_a_sheet else None
+                rows = self._read(table, path.parent) if table else ()
+                if table and any(
+                    isinstance(r, Figure) and r.image and r.image.location for r in rows
+                ):
+                    widths[path] = len(table.columns.headers)
+        return max(widths, key=widths.__getitem__, default=None)
 
     @property
     def name(self) -> str:
@@ -100,9 +106,12 @@ class Collection:
 
     @cached_property
     def table(self) -> Table:
-        if not (table := self.sources.table()):
-            raise WitcapError(f"{self.name}: {tables.NO_HEADER}")
-        return table
+        """Its category's, its sheet's, or else one of its pictures."""
+        if not self.sheet:
+            return tables.table_of(self.name, self.get("settings", "grid") or self._pictures())
+        if not (table := tables.find_table(self.sheet, self._choices())):
+            raise WitcapError(f"{self.sheet}: {tables.NO_HEADER}")
+        return table.explained(self._choices())
 
     @cached_property
     def cells(self) -> list[Sequence[Any]]:
@@ -110,9 +119,7 @@ class Collection:
 
     @cached_property
     def rows(self) -> list[Row]:
-        images = Images(self.files, Choices(image_folder=self.files, quiet=True))
-        rows = self.sources.rows(with_pixels=False)
-        return [self._confined(row, images) if isinstance(row, Figure) else row for row in rows]
+        return [*self._read(self.table, self.sheet.parent if self.sheet else self.files)]
 
     def cell(self, number: int, header: str) -> str:
         return cell_at(self.cells[number], self.table.columns.place_of(header))
@@ -120,7 +127,8 @@ class Collection:
     def language(self, number: int) -> str:
         """That its caption is wanted in."""
         row = self.rows[number]
-        own = row.language or figure_language(row) if isinstance(row, Figure) else ""
+        asked = self.get("settings", "language")
+        own = row.language or asked or figure_language(row) if isinstance(row, Figure) else asked
         return wanted_language(self.cell(number, "chosen_language")) or own
 
     def choices(self) -> list[str]:
@@ -139,42 +147,40 @@ class Collection:
         own = Context(**self.get("records", path.relative_to(self.files).as_posix(), {}))
         figure = with_embedded_record(figure, Client(offline=True))
         image = ImageRef(figure.image_name, "", path.read_bytes())
-        return replace(figure, image=image, context=figure.context.over(own))
+        return replace(figure.with_record(own), image=image)
 
-    def _confined(self, figure: Figure, images: Images) -> Figure:
+    def _choices(self, folder: Path | None = None) -> Choices:
+        columns = self.get("settings", "columns", {})
+        return Choices(columns=columns, image_folder=folder, quiet=True, confined_to=self.files)
+
+    def _read(self, table: Table, folder: Path) -> Iterator[Row]:
         """A sheet may name any path on this computer, and only what was uploaded is read."""
-        if not figure.image or is_url(figure.image.location):
-            return figure
-        for image in (figure.image, images.find(PureWindowsPath(figure.image.name).name)):
-            path = Path(os.path.normpath(image.location if image else ""))
-            if path.is_relative_to(self.files) and is_file(path):
-                return replace(figure, image=ImageRef(figure.image.name, str(path)))
-        return replace(figure, image=ImageRef(figure.image.name, ""))
-
-    def _sheet(self, columns: dict[str, list[str]]) -> str:
-        """The one that names images and has the most columns, as a batch's results do."""
-        widths = {}
-        for path in list_folder(self.files).files:
-            with suppress(WitcapError):
-                is_a_sheet = path.suffix.lower() in tables.SUFFIXES
-                table = is_a_sheet and tables.find_table(path, Choices(columns=columns, quiet=True))
-                if table and "image" in table.columns.places:
-                    widths[path.relative_to(self.files).as_posix()] = len(table.columns.headers)
-        return max(widths, key=widths.__getitem__, default="")
+        for row in read_table(table, folder, self._choices(folder)):
+            if isinstance(row, Figure) and row.image and not is_url(row.image.location):
+                path = Path(os.path.normpath(row.image.location))
+                is_here = path.is_relative_to(self.files) and is_file(path)
+                row = replace(row, image=ImageRef(row.image.name, str(path) * is_here))
+            yield row
 
     def _pictures(self) -> list[list[str]]:
-        found = {}
-        for figure in Sources([self.files], "all", quiet=True).figures():
-            name = os.path.relpath(figure.image_name, self.files).replace(os.sep, "/")
-            own = self.described(figure).context
-            found[name] = [
-                name,
-                figure.caption,
-                own.file_description,
-                own.file_date,
-                own.file_creator,
-            ]
-        return [["image", "caption", "description", "date", "creator"], *found.values()]
+        """One whose sidecar can't be read still gets its row."""
+        grid = {}
+        for row in Sources([self.files], "all", quiet=True).rows():
+            image = row.image_name if isinstance(row, Figure) else row.image
+            if Path(image).is_relative_to(self.files) and ".." not in Path(image).parts:
+                figure = row if isinstance(row, Figure) else Figure(ImageRef(image, image))
+                name, own = (
+                    Path(image).relative_to(self.files).as_posix(),
+                    self.described(figure).context,
+                )
+                grid[name] = [
+                    name,
+                    figure.caption,
+                    own.file_description,
+                    own.file_date,
+                    own.file_creator,
+                ]
+        return [["image", "caption", "description", "date", "creator"], *grid.values()]
 
     @contextmanager
     def _database(self) -> Iterator[sqlite_utils.Database]:

@@ -1,13 +1,14 @@
 """What the web page hands over at the end of a collection."""
 
 import io
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
 
 from witcap.errors import WitcapError
-from witcap.figure import Figure
+from witcap.figure import BadRow, Figure
 from witcap.review import quickstatements, sidecars
 from witcap.review.chosen import ChosenCaption
 from witcap.review.collection import Collection
@@ -25,8 +26,10 @@ class Download:
 def download(collection: Collection, kind: str) -> Download:
     """`kind` is `sheet`, or one that `witcap export` takes. Sidecars come in a zip."""
     name, choices, file = collection.name, collection.choices(), io.BytesIO()
-    suffix = Path(name).suffix.lower() if collection.sources.names else ""
-    stem = re.sub(r'[\\/:*?"<>|\s]+', " ", name[: len(name) - len(suffix)])[-80:].strip()
+    suffix = collection.sheet.suffix.lower() if collection.sheet else ""
+    stem = re.sub(r'[\\/:*?"<>|\s]+', " ", collection.sheet.stem if collection.sheet else name)[
+        -80:
+    ].strip()
     languages = [*map(collection.language, range(len(choices)))]
     if kind == "sheet":
         path = Path(f"{stem} captions{suffix if suffix in table_writing.SUFFIXES else '.xlsx'}")
@@ -34,13 +37,17 @@ def download(collection: Collection, kind: str) -> Download:
         cells = [{"chosen_caption": text, "chosen_language": code} for text, code in pairs]
         write_annotated(file, path, collection.table, cells, fills=True)
         return Download(path.name, file.getvalue(), [])
-    rows = enumerate(zip(collection.rows, choices, languages, strict=True), 1)
+    rows = [*enumerate(zip(collection.rows, choices, languages, strict=True), 1)]
     chosen = [
         ChosenCaption(f"Row {number}", row, text, language)
         for number, (row, text, language) in rows
         if text and isinstance(row, Figure)
     ]
-    notes: list[str] = []
+    notes = [
+        f"Row {number} is left out: {row.error.replace(f'{collection.files}{os.sep}', '')}"
+        for number, (row, text, _) in rows
+        if text and isinstance(row, BadRow)
+    ]
     if kind == "quickstatements":
         name, lines = f"{stem}.qs.txt", quickstatements.batch(chosen, notes.append, notes.append)
         count = file.write("".join(lines).encode())

@@ -33,7 +33,7 @@ def write_annotated(
 ) -> None:
     """In the format that `path` ends in. `results` has the new cells of each record.
 
-    With `fills`, a cell whose column the table has already goes into that one.
+    A row's own `chosen_` cells are replaced if it has no caption there, or with `fills`.
     """
     rows: dict[int, list[Any]] = {line.number: list(line.cells) for line in table.lines()}
     numbers = [table.header_line, *(record.line for record in table.records())]
@@ -42,11 +42,13 @@ def write_annotated(
     headers, added = added_columns(rows[table.header_line], results)
     width = max(len(rows[number]) for number in numbers)
     more = dict(zip(numbers, (headers, *added), strict=True))
+    chosen = table.columns.place_of("chosen_caption")
     filled = {
         (number, place): value
-        for number, cells in zip(numbers[1:], results if fills else (), strict=False)
+        for number, cells in zip(numbers[1:], results if chosen is not None else (), strict=False)
         for key, value in cells.items()
-        if (place := table.columns.place_of(key)) is not None
+        if key.startswith("chosen_") and (place := table.columns.place_of(key)) is not None
+        if fills or not any(map(str.strip, rows[number][chosen:][:1]))
     }
     if table.book and table.sheet and _is_copied(table, path):
         from witcap.store.workbooks.appending import append_columns

@@ -9,16 +9,18 @@ from typing import Any
 from witcap.figure import Catalogued, text_of
 from witcap.sources.columns import Columns
 from witcap.sources.records import CATALOGUED, DESCRIPTION
+from witcap.sources.tables import ERROR
 from witcap.text import headings
 from witcap.text.clauses import without_full_stop
-from witcap.text.housekeeping import TITLE_ODDS, is_housekeeping, without_housekeeping
+from witcap.text.housekeeping import is_housekeeping, without_housekeeping
 from witcap.text.language import ENGLISH, language_code, language_of, plain_code
 from witcap.text.language_labels import by_language, labelled
 from witcap.text.record import names_an_artwork
 from witcap.text.words import words
 
-_SAMPLED_ROWS = 50
+_SAMPLED_ROWS, _LEAST_SHARE = 50, 1 / 4
 _SURE_WORDS = 8  # in lower case, which tell a row's language whatever its table's
+_PARTICLES = re.compile(r"\b(?:d[aeiou]s?|de[lnr]|della|l[ae]s?|v[ao]n|el|al|y)\b ")
 _COMMONS_ID = re.compile(r"(?:https?://commons\.wikimedia\.org/entity/)?(M[1-9]\d*)")
 
 
@@ -38,9 +40,9 @@ def fields_of(columns: Columns, cells: Sequence[Any], language: str = "") -> dic
     if not language or _is_prose(f"{title} {' '.join(texts)}"):
         language = _language(f"{title} {' '.join(texts)}") or language or ENGLISH
     if columns.is_catalogue:
-        parts = [(code, without_housekeeping(text, left_out)) for code, text in parts]
-        if is_housekeeping(title, TITLE_ODDS):
-            left_out, title = [title, *left_out], ""
+        if is_housekeeping(title, is_all=True):
+            left_out, title = [title], ""
+        parts = [(code, without_housekeeping(text, left_out, not title)) for code, text in parts]
     opening, rest = _statements(columns, cells, title)
     fields[DESCRIPTION] = "".join(texts)
     if opening or rest or left_out or len(texts) > 1:
@@ -52,7 +54,7 @@ def fields_of(columns: Columns, cells: Sequence[Any], language: str = "") -> dic
         )
     if columns.is_catalogue:
         found = _COMMONS_ID.fullmatch(_first(columns, cells, "commons-id"))
-        own = Catalogued(language, opening, found[1] if found else "", tuple(left_out))
+        own = Catalogued(language, opening, found[1] if found else "", tuple(left_out), not texts)
         fields |= {"page_title": title, CATALOGUED: own}
     return fields
 
@@ -65,12 +67,17 @@ def language_of_rows(columns: Columns, rows: Iterable[Sequence[Any]]) -> str:
         )
         for row in islice(rows, _SAMPLED_ROWS * columns.is_catalogue)
     )
-    votes = Counter(filter(None, map(_language, texts)))
-    return max(votes, key=lambda code: (votes[code], code == ENGLISH), default=ENGLISH)
+    votes = Counter(_language(text) for text in texts if text)
+    own = max(filter(None, votes), key=lambda code: (votes[code], code == ENGLISH), default=ENGLISH)
+    return own if votes[own] >= _LEAST_SHARE * votes.total() else ENGLISH
 
 
 def _language(text: str) -> str:
-    codes = [code or plain_code(language_of(part)) for code, part in by_language(text)]
+    """`Rio de Janeiro` is a name in any."""
+    parts = ((code, part, _PARTICLES.sub("", part)) for code, part in by_language(text))
+    codes = [
+        code or (language_of(bare) and plain_code(language_of(part))) for code, part, bare in parts
+    ]
     return ENGLISH if ENGLISH in codes else next(filter(None, codes), "")
 
 
@@ -113,7 +120,7 @@ def _cells(columns: Columns, cells: Sequence[Any], field: str) -> list[tuple[str
 
     places = (n for n in columns.all_of(field) if n < len(cells))
     texts = ((columns.label(n), record_text(text_of(cells[n])).strip()) for n in places)
-    return [(header, text) for header, text in texts if text]
+    return [(header, text) for header, text in texts if text and not ERROR.fullmatch(text)]
 
 
 def _first(columns: Columns, cells: Sequence[Any], field: str) -> str:

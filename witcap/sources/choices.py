@@ -18,6 +18,7 @@ class Choices:
     image_folder: Path | None = None
     said: set[str] = field(default_factory=set)
     quiet: bool = False
+    confined_to: Path | None = None  # no image outside this folder counts as found
 
     def note(self, text: str) -> None:
         """Once, however often the source is read."""

@@ -144,9 +144,10 @@ class Columns:
 
     @property
     def read(self) -> list[int]:
-        """The places whose cells matter."""
+        """The places whose cells matter. A row can do without a place, a medium or a subject."""
         chosen = (n for n, key in enumerate(self._keys) if key in _REVIEWED)
-        return sorted({*self.places.values(), *self.more, *chosen})
+        own = (n for name in self.places if name not in _CATALOGUES for n in self.all_of(name))
+        return sorted({*own, *chosen}) or [*self.places.values()]
 
     @cached_property
     def are_wits(self) -> bool:

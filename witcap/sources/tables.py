@@ -27,7 +27,7 @@ _GAP = 20
 _STRAYS_NAMED = 5
 _SEARCHED = 1_000  # columns, for a header
 # As a spreadsheet program saves an error to CSV.
-_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)")
+ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!)")
 _RECALCULATE = (
     "open the file in a spreadsheet program, recalculate (Ctrl+Shift+F9 in LibreOffice) and save it"
 )
@@ -88,7 +88,7 @@ class Table:
 
 
 def _is_error(cell: str) -> bool:
-    return getattr(cell, "is_error", False) or bool(_ERROR.fullmatch(cell))
+    return getattr(cell, "is_error", False) or bool(ERROR.fullmatch(cell))
 
 
 def _address(row: int, column: int) -> str:
@@ -223,7 +223,9 @@ def _settled(table: Table, choices: Choices) -> Table | None:
         return None
     if "image" not in {*columns.places, *choices.columns}:
         sample = [r.cells for r in islice(table.records(), _SAMPLED_RECORDS) if not r.error]
-        for place in sorted({*range(len(columns.headers))} - {*columns.read}):
+        for place in sorted(
+            {*range(len(columns.headers))} - {*columns.places.values(), *columns.more}
+        ):
             names = [_name_in(cells[place]) for cells in sample if place < len(cells)]
             if any(names) and all(names_an_image(name, False) for name in names if name):
                 columns = replace(columns, places=columns.places | {"image": place})

@@ -5,17 +5,17 @@ from functools import cache
 
 from witcap.text.common_words import GIVEN_NAMES
 from witcap.text.lexicon import USUAL, usage
-from witcap.text.words import fold, has_word, one_line
+from witcap.text.words import fold, has_word, one_line, words
 
 _PARTICLE = r"(?:v[ao]n|de[lnrs]?|d[aiou]s?|l[ae]|te[nr]?|zu|'t)"
-_WORD = r"[^\W\d_a-z](?:[^\W\d_]|['’-])*"
-_LIFE = r"""(?:(?:b\.|d\.|fl\.|ca?\.|born|died|active|approximately)\ ?)?
-    (?: \d{4}\??\ ?[-–]\ ?(?:(?:ca?\.|approximately)\ ?)?(?:\d{4}\??)? | -\d{4}
-      | (?<=[.a-z]\ )\d{4} )"""
+_WORD = r"[^\W\d_a-z](?:[^\W\d_]|['’-])*+"
+_LIFE = r"""(?: (?:(?:ca?\.|fl\.|active|approximately)\ ?)? \d{4}\??\ ?[-–]\ ?
+      (?:(?:ca?\.|approximately)\ ?)? (?:\d{4}\??)? | (?:-|b\.\ ?|d\.\ ?|born\ |died\ )\d{4} )"""
 _INVERTED = re.compile(
     rf"""(?x) (?P<family>(?:{_PARTICLE}\ )*{_WORD}(?:\ {_WORD})?),
-    \ (?P<given>(?:{_WORD}\.?\ ?){{1,5}}?(?:\ {_PARTICLE})*) (?:\ \({_WORD}(?:\ {_WORD})*\))?
-    (?P<suffix>,\ [JS]r\.?)? (?P<life>,\ {_LIFE}|\ \({_LIFE}\))? (?:,\ (?P<role>[a-z ]+))? \.?"""
+    \ (?P<given>{_WORD}(?:(?:\.\ ?|\ ){_WORD}){{0,4}}(?:(?<!\w\w)\.)?(?:\ {_PARTICLE})*)
+    (?:\ \({_WORD}(?:\ {_WORD})*\))? (?P<suffix>,\ [JS]r\.?)? (?P<life>,\ {_LIFE}|\ \({_LIFE}\))?
+    (?:,\ (?P<role>[a-z ]+))? \.?"""
 )
 _GIVEN = GIVEN_NAMES | frozenset(
     """abraham albert alexander alfred alice andrew ann anna anne anton antonio arthur barbara
@@ -33,7 +33,15 @@ _NO_TITLE = re.compile(
     | zonder\ titel | sin\ t[íi]tulo | sem\ t[íi]tulo | senza\ titolo | utan\ titel ) \W*"""
 )
 # MARC's word for the kind of item, and its statement of who made it.
-_AFTER_A_TITLE = re.compile(r" ?\[(?:graphic|picture|art original|electronic resource)\]| / .*\.$")
+_AFTER_A_TITLE = re.compile(
+    rf"""(?x) \ ?\[(?:graphic|picture|art\ original|electronic\ resource)\]
+    | \ /\ (?:(?:\w+\ )?by\ .{{1,80}} | {_WORD}(?:\.?\ {_WORD}){{0,3}})\.$"""
+)
+_IDENTIFIER = re.compile(r"(?a)(?=.*(?:_\d|(?<!\d)0\d\d|\d{5}))[\w.-]+")
+_STORAGE = re.compile(
+    r"""(?ix) \d | ^/ | \\ | :// | \b(?: room | shelf | box | stacks? | drawer | cabinet | vault
+    | store | storage | depot | magazin | folder | on\ (?:view|display|loan) | off.?site )\b"""
+)
 _GENERIC_MEDIUM = re.compile(r"(?i)(?:still ?)?image(?:/\w+)?|text|jpe?g|tiff?|png|pdf|digital")
 
 
@@ -41,7 +49,7 @@ def title(written: str) -> str:
     """Brackets around it only say that the cataloguer supplied it."""
     text = _AFTER_A_TITLE.sub("", one_line(written)).replace(" , ", ", ")
     text = re.sub(r"^\[([^\[\]]*)\](\.?)$", r"\1\2", text)
-    if _NO_TITLE.fullmatch(text) or not has_word(text) or re.fullmatch(r"\S*[\d_]{3}\S*", text):
+    if _NO_TITLE.fullmatch(text) or _IDENTIFIER.fullmatch(text) or not words(text):
         return ""
     return heading(text)
 
@@ -52,8 +60,7 @@ def creators(written: str) -> str:
     for part in filter(None, _SEVERAL.split(written.strip())):
         name, role = _ROLE.fullmatch(part).groups("")  # type: ignore[union-attr]
         found = _INVERTED.fullmatch(name.strip("[]"))
-        is_a_list = found and " " in found["given"] and not found["life"] and _is_whole(found)
-        is_one = found and not (is_a_list or _is_a_body(found))
+        is_one = found and (found["life"] or not _is_no_person(found))
         names.append((_natural(found) if found and is_one else name) + role)
     return "; ".join(names)
 
@@ -66,12 +73,15 @@ def heading(written: str) -> str:
     parts = [part.strip() for part in re.split("--(?!-)", written)]
     if not (found := _INVERTED.fullmatch(parts[0])) or found["role"]:
         return ", ".join(filter(None, parts))
-    given, years = found["given"], [*map(int, re.findall(r"\d{4}", found["life"] or ""))]
-    is_a_life = len(years) == 1 or (len(years) == 2 and 15 < years[1] - years[0] < 110)
-    is_a_span = len(years) == 2 and (years[0] % 10 == years[1] % 10 == 0)
-    is_named = fold(given.split()[0]) in _GIVEN or re.search(r"[a-z] [A-Z]\.", given)
+    years = [*map(int, re.findall(r"\d{4}", found["life"] or ""))]
+    is_a_life = len(years) == 1 or (len(years) == 2 and 25 < years[1] - years[0] < 110)
+    is_a_span = len(years) == 2 and years[0] % 10 == 0 and years[1] % 10 in (0, 5, 9)
+    first, *others = words(found["given"])
+    is_named = (first in _GIVEN and all(n in _GIVEN or len(n) == 1 for n in others)) or (
+        others and len(first) > 1 and len(others[-1]) == 1
+    )
     if (is_named or (is_a_life and not is_a_span)) and not (
-        _is_a_body(found) or _is_a_place(given)
+        _is_a_body(found) or _is_a_place(found)
     ):
         parts[0] = _natural(found)
     return ", ".join(filter(None, parts))
@@ -84,11 +94,11 @@ def subjects(written: str) -> list[str]:
 def places(written: str) -> list[str]:
     """`United States--New York (State)--New York` runs from large to small, unlike a caption.
 
-    With a number it is a shelf, a box or a coordinate.
+    A shelf, a box or a coordinate is none.
     """
     parts = re.split(r"--| > ", _SEVERAL.split(written.strip())[0])
     names = (re.sub(r" \((?:State|Province)\)", "", part).strip(" []") for part in reversed(parts))
-    return [n for n in dict.fromkeys(names) if not (re.search(r"\d", n) or _NO_TITLE.fullmatch(n))]
+    return [n for n in dict.fromkeys(names) if not (_STORAGE.search(n) or _NO_TITLE.fullmatch(n))]
 
 
 def medium(written: str) -> str:
@@ -108,6 +118,14 @@ def _is_whole(found: re.Match[str]) -> bool:
     return " " in found["family"] and not re.match(f"(?i){_PARTICLE} ", found["family"])
 
 
+def _is_no_person(found: re.Match[str]) -> bool:
+    """Or not one alone. As a creator, `Woolf, Virginia` is likelier a person than a town."""
+    is_placed = _is_a_place(found) and not found["given"].endswith(("ia", "ina", "ence"))
+    is_a_list = " " in found["given"] and _is_whole(found)
+    is_nobody = found["family"].lower() in ("unknown", "anonymous", "unidentified")
+    return is_placed or is_a_list or is_nobody or _is_a_body(found)
+
+
 def _is_a_body(found: re.Match[str]) -> bool:
     """`NASA, Houston`, `Harlan Museum, Kalo` and `Kodak, Inc.`"""
     last = found["family"].split()[-1]
@@ -116,14 +134,13 @@ def _is_a_body(found: re.Match[str]) -> bool:
     return bool(is_a_firm or is_a_thing or (last.isupper() and len(last) < 5))
 
 
-def _is_a_place(name: str) -> bool:
-    return fold(name.strip()) in _place_names()
+def _is_a_place(found: re.Match[str]) -> bool:
+    return fold(found["given"]) in _place_names()
 
 
 @cache
 def _place_names() -> set[str]:
-    """Countries, and the states that English writes after a town."""
+    """Countries, their regions and their larger cities."""
     import pycountry
 
-    states = (s for s in pycountry.subdivisions if s.country_code in ("US", "CA", "AU", "GB"))
-    return {fold(place.name) for place in (*pycountry.countries, *states)} | {"england", "scotland"}
+    return {fold(place.name) for place in (*pycountry.countries, *pycountry.subdivisions)} - _GIVEN

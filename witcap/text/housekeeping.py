@@ -17,8 +17,7 @@ from witcap.text.words import words
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "housekeeping.f16"
 SIZE = 1 << 17  # the bias follows
-# A title is seldom a note, and a row has little else.
-_NOTE_ODDS, TITLE_ODDS = 0.0, 3.0
+_SURE_ODDS = 3.0
 _READ_CHARACTERS, _READ_SENTENCES = 300, 40
 
 
@@ -32,15 +31,21 @@ def features(sentence: str) -> set[int]:
 
 
 @lru_cache(1 << 12)
-def is_housekeeping(sentence: str, odds: float = _NOTE_ODDS) -> bool:
+def is_housekeeping(sentence: str, is_all: bool = False) -> bool:
+    """If it `is_all` that a row says, the model must be sure."""
     found, weights = features(sentence), _weights()
-    return sum(weights[n] for n in found) / math.sqrt(len(found) or 1) + weights[SIZE] > odds
+    return (
+        sum(weights[n] for n in found) / math.sqrt(len(found) or 1) + weights[SIZE]
+        > _SURE_ODDS * is_all
+    )
 
 
-def without_housekeeping(text: str, left_out: list[str]) -> str:
+def without_housekeeping(text: str, left_out: list[str], is_all: bool) -> str:
     """A text that has none stays as it is written."""
     own = [part for sentence in sentences(text) for part in re.split(r" \| |\|\|", sentence)]
-    left_out += (notes := [s for s in own[:_READ_SENTENCES] if is_housekeeping(s)])
+    left_out += (
+        notes := [s for s in own[:_READ_SENTENCES] if is_housekeeping(s, is_all and len(own) == 1)]
+    )
     return "\n".join(s for s in own if s not in notes) if notes else text
 
 

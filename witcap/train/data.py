@@ -206,5 +206,6 @@ def _identities(figure: Figure) -> list[tuple[str, str]]:
     if not (figure.image or figure.article):
         keys += [("caption", figure.caption)]
     if figure.article:
-        keys += [("article", figure.article), ("file", figure.context.file_name)]
+        name = "" if figure.catalogued else figure.context.file_name  # each roll has its `01.jpg`
+        keys += [("article", figure.article), ("file", name)]
     return [key for key in keys if key[1]]

@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count, takewhile
-from pathlib import Path
 from urllib.parse import unquote
 
 from witcap.api.captioner import Captioner
@@ -82,8 +81,8 @@ class Choosing:
                 for p in list_folder(collection.files).files
                 if p.suffix.lower() in IMAGE_SUFFIXES
             }
-            if collection.sources.names:
-                notes.append(f"{Path(collection.sources.names[0]).name}: {table.columns.account()}")
+            if collection.sheet:
+                notes.append(f"{collection.sheet.name}: {table.columns.account()}")
             if unnamed := files - {figure.image.location for figure in figures if figure.image}:
                 notes.append(f"Left out pictures that the sheet doesn't name: {len(unnamed)}.")
             on_commons = any(f.catalogued and f.catalogued.commons_id for f in figures)
@@ -115,7 +114,10 @@ class Choosing:
         with self._collection(request) as collection:
             number, figure = request.row, self._figure(collection, request.row)
             cells = collection.get("suggested", str(number))
-            if not (cells or collection.cell(number, "suggestion_1")):
+            # A sheet that has been through `caption --batch` again has the newest ones last.
+            firsts = [h for h in collection.table.columns.headers if h.endswith("suggestion_1")]
+            prefix = firsts[-1].removesuffix("suggestion_1") if firsts else ""
+            if not (cells or collection.cell(number, f"{prefix}suggestion_1")):
                 with self._turn:
                     (result,) = self._captioner.caption_figures([figure])
                 cells = _style(collection).applied(result, collection.cells[number]).cells()
@@ -123,7 +125,7 @@ class Choosing:
                     collection.put("suggested", **{str(number): cells})
 
             def cell(header: str) -> str:
-                return cells.get(header, "") if cells else collection.cell(number, header)
+                return cells.get(header, "") if cells else collection.cell(number, prefix + header)
 
             parts = ("suggestion", "kind", "verdict", "evidence")
             found = (responses.Offered(*(cell(f"{part}_{n}") for part in parts)) for n in count(1))

@@ -9,7 +9,7 @@ from witcap.generate.interface import Brief, Candidate, Proposal
 from witcap.generate.vlm import prompts
 from witcap.generate.vlm.chat import Answer, ChatModel, Question
 from witcap.generate.vlm.hedges import hedged
-from witcap.generate.vlm.openings import opening_for
+from witcap.generate.vlm.openings import PLAIN, opening_for
 from witcap.generate.vlm.wording import cleaned, phrases
 from witcap.generate.wording import distinct, finish
 from witcap.images.file import ImageFile
@@ -50,11 +50,15 @@ class ChatGenerator:
         image: ImageFile,
         backbone: Backbone | None,
         neighbours: Sequence[str],
+        subject: str = "",
     ) -> list[Answer]:
         """What is visible, several times over."""
         if not self.is_small:
             return self._ask(image, prompts.alt_question(context, neighbours, self.language))
-        question = prompts.plain_question(context, opening_for(image, backbone))
+        opening = opening_for(image, backbone)
+        # Told what it maps, it says so better than any opening does.
+        opening = PLAIN if subject and " map " in opening else opening
+        question = prompts.plain_question(context, opening, subject)
         return [
             replace(a, text=hedged(a.text, image, backbone)) for a in self._ask(image, question)
         ]

@@ -34,7 +34,7 @@ _CLEAR_LEAD = 0.045
 _UNNAMED = re.compile(r"An? (?:\w+ )?(map|flag|coat of arms|logo)(?= with )")
 _WORD = r"[^\W\d_a-z][^\W\d_]+(?:['’-][^\W\d_]+)*"
 _NAME = rf"(?:the )?{_WORD}(?: (?:(?:of|and|the|de) )*{_WORD})*"
-ONE_REGION = "A map with one region highlighted"
+_ONE_REGION = "A map with one region highlighted"
 # Locator maps are named like `Gansu in China`, which only the title tells from `Floods in China`.
 _LOCATION = re.compile(
     rf"(?P<said>(?:Location|Locator map) of )?(?P<part>{_NAME}) (?:with)?in "
@@ -58,9 +58,9 @@ def with_subject(text: str, context: Context) -> str:
         return text
     pattern = rf"(?i:(?:[a-z]+ ){{0,3}}?{unnamed[1]}) of ({_NAME})(?=$|[,.]| \(| (?:with|showing) )"
     for said in (*record_sentences(context)[:1], file_wording(context)):
-        places = _LOCATION.match(said) if text.startswith(ONE_REGION) else None
+        places = _LOCATION.match(said) if text.startswith(_ONE_REGION) else None
         if places and (places["said"] or places["part"] == without_asides(context.page_title)):
-            rest = text.removeprefix(ONE_REGION)
+            rest = text.removeprefix(_ONE_REGION)
             return f"A map of {places['whole']} with {places['part']} highlighted{rest}"
         if subject := re.match(pattern, said):
             return f"{unnamed[0]} of {subject[1]}{text[unnamed.end() :]}"

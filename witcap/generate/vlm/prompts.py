@@ -27,6 +27,7 @@ _ALT = (
     "someone who can't see it. Name a person or place only if the file's name or description does."
 )
 _PLAIN = "Describe this image in one short sentence."
+_OF_A_SUBJECT = "This image shows: {}. Describe what it looks like in one short sentence."
 
 
 def caption_question(context: Context, neighbours: Sequence[str], language: str) -> Question:
@@ -37,15 +38,16 @@ def alt_question(context: Context, neighbours: Sequence[str], language: str) -> 
     return _question(_ALT, _ALT_TOKENS, context, neighbours, language)
 
 
-def plain_question(context: Context, opening: str) -> Question:
+def plain_question(context: Context, opening: str, subject: str = "") -> Question:
     """For a small model, which would describe the article in place of the picture if it read it."""
     text = " ".join(statements(context.text[:_READ_CHARACTERS]))
     record = f"{file_wording(context)} {plain_text(context.file_description[:_FIELD_CHARACTERS])}"
     written = {word for word in word_pattern().findall(f"{text} {record}") if word.islower()}
-    subject = written & {*words(f"{context.page_title} {record}")}
-    favour = dict.fromkeys(written, _ARTICLE_FAVOUR) | dict.fromkeys(subject, _SUBJECT_FAVOUR)
+    central = written & {*words(f"{context.page_title} {record}")}
+    favour = dict.fromkeys(written, _ARTICLE_FAVOUR) | dict.fromkeys(central, _SUBJECT_FAVOUR)
     favour = {word: bonus for word, bonus in favour.items() if word not in FUNCTION_WORDS}
-    return Question("", _PLAIN, _PLAIN_TOKENS, opening, favour)
+    task = _OF_A_SUBJECT.format(subject.rstrip(".")) if subject else _PLAIN
+    return Question("", task, _PLAIN_TOKENS, opening, favour)
 
 
 def _question(

@@ -75,7 +75,7 @@ def with_embedded_record(figure: Figure, client: Client) -> Figure:
             replace(figure, notes=tuple(dict.fromkeys((*figure.notes, note)))),
             embedded_record(data),
         )
-    return replace(figure, context=figure.context.over(record))
+    return figure.with_record(record)
 
 
 def other_captions(
