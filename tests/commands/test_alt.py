@@ -52,7 +52,8 @@ def test_the_records_subject_leads_and_only_agreed_words_follow(alt, small_model
     command = ["IMG_0001.png", "--json", "--description", "The Kalo belfry"]
     assert texts(alt(*command)) == ["Kalo belfry: blue tower", "Kalo belfry", "Blue tower"]
     assert "Kalo belfry" not in texts(alt(*command, "--caption", "The belfry of Kalo"))
-    reader.says["Blue tower"] = (0, 0.7, 0.3)
+    assert "This image shows: Kalo belfry." in small_model.asked[0].task
+    reader.says["Kalo belfry: Blue tower"] = (0, 0.7, 0.3)
     assert texts(alt(*command)) == ["Kalo belfry"]
 
 

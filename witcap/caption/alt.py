@@ -108,21 +108,25 @@ class AltPipeline:
         own, judge = figure_language(figure), self.judge.unless(without)
         evidence = FigureEvidence(context, image, own, self.embedder, judge)
         leads = cautious.subjects(self._writer, figure, evidence, without) if self._is_small else []
-        subject = leads[0][0].text if leads and own == ENGLISH else ""
+        told = cautious.to_tell(leads, own)
         for language, generators in self._attempts(own):
             evidence = replace(evidence, language=language)
             answers = [
                 (generator.name, answer)
                 for generator in generators
-                for answer in generator.describe(context, image, backbone, nearby, subject)
+                for answer in generator.describe(context, image, backbone, nearby, told)
             ]
-            if seen := self._ranked(answers, evidence, figure.caption, count, not leads):
+            if seen := self._ranked(answers, evidence, figure.caption, count, leads, told):
                 break
         if leads and language == own:
             leads = [*cautious.joined(leads[0], seen, evidence), *leads]
         alts = _fit(leads, replace(evidence, language=own), figure.caption)
         said = {gist(alt.text) for alt in alts}
-        alts += [alt for alt in _fit(seen, evidence, "") if gist(alt.text) not in said]
+        alts += [
+            alt
+            for alt in _fit(seen, evidence, "")
+            if " " in alt.text and gist(alt.text) not in said
+        ]
         if not (alts := alts[:count]):
             raise WitcapError(f"{name}: the model wrote no usable alt text; try another model")
         notes = [*figure.notes, *evidence.notes]
@@ -138,7 +142,8 @@ class AltPipeline:
         given: FigureEvidence,
         caption: str,
         count: int,
-        may_guess: bool,
+        leads: Sequence[Scored],
+        told: str,
     ) -> list[Scored]:
         """A small model's guesses are offered only for want of anything surer."""
         said = [answer.text for _, answer in answers]
@@ -147,10 +152,10 @@ class AltPipeline:
             for source, answer in answers
             for text in _wordings(answer, given)
             for cut in (shorter(text) if self._is_small else [text])
-            if not _repeats(cut, caption)
+            if (leads or " " in cut) and not _repeats(cut, caption)
         )
-        sure = cautious.sure(offered, said, given) if self._is_small else []
-        if sure or not may_guess:
+        sure = cautious.sure(offered, said, given, told) if self._is_small else []
+        if sure or leads:
             offered = sure
         else:
             judged = given.judged([(candidate, {}) for candidate in offered])

@@ -16,12 +16,13 @@ from witcap.generate.vlm.wording import as_alt
 from witcap.text.clauses import without_full_stop
 from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH
-from witcap.text.words import stems
+from witcap.text.words import fold, stems
 
-_AGREEING = 2 / 3  # of the answers, for each word that the record lacks
+# Of the answers, for each word that the record lacks. They vary more once they know the subject.
+_AGREEING, _AGREEING_WHEN_TOLD = 2 / 3, 1 / 2
 _DOUBTED = 0.25  # the checker's chance of a conflict
 _CLEAR_MATCH = 0.1  # with the picture; a description with less must still beat the subject's
-_BARE_WORDS, _SOME_MATCH = 3, 0.05  # a name alone tells so little that less will do
+_BARE_WORDS = 3
 _SUBJECT_CHARACTERS, _SUBJECTS, _FIRSTS_LEAD = 110, 3, 0.015
 
 
@@ -50,32 +51,48 @@ def subjects(
 
 
 def sure(
-    offered: Sequence[Candidate], answers: Sequence[str], given: FigureEvidence
+    offered: Sequence[Candidate], answers: Sequence[str], given: FigureEvidence, told: str
 ) -> list[Candidate]:
-    """Those that the answers agree on, and the checker doesn't doubt."""
+    """Those that the answers agree on, and the checker doesn't doubt.
+
+    Alone, `large building` would seem to contradict the bare name that the model was `told`.
+    """
     said, recorded = [*map(stems, answers)], {s for p in given.words.record for s in p.stems}
+    least = len(said) * (_AGREEING_WHEN_TOLD if told else _AGREEING)
 
     def is_agreed(text: str) -> bool:
         counts = (sum(word in answer for answer in said) for word in stems(text) - recorded)
-        return all(count >= _AGREEING * len(said) for count in counts)
+        return all(count >= least for count in counts)
 
     agreed = [one for one in offered if is_agreed(one.text)]
-    doubts = given.judge.doubts([one.text for one in agreed], given.words)
+    doubts = given.judge.doubts(
+        [f"{told}: {c.text}" if told else c.text for c in agreed], given.words
+    )
     return [one for one, doubt in zip(agreed, doubts, strict=True) if doubt < _DOUBTED]
+
+
+def to_tell(leads: Sequence[Scored], language: str) -> str:
+    """The model describes better for being told a name, but only repeats a longer subject."""
+    return next((c.text for c, _ in leads[:1] if _is_bare(c.text) and language == ENGLISH), "")
+
+
+def _is_bare(subject: str) -> bool:
+    return len(stems(subject)) <= _BARE_WORDS
 
 
 def joined(subject: Scored, seen: Sequence[Scored], given: FigureEvidence) -> list[Scored]:
     """`Holm Mill: stone building by a river`, if a description adds something and fits well."""
     lead, matches = subject[0].text, _matches([one.text for one, _ in seen], given)
-    is_bare = len(stems(lead)) <= _BARE_WORDS
-    least = _SOME_MATCH if is_bare else min(_CLEAR_MATCH, subject[1]["image"])
     for (one, parts), match in zip(seen, matches, strict=True):
-        if match >= least and len(stems(one.text) - stems(lead)) > (not is_bare):
-            is_a_name = one.text.split()[0] in lead.split()[1:]
+        own, said = stems(one.text), stems(lead)
+        is_clear = match >= min(_CLEAR_MATCH, subject[1]["image"]) and len(own - said) > 1
+        if said < own and (is_clear or _is_bare(lead)):
+            return [(one, parts)]
+        if own - said and len(own & said) < 2 and (is_clear or _is_bare(lead)):
+            first = one.text.split()[0]
+            is_a_name = fold(first) in given.words.recorded and not given.words.is_common(first)
             rest = one.text if is_a_name else one.text[0].lower() + one.text[1:]
-            is_whole = stems(lead) <= stems(one.text)
-            text = one.text if is_whole else f"{without_full_stop(lead)}: {rest}"
-            return [(replace(one, text=text), parts)]
+            return [(replace(one, text=f"{without_full_stop(lead)}: {rest}"), parts)]
     return []
 
 

@@ -53,9 +53,11 @@ class FigureEvidence:
 
     def _caption(self, candidate: Candidate, parts: dict[str, float]) -> Caption:
         claims, score = self._claims[text := candidate.text], round(sum(parts.values()), 4)
+        # With no article there is nothing to be tied to.
+        kind = "full" if self.catalogued and candidate.kind == "tied" else candidate.kind
         return Caption(
             text, score, candidate.generator, absent(text, self.words), parts, verdict_of(claims),
-            claims, candidate.kind, language=self.language,
+            claims, kind, language=self.language,
         )  # fmt: skip
 
 

@@ -43,7 +43,7 @@ def fields_of(columns: Columns, cells: Sequence[Any], language: str = "") -> dic
         if is_housekeeping(title, is_all=True):
             left_out, title = [title], ""
         parts = [(code, without_housekeeping(text, left_out, not title)) for code, text in parts]
-    opening, rest = _statements(columns, cells, title)
+    opening, rest = _statements(columns, cells, title, language)
     fields[DESCRIPTION] = "".join(texts)
     if opening or rest or left_out or len(texts) > 1:
         wanted = plain_code(language_code(text_of(fields.get("language"))))
@@ -81,7 +81,9 @@ def _language(text: str) -> str:
     return ENGLISH if ENGLISH in codes else next(filter(None, codes), "")
 
 
-def _statements(columns: Columns, cells: Sequence[Any], title: str) -> tuple[str, list[str]]:
+def _statements(
+    columns: Columns, cells: Sequence[Any], title: str, language: str
+) -> tuple[str, list[str]]:
     """The title with its place and an artwork's medium, and other fields under their headers."""
     opening, rest = [without_full_stop(title)] * bool(title), []
     for header, text in _cells(columns, cells, "place"):
@@ -91,7 +93,8 @@ def _statements(columns: Columns, cells: Sequence[Any], title: str) -> tuple[str
                 rest += [f"{header}: {place}"] * (not title)
     for header, text in _cells(columns, cells, "medium"):
         medium = headings.medium(text)
-        if title and names_an_artwork(medium) and not names_an_artwork(" ".join(opening)):
+        is_an_artwork = language == ENGLISH and names_an_artwork(medium)
+        if title and is_an_artwork and not names_an_artwork(" ".join(opening)):
             opening.append(medium[0].lower() + medium[1:])
         elif medium:
             rest.append(f"{header}: {medium}")

@@ -45,8 +45,9 @@ _ADDITION = re.compile(
 )
 _PLACE = re.compile(r"(?<!ed)(?<!\bis)(?<!\bare)\ (?=(?:on|in|at|next to|near) (?:an?|the|front) )")
 _DETAIL = re.compile(
-    r"""(?x) (?<!ed)(?<!ing)(?<!,)
-    \ (?=(?:on|in|at|next\ to|near|under|against|behind|beside|with)\ )"""
+    r"""(?x) (?<!ed)(?<!ing)(?<!,)(?<!\ is)(?<!that)(?<!and)
+    \ (?=(?:on|in|at|next\ to|near|under|against|behind|beside|with|is
+        |[a-z]{3,}ing(?<!building)(?<!painting)(?<!drawing)\ (?:on|in|at|from|an?|the))\ )"""
 )
 _VISIBLE = re.compile(
     r" (?:(?:is|are) (?:shown|visible)\b(?= in|,|$)|(?:in|of) th(?:e|is) (?:image|photo)$)"
@@ -82,9 +83,9 @@ def phrases(answer: Answer) -> list[str]:
 
 
 def shorter(phrase: str) -> list[str]:
-    """It and its beginnings, up to each word of place."""
+    """It and its beginnings, up to each word of place and each verb."""
     cuts = beginnings(phrase, _DETAIL)
-    return [cut for cut in cuts if cut == phrase or (is_whole(cut) and len(cut.split()) > 1)]
+    return [cut for cut in cuts if cut == phrase or (is_whole(cut) and not _LEFT_OPEN.search(cut))]
 
 
 def as_alt(phrase: str) -> str:

@@ -71,10 +71,8 @@ def with_embedded_record(figure: Figure, client: Client) -> Figure:
     except (WitcapError, OSError) as error:
         note = f"Going on without {sidecar}: {getattr(error, 'strerror', error)}"
         notes.warning("%s", note)
-        figure, record = (
-            replace(figure, notes=tuple(dict.fromkeys((*figure.notes, note)))),
-            embedded_record(data),
-        )
+        figure = replace(figure, notes=tuple(dict.fromkeys((*figure.notes, note))))
+        record = embedded_record(data)
     return figure.with_record(record)
 
 
