@@ -55,6 +55,7 @@ def test_the_records_subject_leads_and_only_agreed_words_follow(alt, small_model
     assert "This image shows: Kalo belfry." in small_model.asked[0].task
     reader.says["Kalo belfry: Blue tower"] = (0, 0.7, 0.3)
     assert texts(alt(*command)) == ["Kalo belfry"]
+    assert texts(alt(*command, "--caption", "The belfry of Kalo"))
 
 
 def test_the_caption_isnt_repeated_and_wikitext_carries_both(alt, small_model):

@@ -155,7 +155,7 @@ class AltPipeline:
             if (leads or " " in cut) and not _repeats(cut, caption)
         )
         sure = cautious.sure(offered, said, given, told) if self._is_small else []
-        if sure or leads:
+        if sure or any(not _repeats(lead.text, caption) for lead, _ in leads):
             offered = sure
         else:
             judged = given.judged([(candidate, {}) for candidate in offered])

@@ -16,6 +16,7 @@ from witcap.generate.vlm.wording import as_alt
 from witcap.text.clauses import without_full_stop
 from witcap.text.file_wording import file_wording
 from witcap.text.language import ENGLISH
+from witcap.text.lexicon import USUAL, usage
 from witcap.text.words import fold, stems
 
 # Of the answers, for each word that the record lacks. They vary more once they know the subject.
@@ -89,8 +90,8 @@ def joined(subject: Scored, seen: Sequence[Scored], given: FigureEvidence) -> li
         if said < own and (is_clear or _is_bare(lead)):
             return [(one, parts)]
         if own - said and len(own & said) < 2 and (is_clear or _is_bare(lead)):
-            first = one.text.split()[0]
-            is_a_name = fold(first) in given.words.recorded and not given.words.is_common(first)
+            first = fold(one.text.split()[0])
+            is_a_name = first in given.words.recorded and usage(first) < USUAL
             rest = one.text if is_a_name else one.text[0].lower() + one.text[1:]
             return [(replace(one, text=f"{without_full_stop(lead)}: {rest}"), parts)]
     return []
