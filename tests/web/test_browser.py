@@ -41,7 +41,7 @@ def test_a_dropped_image_gets_five_suggestions_to_copy(page):
 
 def test_works_by_keyboard_on_a_narrow_screen(page, article_url):
     page.set_viewport_size({"width": 340, "height": 640})
-    for _ in range(9):  # six tools, the API link and the file chooser come first
+    for _ in range(10):  # seven tools, the API link and the file chooser come first
         page.keyboard.press("Tab")
     page.keyboard.type(f"{article_url}#/media/File:Kalo_tower.png")
     page.keyboard.press("Enter")
@@ -108,7 +108,7 @@ def test_errors_are_shown(page):
 
 def test_the_openapi_page_needs_no_other_site(page, site):
     page.goto(f"{site.url}/docs")
-    expect(page.locator(".opblock")).to_have_count(10)
+    expect(page.locator(".opblock")).to_have_count(19)
 
 
 def test_alt_text_for_an_image_and_for_an_article(page, small_model, article_url):

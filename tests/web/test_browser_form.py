@@ -156,7 +156,9 @@ def test_alt_texts_wikitext_keeps_the_figures_caption(page, real_wiki, small_mod
     page.get_by_role("button", name="Suggest alt text").click()
     (copy := page.get_by_role("button", name="Copy wikitext").first).click()
     expect(copy).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == link.format("alt=Red house|")
+    assert page.evaluate("navigator.clipboard.readText()") == link.format(
+        "alt=Red tower: red house|"
+    )
 
 
 def test_a_media_link_gives_the_same_each_time(page, article_url):
@@ -302,8 +304,9 @@ def test_the_api_pages_examples_work(page, site, real_wiki, small_model):
     """Those that name an article are sent for one on the test's wiki."""
     real_wiki.edit("Barn owl", "[[File:White.png|thumb|An owl]]")
     page.goto(f"{site.url}/docs")
-    expect(page.locator(".opblock")).to_have_count(10)
-    for block in page.locator(".opblock").all():
+    blocks = page.locator(".opblock").filter(has_not_text="/collection/")
+    expect(blocks).to_have_count(10)
+    for block in blocks.all():
         block.locator(".opblock-summary-control").click()
         block.get_by_role("button", name="Try it out").click()
         body = block.locator("textarea")

@@ -1,4 +1,4 @@
-"""What the JSON API takes. Each example works as it stands."""
+"""What the JSON API takes. Each example works as it stands, unless it needs a collection."""
 
 import base64
 from typing import Annotated, Any, Literal
