@@ -37,7 +37,7 @@ def test_a_rows_fields_are_its_record():
     first, second = Sources(["s.csv"]).figures()
     assert description_sentences(first.context.file_description) == (
         *("Ana Belu, Kalo, Norway", "A blue tower.", "She rings the bell."),
-        *("Medium: glass negative", "Subject: Towers", "Subject: Bells"),
+        *("Subject: Towers", "Subject: Bells", "Medium: glass negative"),
     )
     assert first.context.file_creator == "Tom Berg" and "Title devised" in first.notes[0]
     assert description_sentences(second.context.file_description) == ("Kalo tower, oil on canvas",)
@@ -116,6 +116,12 @@ def test_an_empty_cell_leaves_no_gap(template, text):
     result = Suggestions("", [Caption("A mill", 0, "", [], {})], [])
     styled = HouseStyle(template, Columns.of(["Place", "Date"], {})).applied(result, ["", "1910"])
     assert styled.captions[0].text == text
+
+
+def test_subjects_alone_need_no_header():
+    Path("s.csv").write_text("Image,Place,Depicts\na.png,Oslo,tram; snow\n")
+    (figure,) = Sources(["s.csv"]).figures()
+    assert description_sentences(figure.context.file_description) == ("tram, snow, Oslo",)
 
 
 def test_a_foreign_name_doesnt_change_a_sheets_language():

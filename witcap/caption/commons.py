@@ -22,7 +22,9 @@ def for_commons(result: Suggestions, evidence: FigureEvidence) -> Suggestions:
     if not (evidence.catalogued and evidence.catalogued.commons_id):
         return result
     said = description_sentences(evidence.context.file_description, evidence.language)
-    described = _words(" ".join(sentence for sentence in said if not is_a_field(sentence)))
+    described = _words(
+        " ".join(sentence for sentence in said if sentence == said[0] or not is_a_field(sentence))
+    )
     captions = [replace(c, copied=_copies(_words(c.text), described)) for c in result.captions]
     notes = [*result.notes, *[_COPIED] * any(caption.copied for caption in captions)]
     return replace(result, captions=captions, notes=notes).within_commons_limit()

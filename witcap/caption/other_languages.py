@@ -34,7 +34,7 @@ def quotes(context: Context, language: str, catalogued: Catalogued | None = None
     if language == ENGLISH:
         return []
     said = description_sentences(context.file_description, language)
-    texts = [without_full_stop(s) for s in said if not is_a_field(s)]
+    texts = [without_full_stop(s) for s in said if s == said[0] or not is_a_field(s)]
     is_titled = texts and catalogued and catalogued.title and catalogued.language == language
     if catalogued and is_titled:
         more = [text for text in texts if not stems(text) <= stems(catalogued.title)][:1]

@@ -108,7 +108,9 @@ class Collection:
     def table(self) -> Table:
         """Its category's, its sheet's, or else one of its pictures."""
         if not self.sheet:
-            return tables.table_of(self.name, self.get("settings", "grid") or self._pictures())
+            if not self.get("settings", "grid"):  # choices go by its rows' order, so it is kept
+                self.put("settings", grid=self._pictures())
+            return tables.table_of(self.name, self.get("settings", "grid"))
         if not (table := tables.find_table(self.sheet, self._choices())):
             raise WitcapError(f"{self.sheet}: {tables.NO_HEADER}")
         return table.explained(self._choices())
@@ -169,17 +171,10 @@ class Collection:
             image = row.image_name if isinstance(row, Figure) else row.image
             if Path(image).is_relative_to(self.files) and ".." not in Path(image).parts:
                 figure = row if isinstance(row, Figure) else Figure(ImageRef(image, image))
-                name, own = (
-                    Path(image).relative_to(self.files).as_posix(),
-                    self.described(figure).context,
-                )
-                grid[name] = [
-                    name,
-                    figure.caption,
-                    own.file_description,
-                    own.file_date,
-                    own.file_creator,
-                ]
+                name = Path(image).relative_to(self.files).as_posix()
+                own = self.described(figure).context
+                record = own.file_description, own.file_date, own.file_creator
+                grid[name] = [name, figure.caption, *record]
         return [["image", "caption", "description", "date", "creator"], *grid.values()]
 
     @contextmanager

@@ -49,9 +49,11 @@ def fields_of(columns: Columns, cells: Sequence[Any], language: str = "") -> dic
         wanted = plain_code(language_code(text_of(fields.get("language"))))
         # A few words may pass for any language, so beside a title they are taken for the title's.
         told = [(c or (_language(t) if _is_prose(t) or not title else ""), t) for c, t in parts]
-        fields[DESCRIPTION] = _joined(
-            [("", opening), *told, *((wanted, t) for t in rest)], language
-        )
+        lines = [(code or language, text) for code, text in (("", opening), *told) if text]
+        said = [f"{header}: {'; '.join(values)}" for header, values in rest]
+        if (wanted or language) not in dict(lines):  # a header would then open the captions
+            said = [", ".join(value for _, values in rest for value in values)]
+        fields[DESCRIPTION] = _joined([*lines, *((wanted or language, text) for text in said)])
     if columns.is_catalogue:
         found = _COMMONS_ID.fullmatch(_first(columns, cells, "commons-id"))
         own = Catalogued(language, opening, found[1] if found else "", tuple(left_out), not texts)
@@ -83,33 +85,34 @@ def _language(text: str) -> str:
 
 def _statements(
     columns: Columns, cells: Sequence[Any], title: str, language: str
-) -> tuple[str, list[str]]:
-    """The title with its place and an artwork's medium, and other fields under their headers."""
-    opening, rest = [without_full_stop(title)] * bool(title), []
+) -> tuple[str, list[tuple[str, list[str]]]]:
+    """The title with its place and an artwork's medium, and other fields with their headers."""
+    opening = [without_full_stop(title)] * bool(title)
+    rest = [
+        (header, headings.subjects(text)) for header, text in _cells(columns, cells, "subjects")
+    ]
     for header, text in _cells(columns, cells, "place"):
         for place in headings.places(text):
-            if not {*words(place)} <= {*words(" ".join(opening))}:
-                opening += [place] * bool(title)
-                rest += [f"{header}: {place}"] * (not title)
+            if not title:
+                rest.append((header, [place]))
+            elif not {*words(place)} <= {*words(" ".join(opening))}:
+                opening.append(place)
     for header, text in _cells(columns, cells, "medium"):
         medium = headings.medium(text)
         is_an_artwork = language == ENGLISH and names_an_artwork(medium)
         if title and is_an_artwork and not names_an_artwork(" ".join(opening)):
             opening.append(medium[0].lower() + medium[1:])
         elif medium:
-            rest.append(f"{header}: {medium}")
-    for header, text in _cells(columns, cells, "subjects"):
-        if subjects := headings.subjects(text):
-            rest.append(f"{header}: {'; '.join(subjects)}")
-    return ", ".join(opening), rest
+            rest.append((header, [medium]))
+    return ", ".join(opening), [(header, values) for header, values in rest if values]
 
 
-def _joined(parts: Iterable[tuple[str, str]], language: str) -> str:
+def _joined(parts: Iterable[tuple[str, str]]) -> str:
     """One description, in each of its languages."""
     lines: dict[str, dict[str, None]] = defaultdict(dict)
     for code, text in parts:
         if text:
-            lines[code or language][text] = None
+            lines[code][text] = None
     return labelled({code: "\n".join(own) for code, own in lines.items()})
 
 

@@ -159,11 +159,8 @@ class Choosing:
                 raise UsageError(f"there are only {len(collection.cells)} rows, counted from 0")
             yield collection
         except WitcapError as error:
-            error.args = (
-                str(error)
-                .replace(f"{collection.files}{os.sep}", "")
-                .replace(str(collection.files), collection.name),
-            )
+            message = str(error).replace(f"{collection.files}{os.sep}", "")
+            error.args = (message.replace(str(collection.files), collection.name),)
             raise
 
     def _figure(self, collection: Collection, number: int) -> Figure:
