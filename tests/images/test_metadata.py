@@ -82,6 +82,8 @@ def test_a_scanners_date_is_not_the_pictures_even_when_it_was_copied():
         "DCIM\\100GOPRO",
         "SAMSUNG CAMERA PICTURES",
         "DCF 1.0",
+        "P1010042",
+        "SAM_1234",
         "LEAD Technologies Inc. V1.01",
         "<KENOX S630 / Samsung S630>",
     ],

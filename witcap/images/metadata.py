@@ -24,7 +24,7 @@ _PLACEHOLDER = re.compile(
     rf"""(?ix) (?: \W | {_MAKERS} | digital | still | camera | pictures? | image | photo | dsc | my
       | beautiful | techwin | default | untitled | description | caption | jpe?g | exif\w* | dcf
       | applemark | (?-i: dav | [mns]de | [chmos]dr | rhdr | rbt | rpt | ptr | cof | bty | oznor )
-      | (?:img|dsc[fn]?|pict) [\ _-]? \d[\d_.]* | (?:p|sam_)\d{(4,)} | v?\d\.\d+ )*+
+      | (?:img|dsc[fn]?|pict) [\ _-]? \d[\d_.]* | (?:p|sam_)\d{{4,}} | v?\d\.\d+ )*+
     | (?:(?:file|photo|image)\ )? (?:created|processed|edited|written|generated|converted)
       \ (?:with|by|using)\ (?:adobe|(?:the\ )?gimp|vsco|snapseed|photoshop|accusoft|{_MAKERS})\b.*
     | (?:created|processed|edited)\ with\ \S+(?:\ \S+){{0,4}}
