@@ -173,6 +173,15 @@ class Figure:
     def image_name(self) -> str:
         return self.image.name if self.image else ""
 
+    @property
+    def commons_id(self) -> str:
+        return self.catalogued.commons_id if self.catalogued else ""
+
+    @property
+    def can_spare_its_picture(self) -> bool:
+        """A catalogue's record is enough to go on."""
+        return bool(self.catalogued and self.context.file_description)
+
     def given(self, without: Collection[str]) -> Context:
         """The context that a model gets."""
         self.context.check_size(self.image_name or "the row")

@@ -100,5 +100,4 @@ def joined(subject: Scored, seen: Sequence[Scored], given: FigureEvidence) -> li
 def _matches(texts: Sequence[str], given: FigureEvidence) -> list[float]:
     if not (texts and given.image):
         return [0.0] * len(texts)
-    matches = given.embedder.captions(texts) @ given.embedder.images([given.image])[0]
-    return [round(match, 4) for match in matches.tolist()]
+    return [round(match, 4) for match in given.embedder.matches(texts, given.image).tolist()]

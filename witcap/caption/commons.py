@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from witcap.caption.evidence import FigureEvidence
 from witcap.caption.suggestions import Suggestions
-from witcap.text.description import description_sentences, is_a_field
+from witcap.text.description import description_sentences, without_fields
 from witcap.text.words import FUNCTION_WORDS, fold, is_unspaced, word_pattern
 
 # A name, a place and a date are plain facts in any words. More than this, in runs, is wording.
@@ -22,9 +22,7 @@ def for_commons(result: Suggestions, evidence: FigureEvidence) -> Suggestions:
     if not (evidence.catalogued and evidence.catalogued.commons_id):
         return result
     said = description_sentences(evidence.context.file_description, evidence.language)
-    described = _words(
-        " ".join(sentence for sentence in said if sentence == said[0] or not is_a_field(sentence))
-    )
+    described = _words(" ".join(without_fields(said)))
     captions = [replace(c, copied=_copies(_words(c.text), described)) for c in result.captions]
     notes = [*result.notes, *[_COPIED] * any(caption.copied for caption in captions)]
     return replace(result, captions=captions, notes=notes).within_commons_limit()

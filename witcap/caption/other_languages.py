@@ -6,7 +6,7 @@ from dataclasses import replace
 from witcap.caption.suggestions import COMMONS_CHARACTERS
 from witcap.figure import Catalogued, Context
 from witcap.text.clauses import without_asides, without_full_stop
-from witcap.text.description import description_sentences, is_a_field
+from witcap.text.description import description_sentences, without_fields
 from witcap.text.file_names import file_phrase
 from witcap.text.language import ENGLISH, language_of, looks_english
 from witcap.text.record import picture_date, record_sentences
@@ -34,7 +34,7 @@ def quotes(context: Context, language: str, catalogued: Catalogued | None = None
     if language == ENGLISH:
         return []
     said = description_sentences(context.file_description, language)
-    texts = [without_full_stop(s) for s in said if s == said[0] or not is_a_field(s)]
+    texts = [*map(without_full_stop, without_fields(said))]
     is_titled = texts and catalogued and catalogued.title and catalogued.language == language
     if catalogued and is_titled:
         more = [text for text in texts if not stems(text) <= stems(catalogued.title)][:1]

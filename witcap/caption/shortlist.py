@@ -73,7 +73,7 @@ def _seen(texts: Sequence[str], evidence: FigureEvidence) -> dict[str, float]:
     """What the picture adds to each one's log-odds. The critic itself reads only words."""
     if not (texts and evidence.image and (embedder := evidence.embedder).has_known_scale):
         return {}
-    matches = embedder.captions(texts) @ embedder.images([evidence.image])[0]
+    matches = embedder.matches(texts, evidence.image)
     odds = _SIGHTS_BIAS + _SIGHTS_WEIGHT * (matches - matches.max())
     return dict(zip(texts, odds.tolist(), strict=True))
 

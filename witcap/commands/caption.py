@@ -58,7 +58,7 @@ def caption(
 
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
     (result,) = loading.load_captioner(**models).caption_figures([figure], count, without)
-    result = style.applied(result)
+    result = style.applied(result) if template else result
     terminal.show_new_notes(result.notes, figure.notes)
     note_a_ban(figure.page_url)
     if as_json:

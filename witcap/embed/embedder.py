@@ -87,6 +87,10 @@ class Embedder:
         """(captions, width)."""
         return self._embed(texts, lambda batch: self.model.captions(self.caption_inputs(batch)))
 
+    def matches(self, texts: Sequence[str], image: ImageFile) -> np.ndarray:
+        """Each text's score with the image."""
+        return self.captions(texts) @ self.images([image])[0]
+
     @rules.own
     def caption_inputs(self, texts: Sequence[str]) -> Tensor:
         if self.backbone:

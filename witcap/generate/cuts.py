@@ -6,7 +6,7 @@ from witcap.figure import Context
 from witcap.generate.interface import Candidate
 from witcap.generate.wording import distinct, finish, is_whole
 from witcap.text.clauses import beginnings, without_asides
-from witcap.text.description import is_a_field
+from witcap.text.description import without_fields
 from witcap.text.file_wording import file_wording
 from witcap.text.record import record_sentences
 from witcap.text.words import words
@@ -28,8 +28,9 @@ _ADDITION = re.compile(
 
 def description_cuts(context: Context) -> list[Candidate]:
     """Its first sentence, whole and cut short in several ways, and its second."""
-    first, *second = [_OPENING.sub("", s) for s in record_sentences(context)[:2]] or [""]
-    plain, second = without_asides(first), [s for s in second if not is_a_field(s)]
+    said = [_OPENING.sub("", sentence) for sentence in record_sentences(context)[:2]]
+    first, *second = without_fields(said) or [""]
+    plain = without_asides(first)
     texts = [
         *beginnings(first)[-1:],
         *reversed(beginnings(plain)),

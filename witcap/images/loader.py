@@ -38,7 +38,7 @@ class ImageLoader:
         try:
             return self.load(figure.image), []
         except ImageError as error:
-            if not (figure.catalogued and figure.context.file_description):
+            if not figure.can_spare_its_picture:
                 raise
             return None, [f"{NO_PICTURE} {error}" if figure.image else NO_PICTURE]
 

@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-import ftfy
 from PIL import ExifTags, Image, IptcImagePlugin
 from PIL.ImageFile import ImageFile
 
@@ -104,7 +103,10 @@ def _exif(image: Image.Image) -> Context:
 
 def _record(description: str, date: str, creator: str) -> Context:
     """Programs write UTF-8 or Windows-1252 and don't say which. Both were read as Latin-1."""
-    description, creator = (ftfy.fix_encoding(t[:_CHARACTERS]) for t in (description, creator))
+    if not (description + creator).isascii():
+        from ftfy import fix_encoding  # slow to import
+
+        description, creator = (fix_encoding(text[:_CHARACTERS]) for text in (description, creator))
     return Context(file_description=description, file_date=date, file_creator=creator)
 
 

@@ -39,7 +39,7 @@ def rank_alts(
     parts = [_by_wording(text, said, given, {*_stems(caption)}) for text in texts]
     order = sorted(range(len(texts)), key=lambda number: -sum(parts[number].values()))
     seen = order[: max(_SEEN, count)]
-    matches = embedder.captions([texts[number] for number in seen]) @ embedder.images([image])[0]
+    matches = embedder.matches([texts[number] for number in seen], image)
     scored = []
     for number, match in zip(seen, (matches - matches.mean()).tolist(), strict=True):
         own = parts[number] | {"image": _IMAGE_SCALE * match}

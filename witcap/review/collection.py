@@ -129,9 +129,13 @@ class Collection:
     def language(self, number: int) -> str:
         """That its caption is wanted in."""
         row = self.rows[number]
-        asked = self.get("settings", "language")
+        asked = self._asked_language
         own = row.language or asked or figure_language(row) if isinstance(row, Figure) else asked
         return wanted_language(self.cell(number, "chosen_language")) or own
+
+    @cached_property
+    def _asked_language(self) -> str:
+        return self.get("settings", "language")
 
     def choices(self) -> list[str]:
         """Those made here, and otherwise the sheet's own."""

@@ -27,9 +27,8 @@ def download(collection: Collection, kind: str) -> Download:
     """`kind` is `sheet`, or one that `witcap export` takes. Sidecars come in a zip."""
     name, choices, file = collection.name, collection.choices(), io.BytesIO()
     suffix = collection.sheet.suffix.lower() if collection.sheet else ""
-    stem = re.sub(r'[\\/:*?"<>|\s]+', " ", collection.sheet.stem if collection.sheet else name)[
-        -80:
-    ].strip()
+    stem = collection.sheet.stem if collection.sheet else name
+    stem = re.sub(r'[\\/:*?"<>|\s]+', " ", stem)[-80:].strip()
     languages = [*map(collection.language, range(len(choices)))]
     if kind == "sheet":
         path = Path(f"{stem} captions{suffix if suffix in table_writing.SUFFIXES else '.xlsx'}")

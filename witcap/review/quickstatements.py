@@ -18,7 +18,7 @@ def batch(
     """Lines of its first syntax: `M1004<tab>Len<tab>"A weir"`."""
     lines: dict[tuple[str, str], str] = {}
     for one in chosen:
-        key = one.figure.catalogued.commons_id if one.figure.catalogued else "", one.language
+        key = one.figure.commons_id, one.language
         text = _inert(one.text)
         if not key[0]:
             fail(f"{one.place}: it has no M-id, such as M1004; give it under commons_id")

@@ -95,7 +95,7 @@ class CommonsFiles:
         from witcap.wiki.read.file_page import file_records  # slow to import
 
         pages = api.pages(wiki, [f"File:{name}" for name in names], self.client, prop="imageinfo")
-        is_a_sister = wiki != COMMONS and addresses.is_wikimedia(urlsplit(wiki).hostname or "")
+        is_a_sister = wiki != COMMONS and addresses.is_on_wikimedia(wiki)
         ids, shared = {}, []
         for name in names:
             page = pages.get(f"File:{name}", {})

@@ -38,11 +38,12 @@ def sidecars_of(path: Path) -> list[str]:
 
 def read_images(folder: Path, listing: Listing, choices: Choices) -> Iterator[Row]:
     """The rows of its tables, then whatever those leave out."""
-    from witcap.images.xmp import sidecar_of  # slow to import
-
     paired = sidecars.pair(map(str, listing.files))
     used = {*paired, *(name for own in paired.values() for name in own)}
-    used |= {str(sidecar_of(Path(image))) for image in paired}  # read with their images
+    if any(path.suffix.lower() == ".xmp" for path in listing.files):  # read with their images
+        from witcap.images.xmp import sidecar_of
+
+        used |= {str(sidecar_of(Path(image))) for image in paired}
     passed = listing.passed_over.copy()
     described: dict[Path, set[str]] = {}  # each image's captions
     earlier: set[int] = set()

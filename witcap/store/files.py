@@ -18,16 +18,18 @@ def cache_folder(name: str = "") -> Path:
     """A folder under `$WITCAP_HOME`, or under the platform's user cache."""
     from platformdirs import user_cache_path
 
-    folder = Path(os.environ.get("WITCAP_HOME") or user_cache_path("witcap")) / name
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+    return _under_home(user_cache_path("witcap"), name)
 
 
 def work_folder(name: str) -> Path:
     """The same under the platform's user data, for what a person made and nobody may clear."""
     from platformdirs import user_data_path
 
-    folder = Path(os.environ.get("WITCAP_HOME") or user_data_path("witcap")) / name
+    return _under_home(user_data_path("witcap"), name)
+
+
+def _under_home(default: Path, name: str) -> Path:
+    folder = Path(os.environ.get("WITCAP_HOME") or default) / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from witcap.text import rules
 from witcap.text.language import ENGLISH, language_of
@@ -50,6 +51,7 @@ _NOT_ABOUT_THE_PICTURE = re.compile(
       | created\ (?:with|using) | (?:canon|nikon)\ (?:eos|d?\d) )\b )
     | ^(?:I|My|We)\ [a-z] | ^(?:See|Adapted\ from|Derived\ from|Cropped\ from|Crop\ from)\b"""
 )
+_FIELD = re.compile(r"[^\W\d]+(?: [^\W\d]+)?: ")
 _ASIDES = re.compile(
     r"""(?ix) \[\d{1,3}\] | \((?:see\ |crop|photo\b|released)[^()]{0,200}\)
     | \([^()]{0,200}(?:https?://|photo(?:graph)?\ by|courtesy|©)[^()]{0,200}\)
@@ -69,9 +71,9 @@ def description_sentences(description: str, language: str = ENGLISH) -> tuple[st
     return tuple(s for s in unlabelled if (language_of(s) or overall) in ("", language))
 
 
-def is_a_field(sentence: str) -> bool:
-    """Such as `Common Name: Eel`, which is evidence but no caption."""
-    return bool(re.match(r"[^\W\d]+(?: [^\W\d]+)?: ", sentence))
+def without_fields(said: Sequence[str]) -> list[str]:
+    """Less those after the first that are like `Common Name: Eel`: evidence, but no caption."""
+    return [*said[:1], *(sentence for sentence in said[1:] if not _FIELD.match(sentence))]
 
 
 def plain_text(description: str) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, tee
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -64,8 +64,12 @@ class TrainingData:
     @cached_property
     def _banned(self) -> set[tuple[str, str]]:
         val = _every_figure(self.val) if self.val else self.validation_figures()
-        held_out = chain(val, _every_figure(self.exclude) if self.exclude else ())
-        return {key for figure in held_out for key in _identities(figure)}
+        return self._excluded | {key for figure in val for key in _identities(figure)}
+
+    @cached_property
+    def _excluded(self) -> set[tuple[str, str]]:
+        tests = _every_figure(self.exclude) if self.exclude else ()
+        return {key for figure in tests for key in _identities(figure)}
 
     def validation_figures(self) -> Iterable[Figure]:
         if self.val:
@@ -83,10 +87,8 @@ class TrainingData:
         return {*groups[:count]}
 
     def _splittable(self, with_pixels: bool = True) -> Iterable[Figure]:
-        tests = _every_figure(self.exclude) if self.exclude else ()
-        excluded = {key for figure in tests for key in _identities(figure)}
         rows = (row for row in self.train.rows(with_pixels) if isinstance(row, Figure))
-        return (row for row in rows if row.caption and excluded.isdisjoint(_identities(row)))
+        return (row for row in rows if row.caption and self._excluded.isdisjoint(_identities(row)))
 
     def spread(self, rows: Sequence["Row"]) -> list["Row"]:
         """At most `per_article` of each article, by chance but with the best informed first."""
@@ -150,8 +152,7 @@ def cache_images(
         for figure, file in batch:
             if isinstance(file, ImageError) and figure.image:
                 is_unfetched = is_url(figure.image.location) and not figure.image.data
-                has_a_record = figure.catalogued and figure.context.file_description
-                if (data.train.offline and is_unfetched) or has_a_record:
+                if (data.train.offline and is_unfetched) or figure.can_spare_its_picture:
                     missing += 1
                 else:
                     data.train.failures.add(file)

@@ -85,7 +85,7 @@ class Choosing:
                 notes.append(f"{collection.sheet.name}: {table.columns.account()}")
             if unnamed := files - {figure.image.location for figure in figures if figure.image}:
                 notes.append(f"Left out pictures that the sheet doesn't name: {len(unnamed)}.")
-            on_commons = any(f.catalogued and f.catalogued.commons_id for f in figures)
+            on_commons = any(figure.commons_id for figure in figures)
             kinds = [*["quickstatements"] * on_commons, "sheet", *["xmp", "txt"] * bool(files)]
             place = collection.get("settings", "place", 0)
             return responses.CollectionResponse(
@@ -104,9 +104,7 @@ class Choosing:
                 (h, text_of(c)) for h, c in cells if text_of(c).strip() and not _RESULT.fullmatch(h)
             ]
             picture = preview(figure.image, self._captioner.client.images, _PREVIEW_SIDE)
-            limit = (
-                COMMONS_CHARACTERS if figure.catalogued and figure.catalogued.commons_id else None
-            )
+            limit = COMMONS_CHARACTERS if figure.commons_id else None
             return responses.RowResponse(picture, record, collection.language(request.row), limit)
 
     def suggest(self, request: requests.RowRequest) -> responses.RowSuggestions:

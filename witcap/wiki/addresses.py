@@ -55,6 +55,10 @@ def is_wikimedia(host: str) -> bool:
     return any(f".{host}".endswith(f".{domain}.org") for domain in _DOMAINS)
 
 
+def is_on_wikimedia(url: str) -> bool:
+    return is_wikimedia(urlsplit(url).hostname or "")
+
+
 def wiki_file(url: str) -> WikiFile | None:
     """Read an upload, thumbnail, `File:` page, `Special:FilePath` or `#/media/File:` address."""
     try:
@@ -156,7 +160,7 @@ def _uploaded(host: str, upload: re.Match[str]) -> WikiFile:
 
 def _owner(host: str, repository: str) -> str:
     """The wiki behind an upload's folder, such as `/wikipedia/de`. A mirror serves both itself."""
-    if not is_wikimedia(urlsplit(host).hostname or ""):
+    if not is_on_wikimedia(host):
         return host
     _, project, site = repository.split("/")
     return f"https://{site}.{'wikimedia' if site in ('commons', 'meta') else project}.org"

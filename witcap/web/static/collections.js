@@ -1,5 +1,5 @@
 // Opening a category, a sheet or a folder, and the list of those that were opened before.
-import { post } from "./api.js";
+import { base64, MAX_FILE_BYTES, post } from "./api.js";
 import { Chooser } from "./chooser.js";
 import { $, button, el, text } from "./dom.js";
 import { start } from "./jobs.js";
@@ -7,14 +7,8 @@ import { note, noted } from "./kept.js";
 import { say } from "./status.js";
 
 const TOOL = "collection";
-const MOST_BYTES = 29_000_000;
 const IS_READ = /\.(jpe?g|jfif|png|gif|webp|tiff?|bmp|avif|hei[cf]|jp2|xlsx|xlsm|xls|ods|[ct]sv|xmp|txt|json|caption)$/i;
 const HINT = "Open a Commons category, a sheet or a folder of pictures, and choose a caption for each by keyboard. Your choices stay on this computer until you remove them.";
-
-const base64 = (blob) => new Promise((resolve, reject) => Object.assign(new FileReader(), {
-  onload: ({ target }) => resolve(target.result.split(";base64,")[1] ?? ""),
-  onerror: ({ target }) => reject(target.error),
-}).readAsDataURL(blob));
 
 async function show(panel, collection, more = []) {
   const opened = await post("collection/open", { collection });
@@ -39,10 +33,10 @@ async function list(panel) {
 
 // Of any other file only the name goes, since a raw file may share a picture's sidecar.
 async function upload(collection, files, signal) {
-  const large = files.filter(([name, file]) => IS_READ.test(name) && file.size > MOST_BYTES);
+  const large = files.filter(([name, file]) => IS_READ.test(name) && file.size > MAX_FILE_BYTES);
   for (const [number, [name, file]] of files.entries()) {
     say(`Reading file ${number + 1} of ${files.length}…`, TOOL);
-    const data_base64 = IS_READ.test(name) && file.size <= MOST_BYTES ? await base64(file) : "";
+    const data_base64 = IS_READ.test(name) && file.size <= MAX_FILE_BYTES ? await base64(file) : "";
     await post("collection/upload", { collection, name, data_base64 }, signal);
   }
   return large.length ? [`Too large to show here: ${large.length}, such as ${large[0][0]}. \`witcap caption --batch\` reads any size.`] : [];

@@ -1,13 +1,11 @@
 // The chosen image: a file that was dropped, pasted or picked, or a link. The one before it stays,
 // with all that was typed for it, until the server has read the new one.
-import { post } from "./api.js";
+import { base64, MAX_FILE_BYTES, post } from "./api.js";
 import { clearContext, filledFields } from "./context.js";
 import { $, required } from "./dom.js";
 import { keepFields } from "./fields.js";
 import { keep, note, noted, recall } from "./kept.js";
 import { failWith } from "./status.js";
-
-const MAX_FILE_BYTES = 29_000_000;
 
 let current = null; // { id, file or link, preview }
 let loading = null; // { link, done, controller }
@@ -48,13 +46,7 @@ const isNewLink = () => typedLink() && typedLink() !== current?.link;
 async function fieldsOf({ file, link }, name) {
   if (!file) return { image: link };
   if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is over 29 MB. Use a smaller copy.`);
-  const dataUrl = await new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result);
-    reader.onerror = () => reject(new Error(`${file.name} can't be read. Choose it again.`));
-    reader.readAsDataURL(file);
-  });
-  return { image: name || file.name, image_base64: dataUrl.split(",")[1] ?? "" };
+  return { image: name || file.name, image_base64: await base64(file) };
 }
 
 function choose(source) {

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from witcap.errors import FetchError, ImageError, WitcapError
 from witcap.figure import Context, ExistingCaption, Figure, ImageRef, article_key, is_url
@@ -87,7 +86,7 @@ def other_captions(
     pages = [
         url
         for url in dict.fromkeys(file_uses(wiki, name, client))
-        if (url.startswith(f"{wiki}/") or addresses.is_wikimedia(urlsplit(url).hostname or ""))
+        if (url.startswith(f"{wiki}/") or addresses.is_on_wikimedia(url))
         and article_key(addresses.page_title(url)) not in own
     ]
     pages.sort(key=lambda url: f"//{figure_language(figure)}.wikipedia." not in url)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from witcap.progress import batched
-from witcap.wiki.addresses import is_wikimedia
+from witcap.wiki.addresses import is_on_wikimedia
 from witcap.wiki.client import api
 from witcap.wiki.client.api import Json
 from witcap.wiki.client.cached import Client
@@ -39,7 +38,7 @@ def structured_data(wiki: str, ids: Iterable[str], client: Client) -> dict[str, 
 
 def item_names(wiki: str, ids: Iterable[str], language: str, client: Client) -> dict[str, str]:
     """Commons' items are Wikidata's. Any other wiki is asked for its own."""
-    home = _WIKIDATA if is_wikimedia(urlsplit(wiki).hostname or "") else wiki
+    home = _WIKIDATA if is_on_wikimedia(wiki) else wiki
     asked = {"props": "labels", "languages": language, "languagefallback": "1"}
     with api.reading(home):
         labels = {name: _labels(e) for name, e in _entities(home, ids, client, False, **asked)}
