@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from typing import TypeVar
 
@@ -15,6 +15,16 @@ notes = logging.getLogger("witcap")
 
 def silent(description: str, total: int | None) -> AbstractContextManager[Advance]:
     return nullcontext(lambda count: None)
+
+
+@contextmanager
+def bar(description: str, total: int | None) -> Iterator[Advance]:
+    """On a terminal or in a notebook."""
+    from tqdm.auto import tqdm
+
+    is_large = (total or 0) >= 1_000_000
+    with tqdm(desc=description, total=total, unit="", unit_scale=is_large, leave=False) as shown:
+        yield shown.update
 
 
 _display: Display = silent
@@ -30,8 +40,10 @@ def progress(description: str, total: int | None = None) -> AbstractContextManag
     return _display(description, total)
 
 
-def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    with progress(description, len(items) if isinstance(items, Sized) else total) as advance:
+def track(
+    items: Iterable[T], description: str, total: int | None = None, display: Display = progress
+) -> Iterator[T]:
+    with display(description, len(items) if isinstance(items, Sized) else total) as advance:
         for item in items:
             yield item
             advance(1)

@@ -5,12 +5,12 @@ import pytest
 import torch
 import toy
 from tokenizers import Tokenizer
+from witcap.frozen.traced import traced
 
 from witcap.frozen import siglip
 from witcap.frozen.catalogue import MINILM, SIGLIP
 from witcap.frozen.description import FrozenModel
 from witcap.frozen.load import find_backbone, find_bert, find_image_encoder
-from witcap.frozen.traced import traced
 from witcap.store.caches import CONVERTED
 
 CPU = torch.device("cpu")

@@ -12,7 +12,7 @@ from witcap.api.inputs import AnyContext, as_list, caption_of, context_of, figur
 from witcap.batch.runner import Job, each, run
 from witcap.errors import UsageError
 from witcap.figure import BadRow, Figure, ImageRef, listed
-from witcap.progress import notes
+from witcap.progress import bar, notes, silent, track
 from witcap.sources.catalogue import fields_of, language_of_rows
 from witcap.sources.columns import Chosen, Columns
 from witcap.sources.formats import holds_figures
@@ -33,8 +33,6 @@ def run_all(
     progress: bool,
     captions: Any = None,
 ) -> Results[R]:
-    from tqdm.auto import tqdm
-
     def as_figure(row: tuple[Any, AnyContext, object]) -> Figure:
         item, context, caption = row
         figure = _figure(item, context, client, without)
@@ -53,7 +51,7 @@ def run_all(
     figures = run(Job("Reading", each(as_figure), image_of=lambda row: _named(row[0])), given)
     done = run(replace(job, work=lambda rows: map(shown.of, job.work(rows), rows)), figures)
     frame = rows if hasattr(rows, "itertuples") else None
-    results = Results[R](tqdm(done, job.doing, len(items), disable=not progress), frame)
+    results = Results[R](track(done, job.doing, len(items), bar if progress else silent), frame)
     if failed := [result.error for result in results if isinstance(result, BadRow)]:
         notes.warning("%d of %d rows failed. The first: %s", len(failed), len(items), failed[0])
     return results

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from witcap.batch.ahead import in_batches
 from witcap.batch.journal import Journal, Resume
 from witcap.errors import ServerError, WitcapError
 from witcap.figure import BadRow, ImageRef
+from witcap.frozen.read_ahead import in_batches
 from witcap.images.loader import ImageLoader
 from witcap.progress import notes
 
@@ -65,7 +65,7 @@ def run(
         return _Task(row, None if found else job.image_of(row), key, found, is_new=not found)
 
     def attempted(tasks: Iterable[_Task]) -> Iterator[_Task]:
-        for batch in in_batches(tasks, job.size, job.loader):
+        for batch in in_batches(tasks, job.size, job.loader, lambda task: task.image):
             attempt([task for task in batch if task.is_new])
             yield from batch
 

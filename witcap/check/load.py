@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
-from weakref import WeakValueDictionary
 
 from witcap.check.readings import CheckerSettings
 from witcap.frozen.hub import last_written, portable_name
@@ -13,24 +12,24 @@ if TYPE_CHECKING:
     from witcap.check.reader import Reader, Untuned
 
 Model: TypeAlias = "Reader | Untuned"
-# A captioner and a checker share one copy.
-_loaded: WeakValueDictionary[object, Model] = WeakValueDictionary()
 
 
 def find_model(name: str, device: str) -> Model:
     from witcap.check.reader import Reader, Untuned
     from witcap.frozen.devices import find_device
-    from witcap.frozen.load import find_entailment
+    from witcap.frozen.load import find_entailment, shared
+    from witcap.frozen.precision import find_precision
 
-    if not (model := _loaded.get(key := (model_key(name), device))):
-        if checkpoint := _checkpoint(name):
-            settings = checkpoint.parsed(CheckerSettings.parse)
-            model = Reader(settings, find_entailment(settings.entailment, find_device(device)))
-            checkpoint.load_into(model)
-        else:
-            model = Untuned(find_entailment(name, find_device(device)))
-        _loaded[key] = model
-    return model
+    def load() -> Model:
+        if not (checkpoint := _checkpoint(name)):
+            return Untuned(find_entailment(name, find_device(device)))
+        settings = checkpoint.parsed(CheckerSettings.parse)
+        reader = Reader(settings, find_entailment(settings.entailment, find_device(device)))
+        checkpoint.load_into(reader)
+        reader.deberta.freeze("checker", checkpoint.digest())
+        return reader
+
+    return shared((model_key(name), device, find_precision(find_device(device))), load)
 
 
 def model_key(name: str) -> object:

@@ -37,13 +37,17 @@ def alt(
     if batch:
         from witcap.batch.jobs import describing
 
-        batch.write(lambda: describing(loading.load_describer(**models), count, without))
+        batch.write(
+            lambda: describing(loading.load_describer(**models, without=without), count, without)
+        )
         return
 
     figure = loading.checked_figure(image, given, models["offline"], without)
     link = loading.link_of(figure, models["offline"])
     figure = replace(figure, caption=caption or link.caption)
-    result = loading.load_describer(**models).alt_figure(figure, count=count, without=without)
+    result = loading.load_describer(**models, without=without).alt_figure(
+        figure, count=count, without=without
+    )
     terminal.show_new_notes(result.notes, figure.notes)
     verdicts.note_a_ban(figure.page_url)
     if as_json:

@@ -51,13 +51,15 @@ def caption(
         from witcap.batch.jobs import captioning
 
         batch.write(
-            lambda: captioning(loading.load_captioner(**models), count, without),
+            lambda: captioning(loading.load_captioner(**models, without=without), count, without),
             finish=partial(style.applied_to_rows, table=table),
         )
         return
 
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
-    (result,) = loading.load_captioner(**models).caption_figures([figure], count, without)
+    (result,) = loading.load_captioner(**models, without=without).caption_figures(
+        [figure], count, without
+    )
     result = style.applied(result) if template else result
     terminal.show_new_notes(result.notes, figure.notes)
     note_a_ban(figure.page_url)

@@ -74,7 +74,7 @@ def captions(
         # A file is an input, and is read first. A download waits until the rest has been checked.
         word_vectors = load_word_vectors(vectors) if vectors and is_file(vectors) else None
         judged = _predicted(files, sources, plain) if files else {}
-        captioner = None if files else loading.load_captioner(**models)
+        captioner = None if files else loading.load_captioner(**models, without=without)
         if word_vectors is None and (vectors or captioner):
             word_vectors = _downloaded_vectors(vectors or GLOVE)
         if captioner:

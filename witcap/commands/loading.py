@@ -1,19 +1,21 @@
 """Checking a command's inputs first, and only then importing torch and loading models."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from witcap.commands.options import Table
-from witcap.errors import WitcapError
+from witcap.errors import ModelError, WitcapError
 from witcap.figure import Context, Figure
-from witcap.frozen.heap import keep_few_kernels, prepare_memory
-from witcap.generate.vlm.names import check_name, is_chat
+from witcap.frozen.catalogue import ENTAILMENT, REVISIONS, VLM
+from witcap.frozen.hub import ModelFiles, download
+from witcap.generate.vlm.names import SMALL, check_name, is_chat
 from witcap.index.manifest import Manifest, chosen_folder
 from witcap.progress import notes
 from witcap.sources.read import Sources
-from witcap.store.checkpoint import Checkpoint
+from witcap.store.checkpoint import SHIPPED_CHECKER, Checkpoint
 
 if TYPE_CHECKING:
     from witcap.api.captioner import Captioner, Describer
@@ -77,18 +79,17 @@ def load_captioner(
     critic: str,
     offline: bool,
     device: str,
+    without: Collection[str] = (),
 ) -> "Captioner":
-    for name in generators:
-        if is_chat(name):
-            check_name(name)
-        else:
-            Checkpoint.find(name, "generator")
+    generators = generators[:1] if "rerank" in without else generators
+    used = [Checkpoint.find(name, "generator") for name in generators if not is_chat(name)]
+    for name in filter(is_chat, generators):
+        check_name(name)
     Checkpoint.find(reranker, "reranker")
     Checkpoint.find(critic, "critic")
     if folder := chosen_folder(index):
         Manifest.read(folder).require_embedder(folder, embedder)
-    keep_few_kernels()
-    prepare_memory(megabytes=640)
+    _download(used, generators, entailment, without)
     from witcap.api.captioner import Captioner
     from witcap.wiki.client.cached import Client
 
@@ -105,11 +106,11 @@ def load_describer(
     index: Path | None,
     offline: bool,
     device: str,
+    without: Collection[str] = (),
 ) -> "Describer":
     for name in generators:
         check_name(name)
-    Checkpoint.find(embedder, "embedder")
-    prepare_memory(megabytes=640)
+    _download([Checkpoint.find(embedder, "embedder")], generators, entailment, without)
     from witcap.api.captioner import Describer
     from witcap.wiki.client.cached import Client
 
@@ -127,11 +128,6 @@ def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str)
     Checkpoint.find(reranker, "matcher")
     if embedder:
         Checkpoint.find(embedder, "embedder")
-    elif reranker == "matcher":
-        from witcap.frozen.xlmr_pieces import load_ahead
-
-        load_ahead()
-    prepare_memory(megabytes=320)
     from witcap.api.ranker import Ranker
     from witcap.wiki.client.cached import Client
 
@@ -143,3 +139,15 @@ def load_checker(embedder: str, entailment: str, offline: bool, device: str) -> 
     from witcap.wiki.client.cached import Client
 
     return Checker(embedder, entailment, device=device, client=Client(offline))
+
+
+def _download(
+    used: Sequence[Checkpoint], generators: Sequence[str], entailment: str, without: Collection[str]
+) -> None:
+    """Together, so that one note gives the whole size. Any other model comes when it is needed."""
+    parts = ["text_encoder", *["backbone", "image_encoder"] * ("image" not in without)]
+    revisions = [(one.settings.get(part) or {}).get("revision") for one in used for part in parts]
+    names = [name for name, revision in REVISIONS.items() if revision in revisions]
+    names += [ENTAILMENT] * (entailment == SHIPPED_CHECKER and "entailment" not in without)
+    with suppress(ModelError):  # it is raised again by a model that can't be done without
+        download(map(ModelFiles.find, names + [VLM] * (SMALL in generators)))

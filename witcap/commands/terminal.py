@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import click
 
-from witcap.progress import Advance, notes, show_with
+from witcap.progress import Advance, bar, notes, show_with
 from witcap.sources.read import Failures
 
 # A caption could otherwise move the cursor, or recolour or reorder what follows it.
@@ -81,14 +81,6 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def _bar(description: str, total: int | None) -> Iterator[Advance]:
-    from tqdm import tqdm
-
-    with tqdm(desc=inert(description), total=total, unit="", leave=False) as bar:
-        yield bar.update
-
-
-@contextmanager
 def _log_lines(description: str, total: int | None) -> Iterator[Advance]:
     """Progress for a log file: a line now and then."""
     started = shown = time.monotonic()
@@ -112,4 +104,4 @@ def _log_lines(description: str, total: int | None) -> Iterator[Advance]:
 def start() -> None:
     notes.handlers, notes.propagate = [_Notes()], False
     notes.setLevel(logging.INFO)
-    show_with(_bar if sys.stderr.isatty() else _log_lines)
+    show_with(bar if sys.stderr.isatty() else _log_lines)

@@ -6,7 +6,6 @@ from torch.nn import functional
 
 from witcap.embed.recurrent import Lstm
 from witcap.embed.settings import HeadsSettings, VseSettings
-from witcap.frozen.linear import quick_linear
 
 _NEAREST_PROTOTYPES = 10
 
@@ -38,7 +37,7 @@ class Heads(nn.Module):
         vectors = _residual(self.dropout(features), self.caption_head)
         if self.training or not len(self.prototypes):  # the batch's own images may be among them
             return functional.pad(vectors, (0, 1))
-        scores = quick_linear(functional.pad(vectors, (0, 1)), self.usual_images())
+        scores = functional.linear(functional.pad(vectors, (0, 1)), self.usual_images())
         nearest = scores.topk(min(_NEAREST_PROTOTYPES, len(self.prototypes))).values
         return torch.cat([vectors, -self.hub_weight * nearest.mean(dim=1, keepdim=True)], dim=1)
 
@@ -46,7 +45,7 @@ class Heads(nn.Module):
     def usual_images(self) -> Tensor:
         """(prototypes, width + 1). They take far longer than a caption, so they are kept."""
         if self._usual is None:
-            change = quick_linear(self.prototypes, self.image_head.T.contiguous())
+            change = self.prototypes @ self.image_head
             vectors = functional.normalize(self.prototypes + change, dim=-1)
             self._usual = functional.pad(vectors, (0, 1), value=1.0)
         return self._usual

@@ -4,8 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-
-from witcap.frozen.linear import quick_linear
+from torch.nn.functional import linear
 
 State = tuple[Tensor, ...]  # the hidden states and the cells, each (layers, batch, width)
 
@@ -24,7 +23,7 @@ class Lstm(nn.LSTM):
         """For (batch, width) inputs at inference. `forward` would copy all its weights first."""
         layers = []
         for (read, recall, *biases), hidden, cell in zip(self.all_weights, *state, strict=True):
-            gates = quick_linear(inputs, read, biases[0]) + quick_linear(hidden, recall, biases[1])
+            gates = linear(inputs, read, biases[0]) + linear(hidden, recall, biases[1])
             admit, keep, _, show = gates.sigmoid().chunk(4, dim=1)
             cell = torch.addcmul(keep * cell, admit, gates.chunk(4, dim=1)[2].tanh())
             inputs = show * cell.tanh()

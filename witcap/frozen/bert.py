@@ -1,8 +1,4 @@
-"""Frozen BERT models (MiniLM is one), giving states for tokens, for words or for whole texts.
-
-Like SigLIP's, the forward pass is here to spare every command the import of transformers.
-The tests compare it with `transformers.BertModel`.
-"""
+"""Frozen BERT models (MiniLM is one), giving states for tokens, for words or for whole texts."""
 
 import math
 import threading
@@ -17,13 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from witcap.errors import WitcapError
-from witcap.frozen.catalogue import BERT, MINILM
+from witcap.frozen.catalogue import BERT
 from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
 from witcap.frozen.hub import WEIGHTS
-from witcap.frozen.linear import DTYPES, Linear, frozen_linear
+from witcap.frozen.runtime import Input, Pass
 from witcap.frozen.tensor_file import TensorFile
-from witcap.frozen.xlmr_pieces import XlmrPieces
 
 # Marks and single letters take up about this share of a vocabulary, at its start.
 _FIRST_WORD = 0.065
@@ -37,8 +32,6 @@ class Bert(Encoder):
         super().__init__(model, device)
         self.layers = layers
         self.key = f"{self.key}[:{layers}]"
-        self._linears: dict[str, Linear] = {}
-        self._norms: dict[str, list[Tensor]] = {}
         self._tokenizing = threading.Lock()
 
     @property
@@ -71,12 +64,7 @@ class Bert(Encoder):
 
     def sentence_vectors(self, texts: Sequence[str]) -> Tensor:
         """(batch, width) unit vectors, pooled as sentence-transformers does."""
-        if self._quick:
-            ids = torch.from_numpy(self._quick.table(texts, self.text.length))
-            tables = ids.clamp(min=0), ids >= 0
-        else:
-            tables = _tables(self._encode(list(texts), self.text.length))
-        states, mask = self._run(*tables)
+        states, mask = self._run(*_tables(self._encode(list(texts), self.text.length)))
         return functional.normalize((states * mask[..., None]).sum(1), dim=-1)
 
     def _encode(
@@ -92,55 +80,27 @@ class Bert(Encoder):
             return self._tokenizer.encode_batch(texts, is_pretokenized=is_pretokenized)
 
     def _number_of(self, word: str) -> int | None:
-        if self._quick:
-            return self._quick.number_of(word)
         with self._tokenizing:
             return self._tokenizer.token_to_id(self._word_mark + word)
 
     def _run(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        tensors, mask = self._tensors, mask.to(self.device)
-        states = (
-            tensors["embeddings.word_embeddings.weight"][ids].float()
-            + tensors["embeddings.position_embeddings.weight"][: ids.shape[1]]
-            + tensors["embeddings.token_type_embeddings.weight"][0]
-        )
-        states = self._norm(states.to(self.device), "embeddings")
-        states = states.to(DTYPES[self.precision])
-        for layer in range(self._config["num_hidden_layers"])[: self.layers]:
-            states = self._layer(states, mask, f"encoder.layer.{layer}")
-        return states.float(), mask
+        tokens = self._tensors["embeddings.word_embeddings.weight"][ids].float()
+        return self._pass(tokens, mask)[0].float(), mask.to(self.device)
 
-    def _layer(self, states: Tensor, mask: Tensor, name: str) -> Tensor:
-        q, k, v = (  # (batch, heads, tokens, width / heads)
-            self._linear(states, f"{name}.attention.self.{part}")
-            .unflatten(-1, (self._config["num_attention_heads"], -1))
-            .transpose(1, 2)
-            for part in ("query", "key", "value")
-        )
-        attended = functional.scaled_dot_product_attention(q, k, v, mask[:, None, None])
-        attended = self._linear(
-            attended.transpose(1, 2).flatten(2), f"{name}.attention.output.dense"
-        )
-        states = self._norm(states + attended, f"{name}.attention.output")
-        hidden = functional.gelu(self._linear(states, f"{name}.intermediate.dense"))
-        return self._norm(states + self._linear(hidden, f"{name}.output.dense"), f"{name}.output")
+    @cached_property
+    def _pass(self) -> Pass:
+        def build() -> Any:
+            model = self._files.pretrained("BertModel", add_pooling_layer=False)
+            model.encoder.layer = model.encoder.layer[: self.layers]
+            del model.embeddings.word_embeddings  # most of its size, and few rows are ever read
+            return model
 
-    def _linear(self, states: Tensor, name: str) -> Tensor:
-        if name not in self._linears:
-            weight, bias = (
-                self._tensors[f"{name}.{part}"].to(self.device) for part in ("weight", "bias")
-            )
-            self._linears[name] = frozen_linear(weight, bias, self.precision)
-        return self._linears[name](states)
+        def forward(model: Any, tokens: Tensor, mask: Tensor) -> tuple[Tensor]:
+            bias = torch.where(mask, 0.0, -1e4)[:, None, None]
+            return (model.encoder(model.embeddings(inputs_embeds=tokens), bias).last_hidden_state,)
 
-    def _norm(self, states: Tensor, name: str) -> Tensor:
-        if name not in self._norms:
-            parts = (self._tensors[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
-            self._norms[name] = [part.to(states, copy=True) for part in parts]
-        weight, bias = self._norms[name]
-        return functional.layer_norm(
-            states, weight.shape, weight, bias, self._config["layer_norm_eps"]
-        )
+        inputs = [Input(("batch", "tokens", self.width)), Input(("batch", "tokens"), torch.bool)]
+        return Pass(self, "text", build, forward, inputs)
 
     @cached_property
     def _config(self) -> dict[str, Any]:
@@ -154,21 +114,13 @@ class Bert(Encoder):
         return Tokenizer.from_file(str(self._files.path("tokenizer.json")))
 
     @cached_property
-    def _quick(self) -> XlmrPieces | None:
-        return XlmrPieces(self._files) if self.name == MINILM else None
-
-    @cached_property
     def _word_mark(self) -> str:
         """SentencePiece marks where a word starts, and WordPiece where it goes on."""
         return "▁" if isinstance(self._tokenizer.model, Unigram) else ""
 
     @cached_property
     def _tensors(self) -> TensorFile:
-        def plain(name: str) -> str:
-            """Google's checkpoints keep TensorFlow's names for a norm's weight and bias."""
-            return name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
-
-        return TensorFile(self._files.path(WEIGHTS), plain)
+        return TensorFile(self._files.path(WEIGHTS), lambda name: name.removeprefix("bert."))
 
 
 def _tables(encodings: list[Encoding]) -> tuple[Tensor, Tensor]:

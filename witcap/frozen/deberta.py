@@ -4,15 +4,17 @@ The premise attends to itself alone, and each hypothesis to the premise and itse
 depends on another hypothesis. The model wasn't pretrained that way, and needs tuned adapters.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from witcap.errors import ModelError
 from witcap.frozen.entailment import Entailment
-from witcap.frozen.linear import Linear, frozen_linear, quick_linear
+from witcap.frozen.runtime import Input, Pass
 
 
 @dataclass(frozen=True)
@@ -23,52 +25,52 @@ class Output:
 
 
 class Adapter(nn.Module):
-    """A frozen layer, plus a trained low-rank change that starts at zero."""
+    """A trained low-rank change to a frozen layer, which starts at zero."""
 
-    def __init__(self, layer: nn.Linear, rank: int, precision: str) -> None:
+    frozen: tuple[Tensor, Tensor]
+
+    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
         super().__init__()
-        self.frozen, self.precision = (layer.weight.detach(), layer.bias.detach()), precision
-        self.down = nn.Parameter(torch.randn(rank, layer.in_features) / layer.in_features**0.5)
-        self.up = nn.Parameter(torch.zeros(layer.out_features, rank))
-        self._merged: Linear | None = None
-
-    def train(self, mode: bool = True) -> "Adapter":
-        self._merged = None
-        return super().train(mode)
+        self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
+        self.up = nn.Parameter(torch.zeros(outputs, rank))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        weight, bias = self.frozen
-        if self.precision == "int8" and torch.is_inference_mode_enabled():
-            self._merged = self._merged or frozen_linear(weight + self.up @ self.down, bias, "int8")
-            return self._merged(inputs)
         rows = inputs.flatten(0, -2)
-        outputs = quick_linear(rows, weight, bias).addmm(rows @ self.down.T, self.up.T)
+        outputs = nn.functional.linear(rows, *self.frozen).addmm(rows @ self.down.T, self.up.T)
         return outputs.unflatten(0, inputs.shape[:-1])
+
+    def merged(self) -> tuple[Tensor, Tensor]:
+        return self.frozen[0] + self.up @ self.down, self.frozen[1]
 
 
 class AdaptedDeberta:
     def __init__(self, frozen: Entailment, rank: int, layers: int) -> None:
-        """Every matrix of the last `layers` gets an adapter. The others' have no rank."""
-        self.frozen, self.model = frozen, frozen.classifier()
-        if self.model.config.model_type != "deberta-v2" or self.model.config.position_biased_input:
+        """Every matrix of the last `layers` gets an adapter."""
+        self.frozen, config = frozen, frozen.config
+        is_third = config.get("share_att_key") and not config.get("conv_kernel_size")
+        if not is_third or config.get("position_biased_input", True):
             raise ModelError(f"{frozen.name}: only a DeBERTa-v3 entailment model can be tuned")
-        self.width, self.adapters = self.model.config.hidden_size, nn.ModuleList()
-        for number, layer in enumerate(self.model.deberta.encoder.layer[::-1]):
-            for name, part in list(layer.named_modules()):
-                if isinstance(part, nn.Linear):
-                    learns = number < layers
-                    adapter = Adapter(part, rank * learns, frozen.precision).requires_grad_(learns)
-                    layer.set_submodule(name, adapter.to(frozen.device))
-                    if learns:
-                        self.adapters.append(adapter)
+        self.width, inner = config["hidden_size"], config["intermediate_size"]
+        shapes = [(self.width, self.width)] * 4 + [(self.width, inner), (inner, self.width)]
+        shapes *= min(layers, config["num_hidden_layers"])
+        self.adapters = nn.ModuleList(Adapter(*shape, rank) for shape in shapes).to(frozen.device)
+        self._run: Callable[..., Sequence[Tensor]] = lambda *given: _forward(self._model, *given)
+
+    def freeze(self, role: str, digest: str) -> None:
+        """For adapters that won't change again. `digest` is their checkpoint's."""
+        inputs = [
+            Input(("tokens", self.width)),
+            Input(("tokens", "tokens"), torch.bool),
+            Input(("tokens",), torch.int64),
+            Input(("hypotheses",), torch.int64),
+        ]
+        self._run = Pass(self.frozen, role, self._build, _forward, inputs, variant=digest)
 
     def __call__(
         self, questions: Sequence[tuple[Sequence[str], Sequence[str]]], part_tokens: int
     ) -> list[Output]:
         """In one pass. Each question has the parts of a premise, which are cut, and hypotheses."""
-        from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
-
-        model, encoded, (first, separator) = self.model, self.frozen.tokens, self.frozen.marks
+        encoded, (first, separator) = self.frozen.tokens, self.frozen.marks
         rows: list[tuple[int, int, int, int]] = []  # a token, its place, question and hypothesis
         found: list[tuple[int, list[tuple[int, int]]]] = []
         for number, (parts, hypotheses) in enumerate(questions):
@@ -78,18 +80,66 @@ class AdaptedDeberta:
                 found.append((len(rows), hypothesis.offsets))
                 placed = [(0, first), *enumerate([*hypothesis.ids, separator], len(ids))]
                 rows += [(token, place, number, own) for place, token in placed]
-        tokens, places, question, owner = torch.tensor(rows, device=self.frozen.device).T
+        tokens, places, question, owner = torch.tensor(rows).T
         is_shared = (owner == 0) & (places > 0)
         sees = (question[:, None] == question) & ((owner[:, None] == owner) | is_shared)
-        encoder = model.deberta.encoder
-        distances = make_log_bucket_position(
-            places[:, None] - places, encoder.position_buckets, encoder.max_relative_positions
-        )
-        embedded = model.deberta.embeddings(tokens[None])
-        states = encoder(embedded, sees[None], False, relative_pos=distances[None])[0][0]
-        pooled = model.pooler(states[[start for start, _ in found], None])  # (hypotheses, width)
-        logits = model.classifier(pooled)[:, self.frozen.labels]
+        starts = torch.tensor([start for start, _ in found])
+        inputs = self.frozen.token_vectors(tokens), sees, places, starts
+        states, logits = self._run(*(tensor.to(self.frozen.device) for tensor in inputs))
         return [
             Output(own, states[start + 1 :][: len(offsets)], offsets)
-            for own, (start, offsets) in zip(logits, found, strict=True)
+            for own, (start, offsets) in zip(logits[:, self.frozen.labels], found, strict=True)
         ]
+
+    @cached_property
+    def _model(self) -> Any:
+        return self._build()
+
+    def _build(self) -> Any:
+        model = self.frozen.classifier()
+        del model.deberta.embeddings.word_embeddings  # most of its size, and few rows are ever read
+        layers = model.deberta.encoder.layer[::-1]
+        linears = [(n, part) for n, part in layers.named_modules() if isinstance(part, nn.Linear)]
+        adapters: list[Any] = list(self.adapters)
+        for (name, linear), adapter in zip(linears, adapters, strict=False):
+            adapter.frozen = linear.weight.detach(), linear.bias.detach()
+            layers.set_submodule(name, adapter)
+        return model
+
+
+def _forward(
+    model: Any, tokens: Tensor, sees: Tensor, places: Tensor, starts: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Every token's state, and the logits of the hypotheses, which begin at `starts`."""
+    from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+
+    encoder = model.deberta.encoder
+    span, farthest = encoder.position_buckets, encoder.max_relative_positions
+    distances = make_log_bucket_position(places[:, None] - places, span, farthest).long()
+    buckets = (span + distances).clamp(0, 2 * span - 1)
+    buckets = buckets.expand(model.config.num_attention_heads, -1, -1)
+    positions, bias = encoder.get_rel_embedding(), torch.where(sees, 0.0, -1e9)
+    (states,) = model.deberta.embeddings(inputs_embeds=tokens[None])
+    for layer in encoder.layer:
+        attended = _attention(layer.attention.self, states, positions, buckets, bias)
+        states = layer.attention.output(attended, states)
+        states = layer.output(layer.intermediate(states), states)
+    return states, model.classifier(model.pooler(states[starts, None]))
+
+
+def _attention(
+    layer: Any, states: Tensor, positions: Tensor, buckets: Tensor, bias: Tensor
+) -> Tensor:
+    """As transformers' own, whose masking alone takes a quarter of a pass in ONNX Runtime."""
+
+    def heads(linear: nn.Module, rows: Tensor) -> Tensor:
+        return linear(rows).view(-1, layer.num_attention_heads, width).transpose(0, 1)
+
+    width = layer.attention_head_size
+    queries, by_query = (
+        heads(layer.query_proj, r) / (3 * width) ** 0.5 for r in (states, positions)
+    )
+    keys, by_key = (heads(layer.key_proj, rows) for rows in (states, positions))
+    scores = queries @ keys.mT + bias + (queries @ by_key.mT).gather(2, buckets)
+    scores = scores + (by_query @ keys.mT).gather(1, buckets)
+    return (scores.softmax(dim=-1) @ heads(layer.value_proj, states)).transpose(0, 1).flatten(1)

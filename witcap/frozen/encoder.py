@@ -13,7 +13,6 @@ from torch import Tensor
 from witcap.errors import WitcapError
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.hub import ModelFiles, last_written
-from witcap.frozen.linear import DTYPES
 from witcap.frozen.precision import find_precision
 
 
@@ -37,16 +36,7 @@ class Encoder:
         return replace(given, revision=self._files.revision, text=given.text or self.own_text)
 
     def choose_precision(self, device: torch.device) -> str:
-        """int8 is for the models that are known to keep their accuracy in it."""
-        precision = find_precision(device)
-        return "float32" if precision == "int8" else precision
-
-    def settle(self) -> None:
-        """Do now whatever pays only over many calls."""
-
-    def autocast(self) -> torch.autocast:
-        dtype = DTYPES[self.precision]
-        return torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32)
+        return find_precision(device)
 
     @property
     def text(self) -> TextPreprocessing:

@@ -7,13 +7,15 @@ from typing import Any
 
 import torch
 from tokenizers import Encoding, Tokenizer
+from torch import Tensor
 
 from witcap.errors import ModelError
 from witcap.frozen.catalogue import ENTAILMENT
 from witcap.frozen.description import TextPreprocessing
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import CONFIG, WEIGHTS, loading_quietly
-from witcap.frozen.precision import narrowest_precision
+from witcap.frozen.hub import WEIGHTS
+from witcap.frozen.precision import find_precision
+from witcap.frozen.tensor_file import TensorFile
 
 _LABELS = ("entailment", "neutral", "contradiction")
 
@@ -25,7 +27,7 @@ class Entailment(Encoder):
 
     def choose_precision(self, device: torch.device) -> str:
         """Of the adapted layers, at inference."""
-        return "int8" if narrowest_precision(device) == "int8" else "float32"
+        return "int8" if find_precision(device) == "int8" else "float32"
 
     @torch.inference_mode()
     def chances(self, premise: str, hypothesis: str) -> list[float]:
@@ -53,29 +55,34 @@ class Entailment(Encoder):
             raise ModelError(f"{self.name}: it has no label named {min(missing)}; try {ENTAILMENT}")
         return [self._names.index(label) for label in _LABELS]
 
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return self._files.config()
+
+    def token_vectors(self, ids: Tensor) -> Tensor:
+        return self._tensors["deberta.embeddings.word_embeddings.weight"][ids].float()
+
     def classifier(self) -> Any:
         """Layers of its own, around weights that every copy shares."""
         return deepcopy(self._model, {id(weight): weight for weight in self._model.parameters()})
 
     @cached_property
+    def _tensors(self) -> TensorFile:
+        return TensorFile(self._files.path(WEIGHTS))
+
+    @cached_property
     def _model(self) -> Any:
         """In float32, but for the table of tokens, which is most of its size."""
-        from transformers import AutoModelForSequenceClassification
-
-        self._files.path(WEIGHTS)
-        with loading_quietly(self.name):
-            model = AutoModelForSequenceClassification.from_pretrained(
-                self._files.path(CONFIG).parent, dtype="auto"
-            )
+        model = self._files.pretrained("AutoModelForSequenceClassification", dtype="auto")
         table = model.get_input_embeddings()
         table.register_forward_hook(lambda _, __, rows: rows.float())
         for parameter in model.parameters():
             parameter.data = parameter.data if parameter is table.weight else parameter.data.float()
-        return model.eval().requires_grad_(False).to(self.device)
+        return model.to(self.device)
 
     @cached_property
     def _names(self) -> list[str]:
-        labels = self._files.config().get("id2label", {})
+        labels = self.config.get("id2label", {})
         names = [labels[number].lower() for number in sorted(labels, key=int)]
         if "entailment" not in names:
             raise ModelError(f"{self.name}: this isn't an entailment model; try {ENTAILMENT}")

@@ -2,15 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from witcap.errors import ModelError, WitcapError
 from witcap.frozen.catalogue import REVISIONS
-from witcap.progress import notes
+from witcap.progress import Advance, notes, progress
 from witcap.store.files import fingerprint
 
 WEIGHTS = "model.safetensors"
@@ -56,12 +57,12 @@ class ModelFiles:
             return folder / name
         from huggingface_hub import hf_hub_download
 
+        if name == WEIGHTS:
+            download([self])
         with loading(self.place):
-            if cached := self.downloaded(name):
-                return cached
-            if name == WEIGHTS:
-                notes.info("Downloading %s from Hugging Face. This happens once.", self.place)
-            return Path(hf_hub_download(self.place, name, revision=self.revision))
+            return self.downloaded(name) or Path(
+                hf_hub_download(self.place, name, revision=self.revision)
+            )
 
     def downloaded(self, name: str) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
@@ -75,6 +76,56 @@ class ModelFiles:
 
     def config(self) -> dict[str, Any]:
         return json.loads(self.path(CONFIG).read_text(encoding="utf-8"))
+
+    def pretrained(self, kind: str, **options: Any) -> Any:
+        """As that class of transformers', whose import takes seconds."""
+        import transformers
+
+        self.path(WEIGHTS)
+        with loading_quietly(self.place):
+            model = getattr(transformers, kind).from_pretrained(
+                self.path(CONFIG).parent, **{"dtype": "float32"} | options
+            )
+        return model.eval().requires_grad_(False)
+
+
+def download(models: Iterable[ModelFiles]) -> None:
+    """The weights that aren't here yet, after a note of how large they are together."""
+    from huggingface_hub import hf_hub_download
+
+    sizes: dict[ModelFiles, int] = {}
+    fetch: Any = partial(hf_hub_download, filename=WEIGHTS)
+    for files in dict.fromkeys(files for files in models if not Path(files.place).is_absolute()):
+        with loading(files.place):
+            if not files.downloaded(WEIGHTS):
+                sizes[files] = fetch(files.place, revision=files.revision, dry_run=True).file_size
+    if not sizes:
+        return
+    total, names = sum(sizes.values()), ", ".join(Path(files.place).name for files in sizes)
+    notes.info("Downloading %.1f GB from Hugging Face, once: %s.", max(total / 1e9, 0.1), names)
+    with progress("Downloading models", total) as advance:
+        for files, size in sizes.items():
+            with loading(files.place):
+                fetch(files.place, revision=files.revision, tqdm_class=_reporting(advance, size))
+
+
+def _reporting(advance: Advance, size: int) -> Any:
+    """In place of the hub's own bars. It may open several for a file, and the furthest counts."""
+    from tqdm import tqdm
+
+    done = 0
+
+    class Reporting(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"disable": True})
+
+        def update(self, count: int = 1) -> None:
+            nonlocal done
+            self.n += count
+            advance(gain := max(0, min(self.n, size) - done))
+            done += gain
+
+    return Reporting
 
 
 @contextmanager
@@ -93,13 +144,15 @@ def loading(model: str) -> Iterator[None]:
 
 @contextmanager
 def loading_quietly(model: str) -> Iterator[None]:
-    """Without transformers' bar for reading weights, whose setting is the whole process's."""
+    """Without transformers' bar and report, whose settings are the whole process's."""
     from transformers.utils import logging
 
     with loading(model), ExitStack() as stack:
         if logging.is_progress_bar_enabled():
             logging.disable_progress_bar()
             stack.callback(logging.enable_progress_bar)
+        stack.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity(logging.CRITICAL)
         yield
 
 

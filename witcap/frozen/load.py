@@ -1,9 +1,9 @@
 """Finding a frozen model, with its preprocessing, by its name or a checkpoint's description."""
 
 from collections import deque
-from collections.abc import MutableMapping
+from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import torch
@@ -19,12 +19,13 @@ from witcap.frozen.t5 import FrozenT5
 from witcap.frozen.timm_encoder import TimmEncoder
 from witcap.frozen.vlm import Vlm
 
+T = TypeVar("T")
 Found = TypeVar("Found", bound=Encoder)
 
-# The index, the generators and the rankers share one copy of each model in memory.
-_loaded: MutableMapping[tuple[str, torch.device], Encoder] = WeakValueDictionary()
+# The index, the generators, the rankers and the checkers share one copy of each model in memory.
+_loaded: MutableMapping[Hashable, Any] = WeakValueDictionary()
 # Only the latest outlive their users.
-_latest: deque[Encoder] = deque(maxlen=8)
+_latest: deque[object] = deque(maxlen=8)
 
 
 def find_backbone(model: FrozenModel | str, device: torch.device, precision: str = "") -> Backbone:
@@ -64,7 +65,12 @@ def _described(model: FrozenModel | str) -> FrozenModel:
 
 
 def _shared(encoder: Found) -> Found:
-    found = _loaded.setdefault((encoder.key, encoder.device), encoder)
+    return shared((encoder.key, encoder.device), lambda: encoder)
+
+
+def shared(key: Hashable, load: Callable[[], T]) -> T:
+    """The model that is in memory under `key`, which `load` gives if there is none."""
+    found = _loaded.get(key) or _loaded.setdefault(key, load())
     if found not in _latest:
         _latest.append(found)
-    return cast(Found, found)
+    return found

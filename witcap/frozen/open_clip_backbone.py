@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import torch
 from PIL import Image
 from torch import Tensor
 from torch.nn import functional
@@ -14,6 +15,7 @@ from witcap.errors import UsageError, WitcapError
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.encoder import Backbone
 from witcap.frozen.hub import ModelFiles, loading
+from witcap.frozen.precision import DTYPES, torch_precision
 
 _CONFIG = "open_clip_config.json"
 
@@ -57,8 +59,12 @@ class OpenClipBackbone(Backbone):
     def encode_texts(self, texts: Sequence[str]) -> Tensor:
         return self._encode(self._model.encode_text, self._tokenizer(list(texts), self.text.length))
 
+    def choose_precision(self, device: torch.device) -> str:
+        return torch_precision(device)
+
     def _encode(self, tower: Any, inputs: Tensor) -> Tensor:
-        with self.autocast():
+        dtype = DTYPES[self.precision]
+        with torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32):
             vectors = tower(inputs.to(self.device))
         return functional.normalize(vectors.float(), dim=-1)
 

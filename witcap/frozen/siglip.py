@@ -8,31 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
 from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
 from witcap.errors import WitcapError
-from witcap.frozen.converted import converted
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.encoder import Backbone
-from witcap.frozen.hub import WEIGHTS, last_written, loading
-from witcap.frozen.int8 import highest_level
-from witcap.frozen.precision import narrowest_precision
-from witcap.frozen.siglip_layers import under
-from witcap.frozen.siglip_towers import ImageTower, TextTower, rounded_tower
+from witcap.frozen.hub import WEIGHTS, loading
+from witcap.frozen.runtime import Input, Pass
 from witcap.frozen.tensor_file import TensorFile
 
 # A config leaves out whatever equals transformers' defaults.
-_DEFAULTS = {
-    "num_hidden_layers": 12,
-    "num_attention_heads": 12,
-    "layer_norm_eps": 1e-6,
-    "image_size": 224,
-    "max_position_embeddings": 64,
-}
+_DEFAULTS = {"hidden_size": 768, "image_size": 224, "max_position_embeddings": 64}
 _IMAGE = ImagePreprocessing((), "squash", "bicubic", mean=(0.5,) * 3, std=(0.5,) * 3)
 # SigLIP was trained without ASCII punctuation, and its tokenizer.json lets `/<>` through.
 _FIRST = _IMAGE, TextPreprocessing(pad="</s>", strips_punctuation=True)
@@ -40,8 +29,6 @@ _FIRST = _IMAGE, TextPreprocessing(pad="</s>", strips_punctuation=True)
 _SECOND = replace(_IMAGE, interpolation="bilinear"), TextPreprocessing(pad="<pad>", lower_case=True)
 _GEMMA_TOKENS = 256_000
 _TOKENS = "text_model.embeddings.token_embedding.weight"
-# Raise it when `rounded_tower` gives other tensors.
-_ROUNDING = 2
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -61,21 +48,14 @@ class SiglipBackbone(Backbone):
         """SigLIP 2 is, if it is fed as it was trained."""
         return self.text.pad == _SECOND[1].pad
 
-    def choose_precision(self, device: torch.device) -> str:
-        return narrowest_precision(device)
-
-    def settle(self) -> None:
-        for layer in (*self._text.rounded, *self._vision.rounded):
-            layer.pack()
-
     def encode_pixels(self, pixels: Tensor) -> Tensor:
-        return functional.normalize(self._vision(pixels.to(self.device)), dim=-1)
+        return functional.normalize(self._vision(pixels)[0].float(), dim=-1)
 
     def encode_texts(self, texts: Sequence[str]) -> Tensor:
         dropped = _NO_PUNCTUATION if self.text.strips_punctuation else {}
         cased = map(str.lower, texts) if self.text.lower_case else texts
         ids = torch.tensor(self._split([text.translate(dropped) for text in cased]))
-        return functional.normalize(self._text(self._file[_TOKENS][ids]), dim=-1)
+        return functional.normalize(self._text(self._file[_TOKENS][ids].float())[0].float(), dim=-1)
 
     @cached_property
     def _file(self) -> TensorFile:
@@ -115,20 +95,31 @@ class SiglipBackbone(Backbone):
         return lambda texts: [encoding.ids for encoding in tokenizer.encode_batch(texts)]
 
     @cached_property
-    def _text(self) -> TextTower:
-        return TextTower(self._tensors("text"), self._configs["text"], self.precision)
+    def _text(self) -> Pass:
+        def build() -> Any:
+            tower = self._files.pretrained("SiglipTextModel")
+            del tower.embeddings.token_embedding  # most of its size, and few rows are ever read
+            return tower
+
+        def forward(tower: Any, tokens: Tensor) -> tuple[Tensor]:
+            states = tokens + tower.embeddings.position_embedding.weight[: tokens.shape[1]]
+            *layers, last = tower.encoder.layers
+            for layer in layers:
+                states = layer(states, None)
+            pooled = (states + last.self_attn(last.layer_norm1(states))[0])[:, -1]
+            pooled = pooled + last.mlp(last.layer_norm2(pooled))
+            return (tower.head(tower.final_layer_norm(pooled)),)
+
+        tokens = Input(("batch", self.text.length, self._configs["text"]["hidden_size"]))
+        return Pass(self, "text", build, forward, [tokens])
 
     @cached_property
-    def _vision(self) -> ImageTower:
-        return ImageTower(self._tensors("vision"), self._configs["vision"], self.precision)
-
-    def _tensors(self, side: str) -> dict[str, Tensor]:
-        def read() -> dict[str, Tensor]:
-            tensors = load_file(self._files.path(WEIGHTS))
-            del tensors[_TOKENS]
-            return {n: t.to(self.device) for n, t in under(tensors, f"{side}_model.").items()}
-
-        if self.precision != "int8":
-            return read()
-        key = (self._files, last_written(self.name), side, _ROUNDING, highest_level())
-        return converted(key, lambda: rounded_tower(read(), self._configs[side]))
+    def _vision(self) -> Pass:
+        return Pass(
+            self,
+            "images",
+            lambda: self._files.pretrained("SiglipVisionModel"),
+            lambda tower, pixels: (tower(pixels).pooler_output,),
+            [Input(("batch", 3, *self.image.size))],
+            rounding="spread",  # it takes the cosine with float32 from 0.995 to 0.9985
+        )

@@ -1,25 +1,22 @@
 """Any timm model, without its classifier, as an image encoder."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import torch
 from PIL import Image
 from torch import Tensor
 
 from witcap.frozen.description import FrozenModel, ImagePreprocessing
 from witcap.frozen.encoder import ImageEncoder
 from witcap.frozen.hub import ModelFiles, loading
-from witcap.frozen.linear import DTYPES
-from witcap.frozen.traced import traced
+from witcap.frozen.runtime import Input, Pass
 
 
 class TimmEncoder(ImageEncoder):
     def describe(self, given: FrozenModel) -> FrozenModel:
         self._name = given.name.removeprefix("timm:").removeprefix("timm/")
-        self._revision = given.revision
+        self._revision, self._passes = given.revision, dict[tuple[int, ...], Pass]()
         source, _, place = self._name.partition(":")
         if source == "local-dir":
             self._revision = ModelFiles.find(place, given.revision).revision
@@ -44,17 +41,17 @@ class TimmEncoder(ImageEncoder):
         return self.prepare(crop) if is_fixed else self.normalised(crop)
 
     def encode_pixels(self, pixels: Tensor) -> Tensor:
-        if pixels.shape[2:] == self.image.size and self._traced:
-            return self._traced(pixels)
-        model = self._model  # loaded outside autocast
-        with self.autocast():
-            return model(pixels.to(self.device, memory_format=torch.channels_last)).float()
-
-    @cached_property
-    def _traced(self) -> Callable[[Tensor], Tensor] | None:
-        if self.device.type != "cpu":
-            return None
-        return traced(self.key, self._build, self.image.size, DTYPES[self.precision])
+        if (size := tuple(pixels.shape[2:])) not in self._passes:
+            self._passes[size] = Pass(
+                self,
+                "images",
+                lambda: self._model,
+                lambda model, pixels: (model(pixels),),
+                [Input(("batch", 3, *size))],
+                rounding="none",  # convolutions would need sample images to be rounded well
+                variant=size,
+            )
+        return self._passes[size](pixels)[0].float()
 
     @cached_property
     def _repository(self) -> str | None:
@@ -67,9 +64,6 @@ class TimmEncoder(ImageEncoder):
 
     @cached_property
     def _model(self) -> Any:
-        return self._build()
-
-    def _build(self) -> Any:
         import timm
 
         pinned = self._repository and {"hf_hub_id": f"{self._repository}@{self._revision}"}
@@ -77,4 +71,4 @@ class TimmEncoder(ImageEncoder):
             model = timm.create_model(
                 self._name, pretrained=True, pretrained_cfg_overlay=pinned, num_classes=0
             )
-        return model.eval().to(self.device, memory_format=torch.channels_last)
+        return model.eval()

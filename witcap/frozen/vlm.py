@@ -1,30 +1,30 @@
 """A chat-style image-text model, run by transformers."""
 
 import inspect
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 from PIL import Image
-from torch import Tensor, nn
+from torch import Tensor
 
 from witcap.errors import ModelError
 from witcap.frozen.description import FrozenModel
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import loading_quietly
-from witcap.frozen.linear import DTYPES, frozen_linear
-from witcap.frozen.precision import decoder_precision, wide_range_precision
+from witcap.frozen.hub import WEIGHTS, download, loading_quietly
+from witcap.frozen.precision import DTYPES, decoder_precision, wide_range_precision
+from witcap.frozen.smol_vlm import SmolVlm
 from witcap.progress import notes
 
-# SmolVLM's. In int8 its next-token chances differ from float32's by 0.03 nats.
-_KEEP_ACCURACY_IN_INT8 = ("idefics3", "smolvlm")
+_SMOL = "idefics3"  # SmolVLM's kind, which is known to stay accurate in int8
 
 
 class Vlm(Encoder):
     def describe(self, given: FrozenModel) -> FrozenModel:
         found = super().describe(given)
-        if self._files.config().get("model_type") in _KEEP_ACCURACY_IN_INT8:
+        if self._files.config().get("model_type") == _SMOL:
             self.precision = decoder_precision(self.device)
         return found
 
@@ -73,14 +73,23 @@ class Vlm(Encoder):
         return self._forward(input_ids=tokens[:, None].to(self.device), **{self._cache: cache})
 
     def _forward(self, **inputs: Any) -> tuple[Tensor, Any]:
-        outputs = self._parts[1](**inputs, use_cache=True)
-        logits = outputs.logits[:, -1].float().cpu()
+        if self.precision == "int8":
+            logits, cache = self._smol(
+                inputs["input_ids"], *map(inputs.get, ("pixel_values", self._cache))
+            )
+        else:
+            outputs = self._parts[1](**inputs, use_cache=True)
+            logits, cache = outputs.logits[:, -1].float().cpu(), getattr(outputs, self._cache)
         if logits.isnan().any():
             raise ModelError(
                 f"{self.name}: it gave NaN in {self.precision}; "
                 "check its weights, or set WITCAP_PRECISION=float32"
             )
-        return logits, getattr(outputs, self._cache)
+        return logits, cache
+
+    @cached_property
+    def _smol(self) -> SmolVlm:
+        return SmolVlm(self, self._parts[1])
 
     @cached_property
     def _marks(self) -> list[str]:
@@ -105,22 +114,23 @@ class Vlm(Encoder):
                 f"{self.name}: transformers has no image-text model of the kind {kind}; "
                 "name another, or serve this one and use api:MODEL"
             )
+        with suppress(ModelError):  # weights in several files are left to transformers
+            download([self._files])
         with loading_quietly(self.name):
             try:
                 processor, model = self._pretrained(local_files_only=True)
             except (OSError, ValueError):
                 if Path(self.name).is_absolute():
                     raise
-                notes.info("Downloading %s from Hugging Face. This happens once.", self.name)
+                if not self._files.downloaded(WEIGHTS):
+                    notes.info("Downloading %s from Hugging Face. This happens once.", self.name)
                 processor, model = self._pretrained(local_files_only=False)
         if not getattr(processor, "chat_template", None):
             raise ModelError(f"{self.name}: it has no chat template; name an instruct model")
         if hasattr(processor.image_processor, "do_image_splitting"):
             # Seventeen tiles take seventeen times as long, and a thumbnail has no detail for them.
             processor.image_processor.do_image_splitting = False
-        if self.precision == "int8":
-            _round_linears(model)
-        return processor, model.eval().to(self.device, DTYPES[self.precision])
+        return processor, model.eval().requires_grad_(False).to(self.device)
 
     def _pretrained(self, local_files_only: bool) -> tuple[Any, Any]:
         from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -134,17 +144,3 @@ class Vlm(Encoder):
             AutoProcessor.from_pretrained(self.name, **where),
             AutoModelForImageTextToText.from_pretrained(self.name, dtype=dtype, **where),
         )
-
-
-class _Rounded(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.forward = frozen_linear(linear.weight, linear.bias, "int8")
-
-
-def _round_linears(module: nn.Module) -> None:
-    for name, child in module.named_children():
-        if isinstance(child, nn.Linear):
-            setattr(module, name, _Rounded(child))
-        else:
-            _round_linears(child)

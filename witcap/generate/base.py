@@ -22,6 +22,7 @@ from witcap.generate.sight import SightedModel
 from witcap.generate.spans import Span, context_spans
 from witcap.generate.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from witcap.generate.wording import distinct, finish, is_well_formed
+from witcap.store.checkpoint import Checkpoint
 from witcap.text import rules, tokens
 from witcap.text.names import Support
 from witcap.text.words import gist
@@ -67,6 +68,9 @@ class BaseGenerator(ABC):
 
     @abstractmethod
     def read(self, example: Example) -> Decoder: ...
+
+    def freeze(self, checkpoint: Checkpoint) -> None:  # noqa: B027
+        """Get ready to write with the weights that were just loaded from `checkpoint`."""
 
     def input_length(self, example: Example) -> int:
         """Batches are made of examples that are alike in this, to spare padding."""

@@ -33,6 +33,7 @@ def load_generator(source: str | Path | Checkpoint, device: torch.device) -> Bas
     checkpoint = source if isinstance(source, Checkpoint) else Checkpoint.find(source, "generator")
     generator = build_generator(checkpoint.name, checkpoint.parsed(parse_generator), device)
     checkpoint.load_into(generator.model)
+    generator.freeze(checkpoint)
     return generator
 
 

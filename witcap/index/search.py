@@ -44,7 +44,7 @@ class Index:
             (last,) = self._db.execute("select coalesce(max(id), 0) from captions").fetchone()
             self._mapped = vectors.read(build / files.VECTORS)
             self._images = vectors.read(build / files.IMAGE_VECTORS) if manifest.images else None
-        except (sqlite3.Error, RuntimeError) as error:
+        except (sqlite3.Error, RuntimeError, OSError) as error:
             raise files.damaged(folder, "its files can't be read") from error
         if not self._mapped.ntotal == last == manifest.captions:
             raise files.damaged(folder, "its vectors and captions are out of step")

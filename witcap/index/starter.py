@@ -38,6 +38,7 @@ def find_index(given: str | Path | None = None, device: str = "auto") -> Path:
         # The processes of one launcher get here together. One builds, and the others wait.
         with FileLock(folder.with_suffix(".lock")):
             if _needs_building(folder):
+                notes.info("Building the starter index. This happens once.")
                 sources = Sources([starter_dump()], quiet=True)
                 build_index(sources, folder, device=device)
     return folder

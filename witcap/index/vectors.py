@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from witcap.progress import notes
+from witcap.text.words import one_line
 
 if sys.platform != "linux":
     # There torch and FAISS each bring an OpenMP runtime, and the second to load aborts otherwise.
@@ -21,6 +22,7 @@ if sys.platform != "linux":
     faiss.omp_set_num_threads(1)
 
 GPU_LIMIT = 2048  # on results and on probes
+_GPU_SCRATCH_BYTES = 64 << 20  # FAISS would set aside 1.5 GB. It borrows more when it must.
 _CPU = torch.device("cpu")
 
 
@@ -29,11 +31,18 @@ def exact(width: int) -> Any:
 
 
 def to_gpu(index: Any, device: torch.device) -> Any:
-    """The same index on this process's GPU, or itself when `device` isn't one that FAISS has."""
+    """The same index on this process's GPU, or itself if FAISS has none or it doesn't fit there."""
     if not _has_gpu(device):  # moving it anyway would silently give an empty index
         return index
     number = torch.cuda.current_device() if device.index is None else device.index
-    return faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), number, index)
+    try:
+        (resources := faiss.StandardGpuResources()).setTempMemory(_GPU_SCRATCH_BYTES)
+        return faiss.index_cpu_to_gpu(resources, number, index)
+    except (RuntimeError, MemoryError) as error:
+        is_full = isinstance(error, MemoryError) or "memory" in str(error).lower()
+        cause = "it has too little free memory" if is_full else one_line(str(error))
+        notes.warning("The index stays on the CPU, as the GPU can't take it: %s.", cause)
+        return index
 
 
 @cache
@@ -48,8 +57,10 @@ def _has_gpu(device: torch.device) -> bool:
 
 def read(path: Path, writable: bool = False) -> Any:
     """Mapped from disk unless `writable`: adding to a mapped index aborts the process."""
-    mapped = not writable and sys.platform != "win32"
-    return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC if mapped else 0)
+    if not writable and sys.platform != "win32":
+        return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
+    with path.open("rb") as file:  # on Windows, FAISS itself opens only ASCII paths
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
 
 
 def write(index: Any, path: Path) -> None:

@@ -39,6 +39,7 @@ class Critic(nn.Module):
     def load(cls, checkpoint: Checkpoint, device: torch.device) -> "Critic":
         critic = cls(checkpoint.parsed(ReaderSettings.parse), device)
         checkpoint.load_into(critic)
+        critic.deberta.freeze("critic", checkpoint.digest())
         return critic
 
     def forward(self, premise: Premise, captions: Sequence[str]) -> Tensor:

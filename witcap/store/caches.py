@@ -39,6 +39,7 @@ class Cache:
     folder: Callable[[], Path]
     pattern: str = "**/*"
     is_bounded: bool = True  # otherwise the user asked for it, and it would be slow to get again
+    spared_days: int = 0  # a file that was used so lately stays, whatever the limit
 
     def files(self) -> Iterator[tuple[Path, os.stat_result]]:
         for path in self.folder().glob(self.pattern):
@@ -65,10 +66,10 @@ class Cache:
             files = sorted(self.files(), key=lambda file: file[1].st_mtime_ns)
             _sizes[folder] = sum(status.st_size for _, status in files)
             for old, status in files:
-                is_being_written = old.suffix == ".part" and time.time() - status.st_mtime < 3600
-                if _sizes[folder] > TRIMMED_SHARE * limit() and not (
-                    old == path or is_being_written
-                ):
+                hours = (time.time() - status.st_mtime) / 3600
+                is_in_use = old == path or (old.suffix == ".part" and hours < 1)
+                is_spared = self.spared_days and hours < 24 * self.spared_days
+                if _sizes[folder] > TRIMMED_SHARE * limit() and not (is_in_use or is_spared):
                     with suppress(OSError):
                         old.unlink()
                     _sizes[folder] -= status.st_size
@@ -85,7 +86,11 @@ def _beside_the_models() -> Path:
     """They follow from Hugging Face's downloads, so every `$WITCAP_HOME` shares them."""
     from huggingface_hub import constants
 
-    return Path(constants.HF_ASSETS_CACHE, "witcap")
+    with suppress(OSError):
+        (folder := Path(constants.HF_ASSETS_CACHE, "witcap")).mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return cache_folder("weights")
 
 
 def _in_home(name: str) -> Callable[[], Path]:
@@ -95,7 +100,9 @@ def _in_home(name: str) -> Callable[[], Path]:
 FEATURES = Cache("features", "what models made of images and texts", cache_folder, "features-*.db*")
 FETCHED = Cache("fetched", "images fetched as they were needed", _in_home("fetched"))
 ARTICLES = Cache("articles", "pages and the wikis' answers", _in_home("articles"))
-CONVERTED = Cache("weights", "pretrained models, converted for this CPU", _beside_the_models)
+CONVERTED = Cache(
+    "weights", "pretrained models, converted for this CPU", _beside_the_models, spared_days=30
+)
 IMAGES = Cache("images", "images from `data download`", _in_home("images"), is_bounded=False)
 WIT = Cache("wit", "WIT's own files", _in_home("wit"), is_bounded=False)
 STARTER = Cache(

@@ -16,7 +16,6 @@ from witcap.api.ranker import Ranker
 from witcap.caption.suggestions import Suggestions
 from witcap.errors import WitcapError
 from witcap.figure import Context, Figure, ImageRef
-from witcap.frozen.heap import release_threads
 from witcap.images.previews import preview
 from witcap.review.links import Link
 from witcap.review.reviewer import Reviewer
@@ -73,8 +72,6 @@ class Service:
         self._ranker.rank_figure(figure, [figure.context.page_title])
         if not self._captioner.chats:  # their server may not be up yet, and may charge
             self._captioner.caption_figures([figure])
-        self._ranker.embedder.image_encoder.settle()
-        release_threads()
 
     def caption(self, request: requests.CaptionRequest) -> responses.CaptionResponse:
         """Suggest captions for an image."""

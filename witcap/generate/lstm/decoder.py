@@ -16,8 +16,6 @@ from witcap.generate.vocabulary import PAD, START, UNKNOWN, Vocabulary
 from witcap.text.words import fold
 
 _NOTHING = -1  # fills a short prefix from the left, and equals no source's id
-# oneDNN compiles a kernel for each shape, so each figure's prefixes are rounded up to these.
-_ROWS = 4
 
 
 class LstmDecoder(Decoder):
@@ -43,7 +41,6 @@ class LstmDecoder(Decoder):
     def grow(cls, wanted: Mapping[Self, list[Prefix]]) -> None:
         model, memory = next(iter(wanted)).model, _stacked([d.memory for d in wanted])
         most = max(map(len, wanted.values()))
-        most += -most % _ROWS
         rows = [(d, p) for d, own in wanted.items() for p in (own + own[:1] * most)[:most]]
         longest = max(len(prefix) for _, prefix in rows)
         before = torch.stack([decoder.states[prefix[:-1]] for decoder, prefix in rows], dim=2)

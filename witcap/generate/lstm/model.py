@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from witcap.embed.recurrent import Lstm, State
-from witcap.frozen.linear import QuickLinear, quick_linear
 from witcap.generate.settings import LstmSettings
 from witcap.generate.sight import SightedModel
 from witcap.generate.vocabulary import PAD, UNKNOWN
@@ -60,7 +59,7 @@ class CopyLstm(SightedModel):
             nn.Dropout(min(2.5 * settings.dropout, 0.5)), nn.Linear(settings.image_width, width)
         )
         self.words = nn.Embedding(vocabulary_size, width)
-        self.bert = QuickLinear(settings.text_width, width)
+        self.bert = nn.Linear(settings.text_width, width)
         self.traits = nn.EmbeddingBag(self.trait_rows, width, mode="sum")
         nn.init.normal_(self.traits.weight, std=0.2)
         self.neighbourhood = nn.Conv1d(width, width, 3, padding=1)
@@ -71,12 +70,12 @@ class CopyLstm(SightedModel):
         self.keys = nn.Linear(width, 2 * width)
         self.summary = nn.Linear(2 * width, width)
 
-        self.read = QuickLinear(2 * width, width)
+        self.read = nn.Linear(2 * width, width)
         self.lstm = Lstm(width, hidden, settings.layers, batch_first=True)
-        self.query = QuickLinear(hidden, width)
+        self.query = nn.Linear(hidden, width)
         self.trace_bias = nn.Linear(_TRACES, _HEADS, bias=False)
-        self.combine = QuickLinear(hidden + 2 * width, 2 * width)
-        self.output = QuickLinear(2 * width, 2 * width + _TRACES + CASES)
+        self.combine = nn.Linear(hidden + 2 * width, 2 * width)
+        self.output = nn.Linear(2 * width, 2 * width + _TRACES + CASES)
         self.word_bias = nn.Parameter(torch.zeros(vocabulary_size))
 
     def encode(self, source: Source) -> Memory:
@@ -135,7 +134,7 @@ class CopyLstm(SightedModel):
         word, copy, trust, cases = self.output(self.dropout(functional.gelu(mixed))).split(
             [width, width, _TRACES, CASES], dim=-1
         )
-        from_vocabulary = quick_linear(word / width**0.5, self.words.weight, self.word_bias)
+        from_vocabulary = functional.linear(word / width**0.5, self.words.weight, self.word_bias)
         from_source = copy @ memory.copy_keys.mT / width**0.5 + absent
         from_source = from_source + 3 * (traces * trust[:, :, None]).sum(dim=-1)
         log_probabilities = torch.cat([from_vocabulary, from_source], -1).float().log_softmax(-1)

@@ -1,14 +1,17 @@
 """Decoding with T5, for several figures at once."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from witcap.figure import Context
+from witcap.frozen.runtime import Pass
 from witcap.generate.decoder import Decoder
 from witcap.generate.decoding import Hypothesis, Prefix, padded
 from witcap.generate.spelling import case_of, spell, written_forms
@@ -18,21 +21,24 @@ from witcap.generate.vocabulary import END, START, UNKNOWN
 
 # Memory grows with the square of a candidate's pieces, so only so many of each are judged.
 _MOST_PIECES = 80
-# oneDNN compiles a kernel for each shape, so the rows of a pass are rounded up to these.
-_ROWS = 8
 
 
 class T5Decoder(Decoder):
     is_recurrent = False
 
     def __init__(
-        self, model: AdaptedT5, memory: Memory, choices: Tensor, pieces: Pieces, context: Context
+        self,
+        model: AdaptedT5,
+        step: Pass,
+        memory: Memory,
+        choices: Tensor,
+        pieces: Pieces,
+        context: Context,
     ) -> None:
         """`choices` holds T5's piece for each of this decoder's ids."""
         super().__init__()
-        self.model, self.pieces = model, pieces
-        length = int((memory.bias == 0).sum())
-        self.source = [[part[:, :, :length].float() for part in layer] for layer in memory.layers]
+        self.model, self.step, self.pieces = model, step, pieces
+        self.source = torch.cat(tuple(memory.parts))  # (parts, heads, positions, head width)
         self.forms = written_forms(context)
         self.choices: list[int] = choices.tolist()
         self.known = {piece: number for number, piece in enumerate(self.choices)}
@@ -48,19 +54,30 @@ class T5Decoder(Decoder):
     @classmethod
     def grow(cls, wanted: Mapping[Self, list[Prefix]]) -> None:
         """Each prefix is a row that sees its own ancestors and its own figure."""
-        model = next(iter(wanted)).model
-        rows = [(decoder, prefix) for decoder, prefixes in wanted.items() for prefix in prefixes]
-        ends = list(accumulate(map(len, wanted.values()), initial=0))
-        rows += rows[-1:] * (-len(rows) % _ROWS)
-        attention = _Attention(model, rows, list(wanted), ends[1:])
-        last = [[(decoder.choices[(START, *p[1:])[-1]], p[0]) for decoder, p in rows]]
-        ids, kinds = torch.tensor(last, device=model.inputs.device).unbind(dim=2)
-        (states,) = model.decode_with(ids, kinds, attention.within, attention.across)
-        common = model.common_logits(states)
-        for (decoder, prefixes), (start, end) in zip(wanted.items(), pairwise(ends), strict=True):
-            scores = decoder.log_probabilities(states[start:end], common[start:end])
+        first = next(iter(wanted))
+        model, device, counts = first.model, first.source.device, [*map(len, wanted.values())]
+        last = [(d.choices[(START, *p[1:])[-1]], p[0]) for d, own in wanted.items() for p in own]
+        ids, kinds = torch.tensor([last], device=device).unbind(dim=2)
+        spans = [range(*ends) for ends in pairwise(accumulate(counts, initial=0))]
+        places = [n * max(counts) + slot for n, count in enumerate(counts) for slot in range(count)]
+        earlier, distances = _ancestors({**wanted})
+        source, source_bias = _sources(*wanted)
+        states, common, fresh = first.step(
+            model.embed(ids),
+            kinds,
+            padded(spans, 0),
+            torch.tensor(places),
+            model.distance_bias(distances.to(device)).permute(0, 3, 1, 2),
+            source_bias,
+            *earlier,
+            *source,
+        )
+        nodes = fresh.permute(2, 0, 1, 3).contiguous()
+        for (decoder, prefixes), span in zip(wanted.items(), spans, strict=True):
+            own = slice(span.start, span.stop)
+            scores = decoder.log_probabilities(states[own].float(), common[own].float())
             decoder.scores.update(zip(prefixes, scores.cpu().numpy(), strict=True))
-            decoder.nodes.update(zip(prefixes, attention.table[start:end].clone(), strict=True))
+            decoder.nodes.update(zip(prefixes, nodes[own], strict=True))
 
     def ids(self, words: Sequence[str]) -> list[int]:
         by_word = ([self.known.get(piece, UNKNOWN) for piece in self.pieces.of(w)] for w in words)
@@ -79,64 +96,33 @@ class T5Decoder(Decoder):
         return logits.gather(1, self.order.expand(len(logits), -1)).log_softmax(dim=1)
 
 
-class _Attention:
-    """`table` holds the rows' keys and values, and after them their earlier ancestors'."""
+def _ancestors(wanted: Mapping[T5Decoder, list[Prefix]]) -> tuple[Tensor, Tensor]:
+    """The keys and values that earlier steps left, as `_sources` lays them out, and the (figures,
+    slots, earlier + slots) distances back to each row's ancestors, which are -1 for others."""
+    earlier = [
+        [*dict.fromkeys(p[:n] for p in own for n in range(1, len(p)) if p[:n] in decoder.nodes)]
+        for decoder, own in wanted.items()
+    ]
+    most, slots = max(1, *map(len, earlier)), max(map(len, wanted.values()))
+    sample = next(iter(wanted)).source
+    table = sample.new_empty(len(sample), len(wanted), sample.shape[1], most, sample.shape[3])
+    distances = np.full((len(wanted), slots, most + slots), -1)
+    for number, ((decoder, own), known) in enumerate(zip(wanted.items(), earlier, strict=True)):
+        columns = {p: n for n, p in chain(enumerate(known), enumerate(own, most))}
+        for row, prefix in zip(distances[number], own, strict=False):
+            row[[columns[prefix[:n]] for n in range(len(prefix), 0, -1)]] = range(len(prefix))
+        table[:, number, :, len(known) :] = 0
+        if known:
+            torch.stack([decoder.nodes[p] for p in known], 2, out=table[:, number, :, : len(known)])
+    return table, torch.from_numpy(distances)
 
-    def __init__(
-        self,
-        model: AdaptedT5,
-        rows: Sequence[tuple[T5Decoder, Prefix]],
-        decoders: Sequence[T5Decoder],
-        ends: list[int],
-    ) -> None:
-        """`ends` are where each decoder's rows do."""
-        self.decoders, self.ends = decoders, ends
-        places: dict[tuple[T5Decoder, Prefix], list[int]] = {}  # a path, from its end backwards
-        earlier: list[Tensor] = []
 
-        for number, (decoder, prefix) in enumerate(rows):
-            known = len(prefix) - 1
-            while known and (decoder, prefix[:known]) not in places:
-                known -= 1
-            path = places[decoder, prefix[:known]] if known else []
-            for length in range(known + 1, len(prefix)):
-                path = places[decoder, prefix[:length]] = [len(rows) + len(earlier), *path]
-                earlier.append(decoder.nodes[prefix[:length]])
-            places.setdefault((decoder, prefix), [number, *path])  # a filler repeats the last row
-        sample = decoders[0].source[0][0]
-        layers, heads, device = len(decoders[0].source), sample.shape[1], sample.device
-        paths = padded([places[row] for row in rows], -1).to(device)  # (rows, distance)
-        distances = torch.arange(paths.shape[1], device=device).where(paths >= 0, -1)
-        self.bias = model.distance_bias(distances)  # (rows, distance, heads)
-        shape = (len(rows) + len(earlier), layers, 2, heads, sample.shape[3])
-        self.table = sample.new_empty(shape, dtype=model.dtype)
-        if earlier:
-            torch.stack(earlier, out=self.table[len(rows) :])
-        # Where each layer's keys are in the flattened table, and each head's values.
-        keys = paths.clamp(min=0) * layers * 2 + 2 * torch.arange(layers).to(paths)[:, None, None]
-        values = (keys[:, :, None] + 1) * heads + torch.arange(heads).to(paths)[:, None]
-        self.keys, self.values = keys.unbind(), values.flatten(1, 2).unbind()
-        self.by_layer, self.by_head = self.table.flatten(0, 2).flatten(1), self.table.flatten(0, 3)
-        # Each is (1, heads, rows, head width), a layer's keys and then its values.
-        self.fresh = self.table[None, : len(rows)].flatten(2, 3).permute(2, 0, 3, 1, 4).unbind()
-
-    def within(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        """Each is (1, heads, rows, head width)."""
-        self.fresh[2 * layer].copy_(keys)
-        self.fresh[2 * layer + 1].copy_(values)
-        seen = functional.embedding(self.keys[layer], self.by_layer).view(*self.bias.shape, -1)
-        products = seen.mul_(queries.permute(2, 0, 1, 3)).sum(dim=-1)
-        weights = (products + self.bias).mT.softmax(dim=-1).to(self.table.dtype).flatten(0, 1)
-        attended = functional.embedding_bag(
-            self.values[layer], self.by_head, mode="sum", per_sample_weights=weights
-        )
-        return attended.view(1, len(seen), -1)
-
-    def across(self, layer: int, queries: Tensor) -> Tensor:
-        *parts, fillers = queries.float().tensor_split(self.ends, dim=2)
-        sources = (decoder.source[layer] for decoder in self.decoders)
-        attended = [
-            functional.scaled_dot_product_attention(part, keys, values, scale=1.0)
-            for part, (keys, values) in zip(parts, sources, strict=True)
-        ]
-        return torch.cat([*attended, fillers], dim=2).transpose(1, 2).flatten(2)
+@lru_cache(1)  # most steps have the figures of the last
+def _sources(*decoders: T5Decoder) -> tuple[Tensor, Tensor]:
+    """(parts, figures, heads, positions, head width), and the bias that hides its padding."""
+    lengths = [decoder.source.shape[2] for decoder in decoders]
+    parts = [
+        functional.pad(d.source, (0, 0, 0, max(lengths) - d.source.shape[2])) for d in decoders
+    ]
+    is_padding = torch.arange(max(lengths)) >= torch.tensor(lengths)[:, None, None, None]
+    return torch.stack(parts, dim=1), is_padding * NEVER

@@ -19,15 +19,15 @@ from witcap.generate.kinds import KINDS
 from witcap.generate.settings import T5Settings
 from witcap.generate.spans import Field, Span, context_spans, token_traits
 from witcap.generate.t5.decoder import T5Decoder
-from witcap.generate.t5.model import IMAGE_TOKENS, NEVER, AdaptedT5, Source
+from witcap.generate.t5.model import NEVER, AdaptedT5, Source
+from witcap.generate.t5.passes import passes
 from witcap.generate.t5.pieces import T5_END, T5_PAD, T5_UNKNOWN, Pieces
+from witcap.store.checkpoint import Checkpoint
 from witcap.text.names import Support
 from witcap.text.tokens import join, split, split_once
 
 _NEIGHBOUR_WORDS = 10
 _COMMON_PIECES = 6000
-# oneDNN compiles a kernel for each shape, so sizes are rounded up to these.
-_LENGTHS, _CHOICES = 8, 512
 _LABELS = {
     Field.FILE_NAME: "file",
     Field.PAGE_TITLE: "title",
@@ -82,13 +82,12 @@ class T5Generator(BaseGenerator):
                 row = [*row, T5_END][: self.settings.max_words]
                 rows[number] += row
                 kinds[number] += [KINDS.index(kind)] * len(row)
-        length = max(map(len, rows))
-        ids, asked = (padded(r, 0, length + -length % 4).to(self.device) for r in (rows, kinds))
+        ids, asked = (padded(r, 0).to(self.device) for r in (rows, kinds))
         is_first = asked != functional.pad(asked, (1, -1), value=-1)
         before = ids.roll(1, dims=1).masked_fill(is_first, T5_PAD)
         states = self.model.decode(self.model.encode(source), before, asked)
 
-        choices = _filled_up(allowed.any(dim=0))
+        choices = allowed.any(dim=0).nonzero()[:, 0]
         vectors = self.model.output_vectors(choices).to(self.model.dtype)
         logits = (states.to(vectors.dtype) @ vectors.T).float() + ~allowed[:, None, choices] * NEVER
         targets = torch.searchsorted(choices, ids).masked_fill(ids == T5_PAD, -100)
@@ -100,9 +99,12 @@ class T5Generator(BaseGenerator):
         allowed[[T5_END, T5_UNKNOWN]] = False
         marks = torch.tensor([T5_PAD, T5_PAD, T5_END, T5_UNKNOWN], device=self.device)
         choices = torch.cat([marks, allowed.nonzero()[:, 0]])
-        return T5Decoder(
-            self.model, self.model.encode(source), choices, self.pieces, example.context
-        )
+        read, step = self._passes
+        memory = self.model.encode(source, read)
+        return T5Decoder(self.model, step, memory, choices, self.pieces, example.context)
+
+    def freeze(self, checkpoint: Checkpoint) -> None:
+        self._passes = passes(self.model, self.text_encoder, checkpoint.digest())
 
     def _source(
         self, examples: Sequence[Example], supports: Sequence[Support]
@@ -121,12 +123,11 @@ class T5Generator(BaseGenerator):
             forms = {f for s in spans for w in s.tokens for f in (w, w.lower(), w.capitalize())}
             allowed[number, [piece for form in forms for piece in self.pieces.of(form)]] = True
         length = max(map(len, rows))
-        length += -(length + IMAGE_TOKENS) % _LENGTHS
         table = np.zeros((len(rows), length, len(self.model.trait_offsets)), np.int64)
         for number, traits in enumerate(row_traits):
             table[number, : len(traits)] = traits
         source = Source(
-            padded(rows, T5_PAD, length).to(self.device),
+            padded(rows, T5_PAD).to(self.device),
             torch.from_numpy(table).to(self.device),
             self.image_batch(examples),
         )
@@ -154,9 +155,3 @@ def _hide_names(text: str, support: Support) -> tuple[str, ...]:
     for start, end in reversed(support.spans(text)):
         text = f"{text[:start]} {_HIDDEN} {text[end:]}"
     return split_once(re.sub(rf"{_HIDDEN}(\s+{_HIDDEN})+", _HIDDEN, text))
-
-
-def _filled_up(used: Tensor) -> Tensor:
-    """The pieces in use, in order, with enough others to make a round number."""
-    spare = (~used).cumsum(dim=0) <= -int(used.sum()) % _CHOICES
-    return (used | spare).nonzero()[:, 0]

@@ -13,11 +13,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from witcap.frozen.linear import DTYPES, Linear, frozen_linear
 from witcap.frozen.tensor_file import TensorFile
 
-KeysValues = tuple[Tensor, Tensor]  # each (batch, heads, tokens, head width)
-Attend = Callable[..., Tensor]  # from parts of that shape to (batch, tokens, width)
+# From parts of (batch, heads, tokens, head width) to (batch, tokens, width).
+Attend = Callable[..., Tensor]
 
 # T5's matrices differ tenfold in scale, so each adapter's steps are relative to its matrix.
 _ADAPTER_GAIN = 6.0
@@ -27,16 +26,14 @@ class AdaptedLinear(nn.Module):
     """Frozen matrices side by side, plus a trained low-rank change that starts at zero."""
 
     def __init__(
-        self, tensors: TensorFile, names: Sequence[str], rank: int, precision: str, gelu: bool
+        self, tensors: TensorFile, names: Sequence[str], rank: int, dtype: torch.dtype
     ) -> None:
-        """The matrices are read when needed, so inference holds only the merged one."""
+        """The matrices are read when needed, which is never once the model is converted."""
         super().__init__()
-        self.read = lambda: [tensors[name] for name in names]
-        self.precision, self.dtype, self.gelu = precision, DTYPES[precision], gelu
+        self.read, self.dtype = lambda: [tensors[name] for name in names], dtype
         outputs, inputs = zip(*(tensors.shapes[name] for name in names), strict=True)
         self.down = nn.Parameter(torch.randn(rank, inputs[0]) / math.sqrt(inputs[0]))
         self.up = nn.Parameter(torch.zeros(sum(outputs), rank))
-        self._merged: Linear | None = None
 
     @cached_property
     def weight(self) -> Tensor:
@@ -44,30 +41,17 @@ class AdaptedLinear(nn.Module):
 
     @cached_property
     def scale(self) -> Tensor:
-        return _scale_of(self.read()).to(self.up)
-
-    def train(self, mode: bool = True) -> "AdaptedLinear":
-        self._merged = None
-        return super().train(mode)
+        """(outputs, 1)."""
+        scales = [(_ADAPTER_GAIN * m[:32].float().std()).expand(len(m), 1) for m in self.read()]
+        return torch.cat(scales).to(self.up)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        inputs = inputs.to(self.dtype)
-        if self.training:
-            rows, up = inputs.flatten(0, -2), (self.up * self.scale).to(inputs.dtype)
-            outputs = (rows @ self.weight.T).addmm_(rows @ self.down.T.to(inputs.dtype), up.T)
-            outputs = functional.gelu(outputs, approximate="tanh") if self.gelu else outputs
-            return outputs.unflatten(0, inputs.shape[:-1])
-        if self._merged is None:
-            matrices = self.read()
-            up = self.up.detach() * _scale_of(matrices).to(self.up)
-            merged = torch.cat(matrices).to(self.up).addmm_(up, self.down.detach())
-            self._merged = frozen_linear(merged, None, self.precision, self.gelu)
-        return self._merged(inputs)
+        rows, up = inputs.flatten(0, -2).to(self.dtype), (self.up * self.scale).to(self.dtype)
+        outputs = (rows @ self.weight.T).addmm(rows @ self.down.T.to(self.dtype), up.T)
+        return outputs.unflatten(0, inputs.shape[:-1])
 
-
-def _scale_of(matrices: Sequence[Tensor]) -> Tensor:
-    """(outputs, 1)."""
-    return torch.cat([(_ADAPTER_GAIN * m[:32].float().std()).expand(len(m), 1) for m in matrices])
+    def merged(self) -> tuple[Tensor, None]:
+        return torch.cat(self.read()).float().addmm_(self.up * self.scale, self.down), None
 
 
 class Block(nn.Module):
@@ -76,15 +60,20 @@ class Block(nn.Module):
     norms: Tensor
 
     def __init__(
-        self, tensors: TensorFile, prefix: str, config: Mapping[str, Any], rank: int, precision: str
+        self,
+        tensors: TensorFile,
+        prefix: str,
+        config: Mapping[str, Any],
+        rank: int,
+        dtype: torch.dtype,
     ) -> None:
         """Its own tensors' names start with `prefix`."""
         super().__init__()
         self.heads, self.epsilon = config["num_heads"], config["layer_norm_epsilon"]
 
-        def linear(owner: str, *names: str, gelu: bool = False) -> AdaptedLinear:
+        def linear(owner: str, *names: str) -> AdaptedLinear:
             keys = [f"{prefix}{owner}.{name}.weight" for name in names]
-            return AdaptedLinear(tensors, keys, rank, precision, gelu)
+            return AdaptedLinear(tensors, keys, rank, dtype)
 
         self.attention = linear("0.SelfAttention", "q", "k", "v")
         self.attention_out = linear("0.SelfAttention", "o")
@@ -93,7 +82,7 @@ class Block(nn.Module):
             self.query = linear("1.EncDecAttention", "q")
             self.source = linear("1.EncDecAttention", "k", "v")
             self.source_out = linear("1.EncDecAttention", "o")
-        self.gate = linear(f"{last}.DenseReluDense", "wi_0", gelu=True)
+        self.gate = linear(f"{last}.DenseReluDense", "wi_0")
         self.hidden = linear(f"{last}.DenseReluDense", "wi_1")
         self.hidden_out = linear(f"{last}.DenseReluDense", "wo")
         norms = [tensors[f"{prefix}{number}.layer_norm.weight"] for number in range(last + 1)]
@@ -104,17 +93,17 @@ class Block(nn.Module):
         parts = self._heads(self.attention(self._norm(states, 0)), 3)
         return states + self.attention_out(attend(*parts))
 
-    def read_source(self, encoded: Tensor) -> KeysValues:
-        keys, values = self._heads(self.source(encoded), 2)
-        return keys.contiguous(), values.contiguous()
+    def read_source(self, encoded: Tensor) -> tuple[Tensor, ...]:
+        return self._heads(self.source(encoded), 2)
 
     def attend_to_source(self, states: Tensor, attend: Attend) -> Tensor:
         """`attend` takes the queries."""
         return states + self.source_out(attend(*self._heads(self.query(self._norm(states, 1)), 1)))
 
     def feed_forward(self, states: Tensor) -> Tensor:
-        normed = self._norm(states, -1).to(self.gate.dtype)
-        return states + self.hidden_out(self.gate(normed) * self.hidden(normed))
+        normed = self._norm(states, -1)
+        gate = functional.gelu(self.gate(normed), approximate="tanh")
+        return states + self.hidden_out(gate * self.hidden(normed))
 
     def _norm(self, states: Tensor, number: int) -> Tensor:
         return functional.rms_norm(states, states.shape[-1:], self.norms[number], self.epsilon)

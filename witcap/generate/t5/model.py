@@ -1,17 +1,19 @@
 """A frozen flan-t5 with a trained adapter, which also reads an image and facts about each word."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from witcap.frozen.linear import DTYPES, Linear, frozen_linear
+from witcap.frozen.precision import DTYPES, wide_range_precision
 from witcap.frozen.t5 import FrozenT5
 from witcap.generate.settings import T5Settings
 from witcap.generate.sight import SightedModel
-from witcap.generate.t5.layers import Attend, Block, KeysValues, attend, position_buckets
+from witcap.generate.t5.layers import Attend, Block, attend, position_buckets
 from witcap.generate.t5.pieces import T5_PAD, T5_UNKNOWN
 
 IMAGE_TOKENS = 2
@@ -27,7 +29,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Memory:
-    layers: list[KeysValues]
+    parts: Sequence[Tensor]  # each layer's keys and values: (batch, heads, positions, head width)
     bias: Tensor  # (batch, 1, 1, positions), which hides the padding
 
 
@@ -44,20 +46,19 @@ class AdaptedT5(SightedModel):
         config = frozen_t5.config
         super().__init__(settings, config["num_decoder_layers"] * config["d_model"])
         self.config = config
-        tensors, precision = frozen_t5.tensors(), frozen_t5.precision
-        self.precision, self.dtype = precision, DTYPES[precision]
-        self._common: Linear | None = None
+        tensors, self.dtype = frozen_t5.tensors(), DTYPES[wide_range_precision(frozen_t5.device)]
 
         def blocks(stack: str, count: int) -> list[Block]:
             prefixes = (f"{stack}.block.{number}.layer." for number in range(count))
-            return [Block(tensors, p, config, settings.adapter_rank, precision) for p in prefixes]
+            return [Block(tensors, p, config, settings.adapter_rank, self.dtype) for p in prefixes]
 
         def of_both_stacks(name: str) -> Tensor:
             return torch.stack([tensors[f"{s}.{name}"] for s in ("encoder", "decoder")]).float()
 
-        self.encoder_blocks = blocks("encoder", config["num_layers"])
-        self.decoder_blocks = blocks("decoder", config["num_decoder_layers"])
-        self.blocks = nn.ModuleList([*self.encoder_blocks, *self.decoder_blocks])
+        self.blocks: Any = nn.ModuleList(
+            blocks("encoder", config["num_layers"])
+            + blocks("decoder", config["num_decoder_layers"])
+        )
         frozen = {
             "inputs": tensors["shared.weight"],
             "outputs": tensors.get("lm_head.weight", tensors["shared.weight"]),
@@ -82,42 +83,45 @@ class AdaptedT5(SightedModel):
         # T5_UNKNOWN stands for a name that the context lacks: its vector as input and as output.
         self.unknown = nn.Parameter(torch.zeros(2, width))
 
-    def encode(self, source: Source) -> Memory:
+    def encode(self, source: Source, run: Callable[..., Sequence[Tensor]] | None = None) -> Memory:
+        """`run` takes the place of `run_encoder`."""
         image = self.image(self.centred(source.images)).unflatten(1, (IMAGE_TOKENS, -1))
         traits = self.traits((source.traits + self.trait_offsets).flatten(0, 1))
-        words = self._embed(source.ids) + self.input_scale * traits.view(*source.ids.shape, -1)
+        words = self.embed(source.ids) + self.input_scale * traits.view(*source.ids.shape, -1)
         states = torch.cat([self.input_scale * image.float(), words], dim=1)
         absent = functional.pad(source.ids == T5_PAD, (IMAGE_TOKENS, 0))[:, None, None] * NEVER
-        return self.encode_states(states, absent)
-
-    def encode_states(self, states: Tensor, absent: Tensor) -> Memory:
         places = torch.arange(states.shape[1], device=states.device)
         buckets = position_buckets(places - places[:, None], self.config, both_ways=True)
         bias = self.positions[0][buckets].permute(2, 0, 1) + absent
-        within = partial(attend, bias=bias.to(self.dtype))
-        for block in self.encoder_blocks:
-            states = block.feed_forward(block.attend_to_self(states, within))
-        encoded = self._final_norm(states, 0).to(self.dtype)
-        return Memory([block.read_source(encoded) for block in self.decoder_blocks], absent)
+        return Memory((run or self.run_encoder)(states, bias), absent)
+
+    def run_encoder(self, states: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
+        blocks, count = list(self.blocks), self.config["num_layers"]
+        for block in blocks[:count]:
+            states = block.feed_forward(block.attend_to_self(states, partial(attend, bias=bias)))
+        encoded = self._final_norm(states, 0)
+        return tuple(part for block in blocks[count:] for part in block.read_source(encoded))
 
     def decode(self, memory: Memory, ids: Tensor, kinds: Tensor) -> Tensor:
         """(batch, tokens, width). A row holds a caption of each kind, and none sees another."""
         places = torch.arange(ids.shape[1], device=ids.device)
         distances = (places[:, None] - places).where(kinds[:, :, None] == kinds[:, None], -1)
         bias = self.distance_bias(distances).permute(0, 3, 1, 2).to(self.dtype)
-        return self.decode_with(
-            ids,
+        keys, values = memory.parts[::2], memory.parts[1::2]
+        return self.run_decoder(
+            self.embed(ids),
             kinds,
             lambda layer, queries, keys, values: attend(queries, keys, values, bias),
-            lambda layer, queries: attend(queries, *memory.layers[layer], memory.bias),
+            lambda layer, queries: attend(queries, keys[layer], values[layer], memory.bias),
         )
 
-    def decode_with(self, ids: Tensor, kinds: Tensor, within: Attend, across: Attend) -> Tensor:
-        """The same, with attention to the tokens and to the source given, by the layer's number."""
-        states, asked = self._embed(ids), self.asking_for(kinds)
-        for number, block in enumerate(self.decoder_blocks):
-            if asked is not None:  # at every layer, as the states grow tenfold on their way
-                states = states + self.input_scale * asked.split(states.shape[-1], -1)[number]
+    def run_decoder(self, states: Tensor, kinds: Tensor, within: Attend, across: Attend) -> Tensor:
+        """Its attention to the tokens and to the source is given, by the layer's number."""
+        asked = self.asking_for(kinds)
+        by_layer = () if asked is None else (self.input_scale * asked).split(states.shape[-1], -1)
+        for number, block in enumerate(list(self.blocks)[self.config["num_layers"] :]):
+            if by_layer:  # at every layer, as the states grow tenfold on their way
+                states = states + by_layer[number]
             states = block.attend_to_self(states, partial(within, number))
             states = block.feed_forward(block.attend_to_source(states, partial(across, number)))
         return self._final_norm(states, 1)
@@ -127,23 +131,12 @@ class AdaptedT5(SightedModel):
         buckets = position_buckets(-distances, self.config, both_ways=False)
         return self.positions[1][buckets] + (distances < 0)[..., None] * NEVER
 
-    def common_logits(self, states: Tensor) -> Tensor:
-        """(tokens, common pieces), for inference."""
-        if self._common is None:
-            vectors = self.output_vectors(self.common_pieces.nonzero()[:, 0])
-            self._common = frozen_linear(vectors, None, self.precision)
-        return self._common(states.to(self.dtype))
-
-    def train(self, mode: bool = True) -> "AdaptedT5":
-        self._common = None
-        return super().train(mode)
-
     def output_vectors(self, pieces: Tensor) -> Tensor:
         """(pieces, width), whose products with the decoder's states are those pieces' logits."""
         is_unknown = (pieces == T5_UNKNOWN)[:, None]
         return torch.where(is_unknown, self.output_scale * self.unknown[1], self.outputs[pieces])
 
-    def _embed(self, ids: Tensor) -> Tensor:
+    def embed(self, ids: Tensor) -> Tensor:
         is_unknown = (ids == T5_UNKNOWN)[..., None]
         return torch.where(is_unknown, self.input_scale * self.unknown[0], self.inputs[ids])
 
