@@ -4,7 +4,6 @@ import copy
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import onnx
 import onnx_ir
@@ -12,9 +11,6 @@ import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.onnx.ops import symbolic
-
-if TYPE_CHECKING:
-    from witcap.frozen.runtime import Input
 
 # Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights would overflow. Every
 # processor gets 7, so that all compute the same.
@@ -40,13 +36,13 @@ Product (inputs, weights, steps) => (outputs) {
 
 
 class Rounded(nn.Module):
-    """A linear layer that can only be exported. If it `spreads`, a rotation first shares each
-    outlier among its neighbouring channels, as in QuaRot (Ashkboos et al.)."""
+    """A linear layer that can only be exported. A rotation first shares each outlier among its
+    neighbouring channels, as in QuaRot (Ashkboos et al.), which halves the error."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, spreads: bool) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self.rotation = None
-        if spreads and weight.shape[1] % _SPREAD_OVER == 0:
+        if weight.shape[1] % _SPREAD_OVER == 0:
             self.rotation = torch.tensor(hadamard(_SPREAD_OVER) / _SPREAD_OVER**0.5).float()
         weight = self._rotated(weight.detach().float())
         steps = weight.abs().amax(dim=1).clamp(min=1e-12) / _WEIGHT_LEVELS
@@ -77,23 +73,23 @@ class _Called(nn.Module):
 def export(
     module: nn.Module,
     forward: Callable[..., object],
-    inputs: Sequence["Input"],
-    rounding: str,
+    inputs: Sequence[tuple[Sequence[int | str], torch.dtype]],
+    rounds: bool,
     path: Path,
 ) -> None:
     sizes: dict[str, int] = {}  # each name's own, or the graph might take two to be equal
     examples, varying = [], []
-    for given in inputs:
+    for given, dtype in inputs:
         shape = [
             sum(sizes.setdefault(name, 3 + 2 * len(sizes)) for name in n.split("+"))
             if isinstance(n, str)
             else n
-            for n in given.shape
+            for n in given
         ]
-        examples.append(torch.ones(shape, dtype=given.dtype))
-        axes = (axis for axis, size in enumerate(given.shape) if isinstance(size, str))
+        examples.append(torch.ones(shape, dtype=dtype))
+        axes = (axis for axis, size in enumerate(given) if isinstance(size, str))
         varying.append(dict.fromkeys(axes, torch.export.Dim.DYNAMIC))
-    module = module if rounding == "none" else _rounded(module, rounding == "spread")
+    module = _rounded(module) if rounds else module
     with warnings.catch_warnings(action="ignore"):
         program = torch.export.export(
             _Called(module, forward).eval(), tuple(examples), dynamic_shapes=(tuple(varying),)
@@ -106,14 +102,13 @@ def export(
     exported.save(path, external_data=True)
 
 
-def _rounded(module: nn.Module, spreads: bool) -> nn.Module:
+def _rounded(module: nn.Module) -> nn.Module:
     """A copy. A layer with an adapter gives its `merged` weight and bias."""
     if type(module) is nn.Linear:
-        return Rounded(module.weight, module.bias, spreads)
+        return Rounded(module.weight, module.bias)
     if callable(merged := getattr(module, "merged", None)):
-        weight, bias = merged()
-        return Rounded(weight, bias, spreads)
+        return Rounded(*merged())
     (twin := copy.copy(module))._modules = {
-        name: _rounded(child, spreads) for name, child in module.named_children()
+        name: _rounded(child) for name, child in module.named_children()
     }
     return twin

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from filelock import FileLock
@@ -31,8 +31,7 @@ _VERSION = 1
 _converting = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     shape: tuple[int | str, ...]  # a size that varies has a name, or is a sum: `a+b`
     dtype: torch.dtype = torch.float32
 
@@ -49,7 +48,7 @@ class Pass:
     build: Callable[[], nn.Module]
     forward: Callable[..., tuple[Tensor, ...]]
     inputs: Sequence[Input]
-    rounding: str = "plain"  # of its linear layers: "plain", "spread" or "none"
+    rounds: bool = True  # its linear layers, in int8
     variant: object = None  # with the name and the encoder's key, all that the outputs depend on
     _run: Callable[..., Sequence[Tensor]] | None = field(default=None, init=False)
 
@@ -106,7 +105,7 @@ class Pass:
                 exported = Path(name, "exported.onnx")
                 options.optimized_model_filepath = str(Path(name, graph.name))
                 try:
-                    export(module, self.forward, self.inputs, self.rounding, exported)
+                    export(module, self.forward, self.inputs, self.rounds, exported)
                     onnxruntime.InferenceSession(exported, options, ["CPUExecutionProvider"])
                 except OSError:
                     raise

@@ -121,5 +121,4 @@ class SiglipBackbone(Backbone):
             lambda: self._files.pretrained("SiglipVisionModel"),
             lambda tower, pixels: (tower(pixels).pooler_output,),
             [Input(("batch", 3, *self.image.size))],
-            rounding="spread",  # it takes the cosine with float32 from 0.995 to 0.9985
         )

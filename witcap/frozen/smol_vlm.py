@@ -16,7 +16,7 @@ class SmolVlm:
         seeing = [inner.vision_model, inner.connector]
         reading = [inner.text_model.rotary_emb, inner.text_model.norm, model.lm_head]
         self._see = Pass(
-            encoder, "images", lambda: _widened(seeing), _see, [Input((1, 3, side, side))], "spread"
+            encoder, "images", lambda: _widened(seeing), _see, [Input((1, 3, side, side))]
         )
         self._parts, self._shape = (
             2 * text.num_hidden_layers,
@@ -29,7 +29,7 @@ class SmolVlm:
             *[Input(("rows", self._shape[0], "earlier", self._shape[1]))] * self._parts,
         ]
         layers = [*reading, *inner.text_model.layers]
-        self._read = Pass(encoder, "text", lambda: _widened(layers), _read, inputs, "spread")
+        self._read = Pass(encoder, "text", lambda: _widened(layers), _read, inputs)
 
     def __call__(self, ids: Tensor, pixels: Tensor | None, cache: Any) -> tuple[Tensor, Any]:
         """The (rows, vocabulary) logits of the next token, and the cache to go on from."""

@@ -48,7 +48,7 @@ class TimmEncoder(ImageEncoder):
                 lambda: self._model,
                 lambda model, pixels: (model(pixels),),
                 [Input(("batch", 3, *size))],
-                rounding="none",  # convolutions would need sample images to be rounded well
+                rounds=False,  # convolutions would need sample images to be rounded well
                 variant=size,
             )
         return self._passes[size](pixels)[0].float()

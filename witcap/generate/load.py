@@ -15,7 +15,6 @@ from witcap.generate.t5.generator import T5Generator
 from witcap.generate.vlm.generator import ChatGenerator
 from witcap.generate.vlm.local import LocalModel
 from witcap.generate.vlm.names import SMALL, check_name
-from witcap.generate.vlm.server import ServerModel
 from witcap.store.checkpoint import Checkpoint
 
 _ARCHITECTURES: dict[str, Callable[..., BaseGenerator]] = {
@@ -42,6 +41,8 @@ def load_chat(name: str, device: torch.device) -> ChatGenerator:
     check_name(name)
     kind, _, model = name.partition(":")
     if kind == "api":
+        from witcap.generate.vlm.server import ServerModel
+
         return ChatGenerator(name, ServerModel(model))
     place = str(Path(model).expanduser()) if model.startswith("~") else model or VLM
     return ChatGenerator(name, LocalModel(find_vlm(place, device)), is_small=name == SMALL)

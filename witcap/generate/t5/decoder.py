@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -60,7 +60,7 @@ class T5Decoder(Decoder):
         ids, kinds = torch.tensor([last], device=device).unbind(dim=2)
         spans = [range(*ends) for ends in pairwise(accumulate(counts, initial=0))]
         places = [n * max(counts) + slot for n, count in enumerate(counts) for slot in range(count)]
-        earlier, distances = _ancestors({**wanted})
+        earlier, distances = _ancestors(wanted)
         source, source_bias = _sources(*wanted)
         states, common, fresh = first.step(
             model.embed(ids),
@@ -96,7 +96,7 @@ class T5Decoder(Decoder):
         return logits.gather(1, self.order.expand(len(logits), -1)).log_softmax(dim=1)
 
 
-def _ancestors(wanted: Mapping[T5Decoder, list[Prefix]]) -> tuple[Tensor, Tensor]:
+def _ancestors(wanted: Mapping[Any, list[Prefix]]) -> tuple[Tensor, Tensor]:
     """The keys and values that earlier steps left, as `_sources` lays them out, and the (figures,
     slots, earlier + slots) distances back to each row's ancestors, which are -1 for others."""
     earlier = [
