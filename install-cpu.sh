@@ -9,7 +9,7 @@ if [[ -e $folder && ! -d $folder/conda-meta ]]; then
     echo "Error: $folder: it exists, and isn't a conda environment; give a new folder" >&2
     exit 2
 fi
-# MKL would add 0.6 GB, and witcap's large products go through oneDNN.
+# MKL would add 0.6 GB, and witcap's large products go through ONNX Runtime.
 [[ -d $folder ]] || "${CONDA_EXE:-micromamba}" create --yes --quiet --prefix "$folder" \
     --override-channels --channel conda-forge \
     python=3.11 'pytorch>=2.13=cpu_generic*' nomkl 'torchvision=*=cpu*' uv

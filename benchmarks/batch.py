@@ -1,9 +1,13 @@
-"""`caption --batch` with no cached features: its speed beside the first release's, and its memory.
+"""Batches with no cached features.
 
-usage: batch.py speed|memory ROWS.tsv...
+usage: batch.py speed|memory|cores|check ROWS.tsv...
+
+speed: `caption` beside the last release. memory: `caption` on 100 and on 1,000 rows.
+cores: `caption` on one core, on all, and beside a busy program. check: `check` beside float32.
 """
 
 import csv
+import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -33,6 +37,9 @@ class Runs:
         return index
 
     def run(self, witcap: Sequence[str], index: Path, count: int) -> Cost:
+        return self.command((*witcap, "caption", "--index", index), count)
+
+    def command(self, command: Sequence[object], count: int) -> Cost:
         if len(self.rows) < count:
             raise SystemExit(f"There are {len(self.rows)} rows, and this needs {count}.")
         home = Path(tempfile.mkdtemp(dir=self.folder))
@@ -40,8 +47,8 @@ class Runs:
             table = csv.DictWriter(file, list(self.rows[0]), delimiter="\t")
             table.writeheader()
             table.writerows(self.rows[:count])
-        files = ("--batch", home / "rows.tsv", "--output", home / "out.jsonl", "--index", index)
-        return measure(*witcap, "caption", *files, home=home)
+        files = ("--batch", home / "rows.tsv", "--output", home / "out.jsonl")
+        return measure(*command, *files, home=home)
 
 
 def speed(runs: Runs, count: int = 200) -> None:
@@ -62,8 +69,34 @@ def memory(runs: Runs) -> None:
         print(f"{count} rows: {cost.gigabytes:.2f} GB, {cost.seconds:.0f} s", flush=True)
 
 
+def cores(runs: Runs, count: int = 30) -> None:
+    index = runs.prepare(WITCAP)
+    costs = {
+        "all cores": runs.run(WITCAP, index, count),
+        "one core": runs.run(("env", "OMP_NUM_THREADS=1", *WITCAP), index, count),
+    }
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as other:
+        try:
+            costs["beside a busy program"] = runs.run(WITCAP, index, count)
+        finally:
+            other.kill()
+    for label, cost in costs.items():
+        print(f"{label}: {count / cost.seconds:.2f} rows a second")
+
+
+def check(runs: Runs, count: int = 200) -> None:
+    """In float32 the same passes go through transformers' own modules."""
+    ours = (*WITCAP, "check", "--without", "image")
+    runs.command(ours, 10)
+    turns = (ours, ("env", "WITCAP_PRECISION=float32", *ours), ours)
+    before, plain, after = (runs.command(turn, count) for turn in turns)
+    for label, cost in (("int8", before), ("float32", plain), ("int8 again", after)):
+        print(f"{label}: {count / cost.seconds:.2f} rows a second, {cost.gigabytes:.2f} GB")
+    print(f"{2 * plain.seconds / (before.seconds + after.seconds):.2f}× the speed of float32")
+
+
 if __name__ == "__main__":
     print(processor())
     with tempfile.TemporaryDirectory() as name:
-        job = {"speed": speed, "memory": memory}[sys.argv[1]]
+        job = {"speed": speed, "memory": memory, "cores": cores, "check": check}[sys.argv[1]]
         job(Runs(Path(name), [*map(Path, sys.argv[2:])]))

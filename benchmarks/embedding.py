@@ -40,7 +40,6 @@ def main(rows: str, count: int, folder: Path) -> None:
     images, texts = [f.image for f in figures], [f.caption for f in figures]
     model, prepare = SiglipModel.from_pretrained(SIGLIP), AutoProcessor.from_pretrained(SIGLIP)
     backbone = find_backbone(SIGLIP, find_device("cpu"))
-    backbone.settle()  # as the others compile before they are timed
     ours = f"witcap, {backbone.precision}"
 
     def files(images: Sequence[Any]) -> list[Any]:

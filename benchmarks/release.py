@@ -1,11 +1,12 @@
-"""The first release, from this checkout's history, as a baseline."""
+"""The last release, from this checkout's history, as a baseline."""
 
 import subprocess
 import sys
 import tarfile
 from pathlib import Path
 
-COMMIT = "38bdb6e"
+COMMIT = "8a3a639"
+_ITS_OWN_PACKAGES = ("odfdo", "python-calamine", "snowballstemmer", "batching")
 
 
 def released_witcap(folder: Path) -> tuple[str, ...]:
@@ -18,5 +19,8 @@ def released_witcap(folder: Path) -> tuple[str, ...]:
     )
     with tarfile.open(archive) as files:
         files.extractall(code, filter="data")
+    install = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", code)
+    subprocess.run([*install, *_ITS_OWN_PACKAGES], check=True)
     subprocess.run([sys.executable, "-m", "compileall", "-q", code / "witcap"], check=True)
-    return sys.executable, str(code / "cli.py")
+    # Its converted weights are of another kind, and neither may drop the other's.
+    return "env", f"HF_ASSETS_CACHE={folder / 'assets'}", sys.executable, str(code / "cli.py")

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-# Both would otherwise report their use to Intel.
-os.environ |= {"OPENVINO_TELEMETRY_OPTOUT": "1", "NNCF_CI": "1"}
+# They would otherwise report their use to their makers.
+os.environ |= {"OPENVINO_TELEMETRY_OPTOUT": "1", "NNCF_CI": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 import nncf
 import numpy as np

@@ -96,6 +96,13 @@ def own_folders(tmp_path, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def no_downloads(request, monkeypatch):
+    """Stand-ins take the shipped models' place, so a command must not fetch those ahead."""
+    if not request.node.get_closest_marker("shipped"):
+        monkeypatch.setattr("witcap.commands.loading.download", lambda models: None)
+
+
+@pytest.fixture(autouse=True)
 def reader(request, monkeypatch):
     """Outside the shipped models' tests, a stand-in takes the default checker's place."""
     if request.node.get_closest_marker("shipped"):
@@ -122,8 +129,12 @@ def critic(request, monkeypatch):
 
 
 @pytest.fixture
-def users_precision(monkeypatch):
-    """For end-to-end tests of the shipped models."""
+def users_precision(monkeypatch, tmp_path_factory, worker_id):
+    """For end-to-end tests of the shipped models, whose conversions the workers share."""
+    own = tmp_path_factory.getbasetemp()
+    folder = str((own if worker_id == "master" else own.parent) / "converted")
+    monkeypatch.setenv("HF_ASSETS_CACHE", folder)
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", folder)
     monkeypatch.delenv("WITCAP_PRECISION")
 
 

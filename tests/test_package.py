@@ -79,17 +79,16 @@ def test_torch_and_torchvision_work_together():
 
 
 HOST = """
-import csv, gc, logging, sys
+import csv, ctypes, gc, logging, sys
 import torch, transformers
 from PIL import Image
-from witcap.frozen import heap
 
 def settings():
     return (Image.MAX_IMAGE_PIXELS, [*Image.OPEN], csv.field_size_limit(), gc.get_threshold(),
             sys.getswitchinterval(), torch.get_num_threads(), [*logging.root.handlers],
             transformers.utils.logging.is_progress_bar_enabled())
 
-heap.keep_freed_memory = lambda: print("malloc was tuned")
+ctypes.CDLL.mallopt = lambda *_: print("malloc was tuned")
 Image.init()
 before, (matcher, rows, embedder, entailment, image) = settings(), sys.argv[1:]
 import witcap
@@ -102,6 +101,7 @@ print(settings() == before, checker.judge._loaded is not None)
 
 def test_the_library_leaves_its_hosts_process_as_it_is(tiny, tmp_path, monkeypatch):
     monkeypatch.delenv("HF_HUB_DISABLE_PROGRESS_BARS", raising=False)
+    monkeypatch.setenv("WITCAP_PRECISION", "int8")
     entailment = toy.save_classifier(tmp_path / "model", ["no", "entailment"])
     command = [sys.executable, "-c", HOST, tiny.matcher, tiny.val, tiny.embedder, entailment]
     assert subprocess.check_output([*command, tiny.image], text=True) == "True True\n"

@@ -11,11 +11,11 @@ import torch
 import toy
 
 from witcap import Captioner, Checker, Context
-from witcap.batch import ahead
 from witcap.batch.jobs import captioning
 from witcap.batch.runner import Job, each, run
 from witcap.errors import ImageError, WitcapError
 from witcap.figure import BadRow, Figure, ImageRef
+from witcap.frozen import read_ahead
 from witcap.frozen.siglip import SiglipBackbone
 from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
@@ -38,7 +38,7 @@ def test_a_rows_captions_dont_depend_on_its_batch_and_cost_fewer_passes(
     figures[2] = replace(figures[2], context=Context())
     figures[5] = replace(figures[5], image=ImageRef("cut", "cut", toy.image_bytes()[:50]))
     captioner, calls = Captioner(tiny.index, [tiny.generator, adapter], tiny.reranker), Counter()
-    counting(monkeypatch, calls, AdaptedT5, "decode_with")
+    counting(monkeypatch, calls, AdaptedT5, "run_decoder")
     counting(monkeypatch, calls, SiglipBackbone, "encode_pixels")
 
     def at(size):
@@ -47,7 +47,7 @@ def test_a_rows_captions_dont_depend_on_its_batch_and_cost_fewer_passes(
         return list(run(replace(captioning(captioner), size=size), figures)), calls.copy()
 
     (single, many), (batched, few) = at(1), at(6)
-    assert all(2 * few[name] <= many[name] for name in ("decode_with", "encode_pixels"))
+    assert all(2 * few[name] <= many[name] for name in ("run_decoder", "encode_pixels"))
     assert single[5] == batched[5] and isinstance(single.pop(5), BadRow) and batched.pop(5)
     for one, other in zip(single, batched, strict=True):
         assert [c.text for c in one.captions] == [c.text for c in other.captions]
@@ -105,7 +105,7 @@ def test_images_in_memory_under_one_name_stay_apart(monkeypatch):
 
 
 def test_large_files_make_small_batches_and_the_source_is_read_only_a_little_ahead(monkeypatch):
-    monkeypatch.setattr(ahead, "_MOST_BYTES", 10)
+    monkeypatch.setattr(read_ahead, "_MOST_BYTES", 10)
     read = []
     figures = (read.append(n) or Figure(image=ImageRef("a", "a", b"12345")) for n in range(100))
 

@@ -150,8 +150,7 @@ def test_a_model_that_the_user_names_must_be_one(witcap, tiny, tmp_path):
 
 
 @pytest.mark.shipped
-def test_without_the_default_model_only_exact_matches_are_supported(hub, monkeypatch):
-    monkeypatch.setattr("witcap.check.load._loaded", {})
+def test_without_the_default_model_only_exact_matches_are_supported(hub):
     checker = Checker()
     part, whole = (checker.check(None, text, KALO) for text in ("Two boats", KALO.file_description))
     assert (part.verdict, whole.verdict) == ("unverified", "supported")

@@ -32,3 +32,23 @@ def test_a_gpu_that_torch_cant_use_gets_one_note(monkeypatch, noted, files, name
     devices._note_unused_gpu.cache_clear()
     assert find_device(name) == find_device(name) == torch.device("cpu")
     assert ["NVIDIA GPU" in note for note in noted] == [True] * count
+
+
+@pytest.mark.parametrize(
+    ("capability", "built", "runs"),
+    [((6, 1), "sm_75 sm_86 sm_120 compute_120", False), ((7, 0), "sm_75 sm_86", False),
+     ((8, 9), "sm_75 sm_86", True), ((12, 0), "sm_50 sm_90a", False),
+     ((13, 0), "sm_120 compute_120", True), ((9, 0), "gfx90a gfx1100", True)],
+)  # fmt: skip
+def test_a_gpu_without_kernels_is_passed_over(monkeypatch, noted, capability, built, runs):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", built.split)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    devices._note_unused_gpu.cache_clear()
+    assert find_device().type == ("cuda" if runs else "cpu")
+    assert [f"capability {capability[0]}." in note for note in noted] == [True] * (not runs)
+    if not runs:
+        with pytest.raises(WitcapError, match="install a build of PyTorch"):
+            find_device("cuda")

@@ -2,11 +2,14 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 import toy
 from safetensors.torch import save_file
+from tokenizers import Tokenizer
 
 from witcap.frozen import features
+from witcap.frozen.catalogue import SIGLIP
 from witcap.frozen.load import find_backbone, find_bert, find_image_encoder
 from witcap.images.crop import Crop
 from witcap.images.file import ImageFile
@@ -47,6 +50,16 @@ def test_siglip_2_reads_lower_case_and_pads_with_its_own_token(tmp_path):
     backbone = find_backbone(str(folder), CPU)
     torch.testing.assert_close(backbone.encode_texts(["Red, House"]), expected)
     assert backbone.is_multilingual and backbone.image.interpolation == "bilinear"
+
+
+@pytest.mark.shipped
+def test_sentencepiece_cuts_as_the_models_tokenizer_json_does():
+    backbone = find_backbone(SIGLIP, CPU)
+    tokenizer = Tokenizer.from_file(str(backbone._files.path("tokenizer.json")))
+    tokenizer.enable_truncation(64)
+    tokenizer.enable_padding(length=64, pad_id=0)
+    texts = ["", " dvořák,  1904\n", "東京タワー 😀", "<h1>a</h1>", "a long caption " * 40]
+    assert backbone._split(texts) == [encoding.ids for encoding in tokenizer.encode_batch(texts)]
 
 
 @torch.no_grad()

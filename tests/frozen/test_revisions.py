@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -78,15 +79,15 @@ def test_a_description_outlives_a_new_commit(hub, small_vit, monkeypatch, name, 
 def test_a_model_that_witcap_names_downloads_at_its_pinned_revision(hub, stand_ins, monkeypatch):
     asked = []
 
-    def download(repository, name, revision):
+    def download(repository, filename, revision, dry_run=False, **_):
         asked.append((repository, revision))
-        return stand_ins.bert / name
+        return SimpleNamespace(file_size=1) if dry_run else stand_ins.bert / filename
 
     toy.save_bert(hub(catalogue.BERT, SECOND))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     monkeypatch.setattr("witcap.frozen.load._loaded", {})
     find_bert(catalogue.BERT, CPU).sentence_vectors(["A house"])
-    assert asked == [(catalogue.BERT, catalogue.REVISIONS[catalogue.BERT])] * 3
+    assert set(asked) == {(catalogue.BERT, catalogue.REVISIONS[catalogue.BERT])}
 
 
 def test_a_local_model_that_has_changed_or_gone_is_refused(tmp_path):

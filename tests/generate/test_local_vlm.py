@@ -71,10 +71,19 @@ def test_int8_follows_float32(folder, monkeypatch):
     exact = find_vlm(folder, CPU)
     monkeypatch.setenv("WITCAP_PRECISION", "int8")
     rounded = find_vlm(folder, CPU)
-    with torch.inference_mode():
-        first, second = (vlm.read(vlm.inputs(PICTURE, "a town"))[0] for vlm in (exact, rounded))
+
+    @torch.inference_mode()
+    def logits(vlm):
+        blind, _ = vlm.read(vlm.inputs(None, "a town"))
+        opening, cache = vlm.read(vlm.inputs(PICTURE, "a town"))
+        cache.reorder_cache(torch.tensor([0, 0]))
+        _, cache = vlm.step(torch.tensor([8, 9]), cache)
+        cache.reorder_cache(torch.tensor([1, 1, 0]))
+        return torch.cat([blind, opening, vlm.step(torch.tensor([10, 11, 12]), cache)[0]])
+
+    first, second = logits(exact), logits(rounded)
     assert rounded.key != exact.key and not first.equal(second)
-    assert torch.cosine_similarity(first, second) > 0.9
+    assert torch.cosine_similarity(first, second).min() > 0.97
 
 
 def test_a_folder_that_holds_another_kind_of_model_is_refused(tmp_path):

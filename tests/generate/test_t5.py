@@ -14,7 +14,8 @@ from witcap.generate.decoding import Beam, Hypothesis
 from witcap.generate.interface import Brief
 from witcap.generate.load import load_generator
 from witcap.generate.t5.generator import T5Generator
-from witcap.generate.t5.model import AdaptedT5
+from witcap.generate.t5.layers import position_buckets
+from witcap.generate.t5.model import AdaptedT5, Memory
 from witcap.generate.t5.pieces import T5_UNKNOWN, Pieces
 from witcap.images.file import ImageFile
 from witcap.sources.read import Sources
@@ -39,7 +40,9 @@ def test_an_untrained_adapter_gives_what_transformers_gives(stand_ins, name):
     chance = torch.Generator().manual_seed(0)
     source, target = (torch.randint(3, 90, (2, n), generator=chance) for n in (150, 24))
     mask = torch.arange(150) < torch.tensor([[150], [40]])
-    memory = ours.encode_states(ours.inputs[source], ~mask[:, None, None] * -1e9)
+    absent, places = ~mask[:, None, None] * -1e9, torch.arange(150)
+    bias = ours.positions[0][position_buckets(places - places[:, None], ours.config, True)]
+    memory = Memory(ours.run_encoder(ours.inputs[source], bias.permute(2, 0, 1) + absent), absent)
     logits = ours.decode(memory, target, torch.zeros_like(target)) @ ours.outputs.T
     torch.testing.assert_close(logits, theirs(source, mask, target).logits, atol=2e-3, rtol=1e-3)
 
@@ -56,6 +59,19 @@ def test_the_prefix_tree_agrees_with_the_training_loss(adapter):
     generator.model.train().image.eval()  # the adapter is then added, not merged
     expected = -6 * generator.loss([example]).item()
     assert [by_step.total, at_once.total] == pytest.approx([expected] * 2, abs=1e-3)
+
+
+@torch.no_grad()
+def test_int8_scores_figures_of_different_lengths_together_nearly_as_float32(adapter, monkeypatch):
+    def totals():
+        briefs = [Brief(KALO, None), Brief(Context("Vesu"), None)]
+        proposals = load_generator(adapter, CPU).propose(briefs, 5)
+        texts = ["The old tower of Kalo", "A red house in Vesu"]
+        return [one.total for proposal in proposals for one in proposal.judge(texts)]
+
+    exact = totals()
+    monkeypatch.setenv("WITCAP_PRECISION", "int8")
+    assert exact != totals() == pytest.approx(exact, abs=0.5)
 
 
 def test_it_learns_to_read_the_image(adapter):

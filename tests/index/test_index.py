@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -154,18 +155,46 @@ def test_a_newer_format_is_refused_and_can_be_rebuilt(witcap, build, indexed):
     assert build("A blue tower").status == 0 and indexed() == ["A blue tower"]
 
 
+@pytest.fixture
+def gpu(monkeypatch):
+    """A stand-in, on which an index becomes its GPU's number and itself."""
+    own = SimpleNamespace(scratch=[], setTempMemory=lambda size: own.scratch.append(size))
+    monkeypatch.setattr(vectors, "_has_gpu", vectors._has_gpu.__wrapped__)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 3)
+    monkeypatch.setattr(vectors.faiss, "get_num_gpus", lambda: 4)
+    monkeypatch.setattr(vectors.faiss, "StandardGpuResources", lambda: own, raising=False)
+    monkeypatch.setattr(vectors.faiss, "index_cpu_to_gpu", lambda _, *rest: rest, raising=False)
+    return own
+
+
 @pytest.mark.parametrize(
     ("device", "gpus", "place"), [("cuda", 0, None), ("cuda", 4, 3), ("cuda:1", 4, 1)]
 )
-def test_the_index_moves_to_its_own_processs_gpu(monkeypatch, noted, device, gpus, place):
+def test_the_index_moves_to_its_own_processs_gpu(monkeypatch, noted, gpu, device, gpus, place):
     index = vectors.exact(4)
-    monkeypatch.setattr(vectors, "_has_gpu", vectors._has_gpu.__wrapped__)
-    monkeypatch.setattr(torch.cuda, "current_device", lambda: 3)
     monkeypatch.setattr(vectors.faiss, "get_num_gpus", lambda: gpus)
-    monkeypatch.setattr(vectors.faiss, "StandardGpuResources", object, raising=False)
-    monkeypatch.setattr(vectors.faiss, "index_cpu_to_gpu", lambda _, *rest: rest, raising=False)
     assert vectors.to_gpu(index, torch.device(device)) == ((place, index) if gpus else index)
-    assert len(noted) == (not gpus)
+    assert len(noted) == (not gpus) and gpu.scratch == [64 << 20] * bool(gpus)
+
+
+def test_an_index_too_large_for_the_gpu_stays_on_the_cpu(monkeypatch, noted, gpu):
+    def move(*_):
+        raise RuntimeError("alloc fail type IVFLists dev 0 (cudaMalloc error out of memory [2])")
+
+    monkeypatch.setattr(vectors.faiss, "index_cpu_to_gpu", move)
+    assert vectors.to_gpu(index := vectors.exact(4), torch.device("cuda")) is index
+    assert ["too little free memory" in note for note in noted] == [True]
+
+
+def test_on_windows_faiss_is_never_given_a_path(monkeypatch):
+    (index := vectors.exact(4)).add(np.eye(4, dtype=np.float32))
+    vectors.write(index, path := Path("Bücher 東京.faiss"))
+    real = vectors.faiss.read_index
+    monkeypatch.setattr(vectors, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(
+        vectors.faiss, "read_index", lambda f, *_: real("fopen" if isinstance(f, str) else f)
+    )
+    assert vectors.nearest(vectors.read(path), np.eye(4)[2:3], 1) == [[(2, 1.0)]]
 
 
 def test_on_a_cpu_faiss_is_never_asked_about_gpus(witcap, tiny, indexed, monkeypatch):

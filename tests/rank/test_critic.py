@@ -12,6 +12,7 @@ from witcap.check.evidence import Evidence
 from witcap.check.reader import Reader
 from witcap.check.readings import CheckerSettings
 from witcap.evaluate.labels import read_cases
+from witcap.frozen.entailment import Entailment
 from witcap.frozen.load import find_entailment
 from witcap.rank.critic import Critic
 from witcap.store.checkpoint import Checkpoint
@@ -71,6 +72,7 @@ def test_training_teaches_the_grades_and_leaves_the_checker_as_it_was(train, che
 def test_it_starts_from_the_checkers_adapters_and_shares_its_frozen_weights(train, checker):
     assert train("--epochs", 0).status == 0
     critic = Critic.load(Checkpoint.find("run", "critic"), CPU)
+    assert critic.deberta._model is not checker.deberta._model
     for own, theirs in zip(critic.adapters, checker.adapters, strict=True):
         torch.testing.assert_close(own.up, theirs.up, atol=1e-4, rtol=0)
         assert own is not theirs and own.frozen[0].data_ptr() == theirs.frozen[0].data_ptr()
@@ -88,15 +90,15 @@ def test_a_graded_caption_may_quote_the_description_by_place(train):
     assert case.grades == {f"{toy.COLOURS[0].title()} house": "bare"}
 
 
-def test_int8_reads_nearly_as_float32_does_and_follows_the_adapters_as_they_learn(checker):
-    def read(precision):
-        for adapter in checker.adapters:
-            adapter.precision = precision
-        return torch.tensor(checker.eval().read([(premise, ["a bridge"])])[0].tokens)
+def test_int8_reads_nearly_as_float32_does_adapters_included(checker):
+    def read():
+        return torch.tensor(checker.eval().read([(premise, ["a bridge", "a mill"])])[1].tokens)
 
     premise = Evidence(Context("Kalo", file_description="a red house")).premise()
-    exact, rounded = read("float32"), read("int8")
-    assert not exact.equal(rounded) and (exact - rounded).abs().max() < 0.01
+    untuned = read()
     for adapter in checker.adapters:
         adapter.up.data.normal_(std=0.3)
-    assert (read("int8") - read("float32")).abs().max() < (read("float32") - exact).abs().max() / 5
+    exact = read()
+    checker.deberta.frozen = Entailment(checker.deberta.frozen.description, CPU, "int8")
+    checker.deberta.freeze("checker", "tuned")
+    assert 0 < (read() - exact).abs().max() < (untuned - exact).abs().max() / 5
