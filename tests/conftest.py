@@ -40,6 +40,11 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files start first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_shipped.py", "test_cluster.py"))
+
+
 @dataclass
 class Result:
     status: int

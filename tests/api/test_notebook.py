@@ -102,7 +102,7 @@ def test_a_frame_comes_back_with_its_own_rows_and_columns(captioner, capsys):
     )
     results = captioner.caption_all(frame, count=2, columns={"image": "Scan"})
     assert results[0] == captioner.caption(BLUE, Context("Kalo"), count=2)
-    assert isinstance(results[1], BadRow) and "3/3" in capsys.readouterr().err
+    assert isinstance(results[1], BadRow) and "0/3" in capsys.readouterr().err
     back = results.to_frame()
     assert back.iloc[:, :3].equals(frame) and {"witcap_notes", "verdict_2"} <= {*back.columns}
     assert back["suggestion_1"].iloc[2] == results[2].captions[0].text

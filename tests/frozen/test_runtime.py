@@ -7,11 +7,13 @@ from types import SimpleNamespace
 import pytest
 import torch
 import toy
+from PIL import Image
 from torch import nn
 
 from witcap.frozen import export
 from witcap.frozen.load import find_image_encoder
 from witcap.frozen.runtime import Input, Pass
+from witcap.frozen.timm_encoder import TimmEncoder
 from witcap.store.caches import CONVERTED
 
 CPU = torch.device("cpu")
@@ -93,6 +95,9 @@ def test_a_converted_model_needs_no_import_of_its_library_and_reports_to_nobody(
     monkeypatch.setenv("WITCAP_PRECISION", "int8")
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     encoder = find_image_encoder(toy.save_timm(tmp_path / "resnet", "test_resnet"), CPU)
+    encoder = TimmEncoder(encoder.description, CPU)  # as from a checkpoint: nothing is loaded yet
+    with torch.inference_mode():
+        encoder.prepare_crop(Image.new("RGB", encoder.image.size))
     pixels = torch.randn(5, 3, *encoder.image.size)
     torch.testing.assert_close(encoder.encode_pixels(pixels), encoder._model(pixels), atol=1e-4, rtol=1e-3)  # fmt: skip
     script = f"""

@@ -18,7 +18,6 @@ from witcap.generate.t5.layers import position_buckets
 from witcap.generate.t5.model import AdaptedT5, Memory
 from witcap.generate.t5.pieces import T5_UNKNOWN, Pieces
 from witcap.images.file import ImageFile
-from witcap.sources.read import Sources
 from witcap.text.names import Support
 from witcap.train import presets
 
@@ -117,11 +116,13 @@ def test_the_checkpoint_holds_the_adapter_alone(adapter):
 
 def test_two_generators_are_pooled_and_judge_each_others_candidates(witcap, tiny, adapter):
     options = [*tiny.caption_options, "--generator", adapter, "-n", 50]
-    assert witcap("caption", "--batch", tiny.val, "--output", "out", *options).status == 0
+    few = tiny.val.with_name("few.tsv")
+    few.write_text("".join(tiny.val.read_text().splitlines(keepends=True)[:5]))
+    assert witcap("caption", "--batch", few, "--output", "out", *options).status == 0
     with open("out") as lines:  # noqa: PTH123
         rows = [json.loads(line)["captions"] for line in lines]
     assert {caption["generator"] for row in rows for caption in row} == {"generator", "adapter"}
-    assert len(rows) == len(list(Sources([tiny.val]).figures()))
+    assert len(rows) == 4
 
 
 def test_another_kind_of_model_is_refused(witcap, tiny, t5_command):

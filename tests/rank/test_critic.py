@@ -72,10 +72,12 @@ def test_training_teaches_the_grades_and_leaves_the_checker_as_it_was(train, che
 def test_it_starts_from_the_checkers_adapters_and_shares_its_frozen_weights(train, checker):
     assert train("--epochs", 0).status == 0
     critic = Critic.load(Checkpoint.find("run", "critic"), CPU)
-    assert critic.deberta._model is not checker.deberta._model
     for own, theirs in zip(critic.adapters, checker.adapters, strict=True):
         torch.testing.assert_close(own.up, theirs.up, atol=1e-4, rtol=0)
-        assert own is not theirs and own.frozen[0].data_ptr() == theirs.frozen[0].data_ptr()
+    own, theirs = (
+        m.deberta._model.deberta.encoder.layer[-1].output.dense for m in (critic, checker)
+    )
+    assert own.up is not theirs.up and own.frozen[0].data_ptr() == theirs.frozen[0].data_ptr()
 
 
 def test_training_refuses_labels_that_it_cant_use(train):

@@ -6,7 +6,7 @@ from itertools import islice
 
 from witcap.caption.candidates import Draft
 from witcap.caption.evidence import FigureEvidence
-from witcap.caption.shortlist import Entry, seen
+from witcap.caption.shortlist import Entry
 from witcap.caption.suggestions import Caption
 from witcap.figure import Context
 from witcap.generate.cuts import DESCRIPTION, last_resorts
@@ -21,7 +21,6 @@ _UNVERIFIED_COST = 1.0
 # For the places after the first, and chosen on the graded captions in `data/critic/val.jsonl`.
 _NEW_KIND_WORTH, _NEW_WORD_WORTH, _LIKENESS_COST, _CHECKS_WEIGHT = 4.0, 16.0, 40.0, 8.0
 _TITLES_WORTH = 100.0
-_RUNNERS_UP = 2
 _WITHOUT_A_CRITIC = 4.0  # the reranker's scores lie so much closer together than the critic's
 
 
@@ -29,9 +28,6 @@ def choose(draft: Draft, shortlist: Sequence[Entry], varies: bool = True) -> lis
     """The checker is slow, and only ever lowers a score, so it reads just those that would win."""
     evidence, read = draft.evidence, set[str]()
     title = stems(evidence.context.page_title) if evidence.catalogued else set()
-    if any(entry.opinion for entry in shortlist):
-        finalists = list(islice(_varied(shortlist, title), draft.count + _RUNNERS_UP))
-        shortlist = seen(shortlist, finalists, evidence)
     while True:
         chosen = list(islice(_varied(shortlist, title) if varies else shortlist, draft.count))
         captions = evidence.judged([(entry.candidate, entry.parts) for entry in chosen])
@@ -63,7 +59,7 @@ def _varied(shortlist: Sequence[Entry], title: set[str]) -> Iterator[Entry]:
             return entry.score + _TITLES_WORTH * (title <= stems(entry.text))
         # The reranker favours the usual caption, so the critic's word alone counts for the others.
         own = _WITHOUT_A_CRITIC * entry.score
-        if entry.opinion:
+        if entry.publishable is not None:
             own = entry.parts["critic"] + _CHECKS_WEIGHT * entry.parts["check"]
         own += _NEW_KIND_WORTH * (entry.candidate.kind not in {*kinds, "usual"})
         says = stems(entry.text)
@@ -78,7 +74,7 @@ def _varied(shortlist: Sequence[Entry], title: set[str]) -> Iterator[Entry]:
 
 
 def _is_weak(entry: Entry) -> bool:
-    return entry.opinion is not None and entry.opinion.publishable < 0
+    return entry.publishable is not None and entry.publishable < 0.5
 
 
 def _place(caption: Caption) -> tuple[bool, bool, int]:

@@ -1,14 +1,14 @@
 """Scoring a figure's candidates: the reranker weighs all, and the critic reads the promising."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scipy.special import expit, log_expit
 
 from witcap.caption.candidates import Draft
 from witcap.caption.evidence import FigureEvidence
 from witcap.generate.interface import Candidate
-from witcap.rank.critic import Critic, Opinion
+from witcap.rank.critic import Critic
 from witcap.rank.reranker import Reranker
 from witcap.text import rules
 
@@ -26,7 +26,7 @@ _PUBLISHABLE_WORTH, _USEFUL_WORTH = 50.0, 10.0
 class Entry:
     candidate: Candidate
     parts: dict[str, float]
-    opinion: Opinion | None = None  # if the critic has read it
+    publishable: float | None = None  # the chance, if the critic has read it
 
     @property
     def text(self) -> str:
@@ -35,19 +35,6 @@ class Entry:
     @property
     def score(self) -> float:
         return sum(self.parts.values())
-
-    def graded(self, opinion: Opinion) -> "Entry":
-        odds = opinion.publishable
-        points = _PUBLISHABLE_WORTH * log_expit(odds) + _USEFUL_WORTH * expit(odds) * opinion.useful
-        return Entry(self.candidate, self.parts | {"critic": round(float(points), 4)}, opinion)
-
-    def nudged(self, odds: float) -> "Entry":
-        opinion = self.opinion
-        return (
-            self.graded(replace(opinion, publishable=opinion.publishable + odds))
-            if opinion
-            else self
-        )
 
 
 def reranked(reranker: Reranker, draft: Draft) -> list[Entry]:
@@ -68,32 +55,27 @@ def likeliest(draft: Draft) -> list[Entry]:
 def criticised(critic: Critic, draft: Draft, ranked: Sequence[Entry]) -> list[Entry]:
     fluency = draft.pool.fluency([entry.text for entry in ranked]) if draft.pool else {}
     read = _promising(ranked, fluency, max(draft.count, 5) / 5)
-    opinions = critic.read([entry.text for entry in read], draft.evidence.words)
-    return [
-        entry.graded(_weighed(opinion, fluency[entry.text]) if fluency else opinion)
-        for entry, opinion in zip(read, opinions, strict=True)
-    ]
+    texts, entries = [entry.text for entry in read], []
+    opinions, seen = critic.read(texts, draft.evidence.words), _seen(texts, draft.evidence)
+    for entry, opinion in zip(read, opinions, strict=True):
+        odds = opinion.publishable
+        if fluency:
+            odds = _BIAS + _CRITICS_WEIGHT * odds + _FLUENCYS_WEIGHT * fluency[entry.text]
+        odds += seen.get(entry.text, 0.0)
+        chance = float(expit(odds))
+        points = _PUBLISHABLE_WORTH * log_expit(odds) + _USEFUL_WORTH * chance * opinion.useful
+        parts = entry.parts | {"critic": round(float(points), 4)}
+        entries.append(Entry(entry.candidate, parts, chance))
+    return entries
 
 
-def seen(
-    shortlist: Sequence[Entry], finalists: Sequence[Entry], evidence: FigureEvidence
-) -> list[Entry]:
-    """With what the picture adds to the critic's odds, as that reads only words.
-
-    SigLIP takes longer over a caption than any other model, so it reads only the `finalists`, and
-    the rest get their mean.
-    """
-    if not (finalists and evidence.image and evidence.embedder.has_known_scale):
-        return list(shortlist)
-    matches = evidence.embedder.matches(texts := [e.text for e in finalists], evidence.image)
+def _seen(texts: Sequence[str], evidence: FigureEvidence) -> dict[str, float]:
+    """What the picture adds to each one's log-odds. The critic itself reads only words."""
+    if not (texts and evidence.image and (embedder := evidence.embedder).has_known_scale):
+        return {}
+    matches = embedder.matches(texts, evidence.image)
     odds = _SIGHTS_BIAS + _SIGHTS_WEIGHT * (matches - matches.max())
-    own = dict(zip(texts, odds.tolist(), strict=True))
-    return [entry.nudged(own.get(entry.text, float(odds.mean()))) for entry in shortlist]
-
-
-def _weighed(opinion: Opinion, fluency: float) -> Opinion:
-    odds = _BIAS + _CRITICS_WEIGHT * opinion.publishable + _FLUENCYS_WEIGHT * fluency
-    return replace(opinion, publishable=odds)
+    return dict(zip(texts, odds.tolist(), strict=True))
 
 
 def _promising(ranked: Sequence[Entry], fluency: dict[str, float], scale: float) -> list[Entry]:

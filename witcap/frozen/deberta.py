@@ -5,6 +5,7 @@ depends on another hypothesis. The model wasn't pretrained that way, and needs t
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -100,7 +101,7 @@ class AdaptedDeberta:
         del model.deberta.embeddings.word_embeddings  # most of its size, and few rows are ever read
         layers = model.deberta.encoder.layer[::-1]
         linears = [(n, part) for n, part in layers.named_modules() if isinstance(part, nn.Linear)]
-        adapters: list[Any] = list(self.adapters)
+        adapters: list[Any] = [*map(copy, self.adapters)]  # so only `model` holds its weights
         for (name, linear), adapter in zip(linears, adapters, strict=False):
             adapter.frozen = linear.weight.detach(), linear.bias.detach()
             layers.set_submodule(name, adapter)

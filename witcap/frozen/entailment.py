@@ -63,7 +63,9 @@ class Entailment(Encoder):
         return self._tensors["deberta.embeddings.word_embeddings.weight"][ids].float()
 
     def classifier(self) -> Any:
-        """Layers of its own, around weights that every copy shares."""
+        """Layers of its own. Copies share their weights, unless those are to be rounded."""
+        if self.precision == "int8":
+            return self._loaded()
         return deepcopy(self._model, {id(weight): weight for weight in self._model.parameters()})
 
     @cached_property
@@ -72,6 +74,9 @@ class Entailment(Encoder):
 
     @cached_property
     def _model(self) -> Any:
+        return self._loaded()
+
+    def _loaded(self) -> Any:
         """In float32, but for the table of tokens, which is most of its size."""
         model = self._files.pretrained("AutoModelForSequenceClassification", dtype="auto")
         table = model.get_input_embeddings()

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-import tempfile
+import shutil
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -75,7 +75,8 @@ class Pass:
 
     def _in_runtime(self) -> Callable[..., Sequence[Tensor]]:
         # Its weights are laid out for one kind of processor.
-        machine = onnxruntime.__version__, dict(torch.cpu.get_capabilities())
+        flags = sorted(name for name, has in torch.cpu.get_capabilities().items() if has is True)
+        machine = onnxruntime.__version__, flags
         key = repr((self.encoder.key, self.name, self.variant, _VERSION, machine)).encode()
         graph = CONVERTED.folder() / f"{hashlib.sha256(key).hexdigest()[:32]}.onnx"
         if not (session := _opened(graph) or self._converted(graph)):
@@ -101,24 +102,23 @@ class Pass:
                 optimized_model_external_initializers_file_name=weights.name,
                 save_external_prepacked_constant_initializers="1",
             )
-            with tempfile.TemporaryDirectory(dir=graph.parent) as name:
-                exported = Path(name, "exported.onnx")
-                options.optimized_model_filepath = str(Path(name, graph.name))
-                try:
-                    export(module, self.forward, self.inputs, self.rounds, exported)
-                    onnxruntime.InferenceSession(exported, options, ["CPUExecutionProvider"])
-                except OSError:
-                    raise
-                except Exception as error:
-                    cause = one_line(str(error))[:200]
-                    notes.warning(
-                        "%s runs slowly, as it can't be converted: %s", self._title, cause
-                    )
-                    return None
+            (work := graph.with_suffix("")).mkdir(exist_ok=True)  # a killed run leaves it
+            options.optimized_model_filepath = str(work / graph.name)
+            try:
+                export(module, self.forward, self.inputs, self.rounds, work / "in.onnx")
+                onnxruntime.InferenceSession(work / "in.onnx", options, ["CPUExecutionProvider"])
                 for path in (weights, graph):
-                    Path(name, path.name).replace(path)
-            CONVERTED.added(weights, weights.stat().st_size)
-            return _session(graph)
+                    (work / path.name).replace(path)
+                CONVERTED.added(weights, weights.stat().st_size)
+                return _session(graph)
+            except OSError:
+                raise
+            except Exception as error:
+                cause = one_line(str(error))[:200]
+                notes.warning("%s runs slowly, as it can't be converted: %s", self._title, cause)
+                return None
+            finally:
+                shutil.rmtree(work, ignore_errors=True)
 
 
 def _opened(graph: Path) -> Any:

@@ -71,4 +71,4 @@ class TimmEncoder(ImageEncoder):
             model = timm.create_model(
                 self._name, pretrained=True, pretrained_cfg_overlay=pinned, num_classes=0
             )
-        return model.eval()
+        return model.eval().requires_grad_(False)

@@ -1,7 +1,6 @@
 """A chat-style image-text model, run by transformers."""
 
 import inspect
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from torch import Tensor
 from witcap.errors import ModelError
 from witcap.frozen.description import FrozenModel
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import WEIGHTS, download, loading_quietly
+from witcap.frozen.hub import download, loading_quietly
 from witcap.frozen.precision import DTYPES, decoder_precision, wide_range_precision
 from witcap.frozen.smol_vlm import SmolVlm
 from witcap.progress import notes
@@ -114,15 +113,15 @@ class Vlm(Encoder):
                 f"{self.name}: transformers has no image-text model of the kind {kind}; "
                 "name another, or serve this one and use api:MODEL"
             )
-        with suppress(ModelError):  # weights in several files are left to transformers
-            download([self._files])
         with loading_quietly(self.name):
             try:
                 processor, model = self._pretrained(local_files_only=True)
             except (OSError, ValueError):
                 if Path(self.name).is_absolute():
                     raise
-                if not self._files.downloaded(WEIGHTS):
+                try:
+                    download([self._files])
+                except ModelError:  # weights in several files are left to transformers
                     notes.info("Downloading %s from Hugging Face. This happens once.", self.name)
                 processor, model = self._pretrained(local_files_only=False)
         if not getattr(processor, "chat_template", None):

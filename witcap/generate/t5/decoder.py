@@ -1,9 +1,9 @@
 """Decoding with T5, for several figures at once."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -21,6 +21,8 @@ from witcap.generate.vocabulary import END, START, UNKNOWN
 
 # Memory grows with the square of a candidate's pieces, so only so many of each are judged.
 _MOST_PIECES = 80
+# Most steps have the figures of the last, and its entry goes when they do.
+_last_sources: WeakKeyDictionary["T5Decoder", Any] = WeakKeyDictionary()
 
 
 class T5Decoder(Decoder):
@@ -61,7 +63,7 @@ class T5Decoder(Decoder):
         spans = [range(*ends) for ends in pairwise(accumulate(counts, initial=0))]
         places = [n * max(counts) + slot for n, count in enumerate(counts) for slot in range(count)]
         earlier, distances = _ancestors(wanted)
-        source, source_bias = _sources(*wanted)
+        source, source_bias = _sources([*wanted])
         states, common, fresh = first.step(
             model.embed(ids),
             kinds,
@@ -117,12 +119,16 @@ def _ancestors(wanted: Mapping[Any, list[Prefix]]) -> tuple[Tensor, Tensor]:
     return table, torch.from_numpy(distances)
 
 
-@lru_cache(1)  # most steps have the figures of the last
-def _sources(*decoders: T5Decoder) -> tuple[Tensor, Tensor]:
+def _sources(decoders: Sequence[T5Decoder]) -> tuple[Tensor, Tensor]:
     """(parts, figures, heads, positions, head width), and the bias that hides its padding."""
+    figures, found = _last_sources.get(decoders[0], ([], None))
+    if found and figures == [*map(id, decoders)]:
+        return found
+    _last_sources.clear()
     lengths = [decoder.source.shape[2] for decoder in decoders]
-    parts = [
-        functional.pad(d.source, (0, 0, 0, max(lengths) - d.source.shape[2])) for d in decoders
-    ]
-    is_padding = torch.arange(max(lengths)) >= torch.tensor(lengths)[:, None, None, None]
-    return torch.stack(parts, dim=1), is_padding * NEVER
+    longest = max(lengths)
+    parts = [functional.pad(d.source, (0, 0, 0, longest - d.source.shape[2])) for d in decoders]
+    is_padding = torch.arange(longest) >= torch.tensor(lengths)[:, None, None, None]
+    found = torch.stack(parts, dim=1), is_padding * NEVER
+    _last_sources[decoders[0]] = [*map(id, decoders)], found
+    return found

@@ -1,6 +1,6 @@
 """A frozen T5's layers with low-rank adapters (LoRA) on every matrix.
 
-Like SigLIP's, the forward pass is here to spare every command the import of transformers.
+transformers' own can't add to every layer's input, or decode a tree of prefixes.
 The tests compare it with `transformers.T5ForConditionalGeneration`.
 """
 
