@@ -137,7 +137,9 @@ def test_no_sequence_of_steps_mixes_up_or_loses_typed_text(page, wiki, seed):
 
     for step in (choose, *chance.choices([choose, write, write, fail, submit, reload], k=40)):
         step()
-    suggest(page)
+    with page.expect_request("**/api/caption"):  # a response might be one from before a reload
+        submit()
+    expect(page.locator(".suggestions > li")).to_have_count(5)
     assert len(asked) > 1 and len(set(owners.values())) > 1
     for request in asked:
         sent = re.findall(r"word\d+x", " ".join(request.values()))
