@@ -45,9 +45,8 @@ def alt(
     figure = loading.checked_figure(image, given, models["offline"], without)
     link = loading.link_of(figure, models["offline"])
     figure = replace(figure, caption=caption or link.caption)
-    result = loading.load_describer(**models, without=without).alt_figure(
-        figure, count=count, without=without
-    )
+    describer = loading.load_describer(**models, without=without)
+    result = describer.alt_figure(figure, count=count, without=without)
     terminal.show_new_notes(result.notes, figure.notes)
     verdicts.note_a_ban(figure.page_url)
     if as_json:

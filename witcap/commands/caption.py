@@ -57,9 +57,8 @@ def caption(
         return
 
     figure = loading.checked_figure(image, given, models["offline"], without, with_uses=True)
-    (result,) = loading.load_captioner(**models, without=without).caption_figures(
-        [figure], count, without
-    )
+    captioner = loading.load_captioner(**models, without=without)
+    (result,) = captioner.caption_figures([figure], count, without)
     result = style.applied(result) if template else result
     terminal.show_new_notes(result.notes, figure.notes)
     note_a_ban(figure.page_url)

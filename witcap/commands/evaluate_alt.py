@@ -35,9 +35,8 @@ def alt(
     if len(cases) < 2:
         raise WitcapError(f"{rows}: CIDEr needs two images with alt text or more; give more rows")
     with (report := scores.Report(sources, output, html)).open(batches.model_files(models)):
-        judged = report.suggested(
-            describing(loading.load_describer(**models, without=without), 5, without), cases
-        )
+        describer = loading.load_describer(**models, without=without)
+        judged = report.suggested(describing(describer, 5, without), cases)
         report.write(board := scores.Board(CaptionScorer(cases), judged, baselines(cases)))
     board.show(as_json, without)
     terminal.finish("", sources.failures)

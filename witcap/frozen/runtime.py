@@ -21,7 +21,7 @@ from witcap.progress import notes
 from witcap.store.caches import CONVERTED
 from witcap.text.words import one_line
 
-# It would otherwise report each model that it loads to Microsoft.
+# It would otherwise send usage reports to Microsoft.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime

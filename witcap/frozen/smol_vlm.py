@@ -18,15 +18,13 @@ class SmolVlm:
         self._see = Pass(
             encoder, "images", lambda: _widened(seeing), _see, [Input((1, 3, side, side))]
         )
-        self._parts, self._shape = (
-            2 * text.num_hidden_layers,
-            (text.num_key_value_heads, text.head_dim),
-        )
+        heads, head, parts = text.num_key_value_heads, text.head_dim, 2 * text.num_hidden_layers
+        self._nothing = [torch.zeros(1, heads, 0, head)] * parts
         inputs = [
             Input(("rows", "tokens", text.hidden_size)),
             Input((1, "tokens"), torch.int64),
             Input((1, 1, "tokens", "earlier+tokens")),
-            *[Input(("rows", self._shape[0], "earlier", self._shape[1]))] * self._parts,
+            *[Input(("rows", heads, "earlier", head))] * parts,
         ]
         layers = [*reading, *inner.text_model.layers]
         self._read = Pass(encoder, "text", lambda: _widened(layers), _read, inputs)
@@ -36,9 +34,7 @@ class SmolVlm:
         tokens = self._model.get_input_embeddings()(ids).float()
         if pixels is not None:
             tokens[ids == self._model.config.image_token_id] = self._see(pixels[0])[0][0]
-        cache = cache or _Cache(
-            [torch.zeros(len(ids), self._shape[0], 0, self._shape[1])] * self._parts
-        )
+        cache = cache or self._nothing
         seen = torch.arange(cache[0].shape[2] + ids.shape[1])
         places = seen[-ids.shape[1] :]
         bias = torch.where(seen > places[:, None], -1e9, 0.0)
