@@ -16,6 +16,8 @@ from torch.onnx.ops import symbolic
 # processor gets 7, so that all compute the same.
 _WEIGHT_LEVELS = 63
 _SPREAD_OVER = 32
+# There is only one, so the runtime rotates and rounds an input once for all its layers.
+_ROTATION = torch.tensor(hadamard(_SPREAD_OVER) / _SPREAD_OVER**0.5).float()
 # Each token is scaled by its own reach, so no result depends on the rest of its batch.
 _PRODUCT = """
 <domain: "witcap", opset_import: ["" : 20, "com.microsoft" : 1]>
@@ -41,24 +43,22 @@ class Rounded(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.rotation = None
-        if weight.shape[1] % _SPREAD_OVER == 0:
-            self.rotation = torch.tensor(hadamard(_SPREAD_OVER) / _SPREAD_OVER**0.5).float()
-        weight = self._rotated(weight.detach().float())
+        weight = _rotated(weight.detach().float())
         steps = weight.abs().amax(dim=1).clamp(min=1e-12) / _WEIGHT_LEVELS
         self.levels = (weight / steps[:, None]).round_().to(torch.int8).T.contiguous()
         self.steps, self.bias = steps, None if bias is None else bias.detach().float()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        given = self._rotated(inputs), self.levels, self.steps
+        given = _rotated(inputs), self.levels, self.steps
         shape = (*inputs.shape[:-1], len(self.steps))
         outputs = symbolic("witcap::Product", given, dtype=torch.float32, shape=shape, version=1)
         return outputs if self.bias is None else outputs + self.bias
 
-    def _rotated(self, rows: Tensor) -> Tensor:
-        if self.rotation is None:
-            return rows
-        return (rows.reshape(-1, _SPREAD_OVER) @ self.rotation).view(rows.shape)
+
+def _rotated(rows: Tensor) -> Tensor:
+    if rows.shape[-1] % _SPREAD_OVER:
+        return rows
+    return (rows.reshape(-1, _SPREAD_OVER) @ _ROTATION).view(rows.shape)
 
 
 class _Called(nn.Module):
