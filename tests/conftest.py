@@ -357,13 +357,3 @@ def site(request, tiny, wiki):
         yield Site(url, service)
         server.should_exit = True
         thread.join()
-
-
-@pytest.fixture
-def two_threads():
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(threads)

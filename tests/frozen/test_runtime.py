@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -41,7 +42,9 @@ def exports(monkeypatch):
 
 
 def rounded(layer, forward=lambda layer, rows: (layer(rows),), variant=None):
-    encoder = SimpleNamespace(name="toy", key="toy", precision="int8", device=CPU)
+    encoder = SimpleNamespace(
+        name="toy", key="toy", precision="int8", device=CPU, autocast=nullcontext
+    )
     inputs = [Input(("rows", 64))]
     return Pass(encoder, "layer", lambda: layer, forward, inputs, variant=variant)
 

@@ -20,16 +20,18 @@ def find_model(name: str, device: str) -> Model:
     from witcap.frozen.load import find_entailment, shared
     from witcap.frozen.precision import find_precision
 
+    where = find_device(device)
+
     def load() -> Model:
         if not (checkpoint := _checkpoint(name)):
-            return Untuned(find_entailment(name, find_device(device)))
+            return Untuned(find_entailment(name, where))
         settings = checkpoint.parsed(CheckerSettings.parse)
-        reader = Reader(settings, find_entailment(settings.entailment, find_device(device)))
+        reader = Reader(settings, find_entailment(settings.entailment, where))
         checkpoint.load_into(reader)
         reader.deberta.freeze("checker", checkpoint.digest())
         return reader
 
-    return shared((model_key(name), device, find_precision(find_device(device))), load)
+    return shared((model_key(name), where, find_precision(where)), load)
 
 
 def model_key(name: str) -> object:

@@ -13,7 +13,7 @@ from torch import Tensor
 from witcap.errors import WitcapError
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.hub import ModelFiles, last_written
-from witcap.frozen.precision import find_precision
+from witcap.frozen.precision import DTYPES, find_precision
 
 
 class Encoder:
@@ -37,6 +37,10 @@ class Encoder:
 
     def choose_precision(self, device: torch.device) -> str:
         return find_precision(device)
+
+    def autocast(self) -> torch.autocast:
+        dtype = DTYPES[self.precision]
+        return torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32)
 
     @property
     def text(self) -> TextPreprocessing:

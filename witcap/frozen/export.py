@@ -16,7 +16,7 @@ from torch.onnx.ops import symbolic
 # processor gets 7, so that all compute the same.
 _WEIGHT_LEVELS = 63
 _SPREAD_OVER = 32
-# There is only one, so the runtime rotates and rounds an input once for all its layers.
+# There is only one, so the runtime rotates an input once for all the layers that read it.
 _ROTATION = torch.tensor(hadamard(_SPREAD_OVER) / _SPREAD_OVER**0.5).float()
 # Each token is scaled by its own reach, so no result depends on the rest of its batch.
 _PRODUCT = """

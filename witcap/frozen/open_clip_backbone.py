@@ -15,7 +15,7 @@ from witcap.errors import UsageError, WitcapError
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.encoder import Backbone
 from witcap.frozen.hub import ModelFiles, loading
-from witcap.frozen.precision import DTYPES, torch_precision
+from witcap.frozen.precision import torch_precision
 
 _CONFIG = "open_clip_config.json"
 
@@ -63,8 +63,7 @@ class OpenClipBackbone(Backbone):
         return torch_precision(device)
 
     def _encode(self, tower: Any, inputs: Tensor) -> Tensor:
-        dtype = DTYPES[self.precision]
-        with torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32):
+        with self.autocast():
             vectors = tower(inputs.to(self.device))
         return functional.normalize(vectors.float(), dim=-1)
 

@@ -16,7 +16,6 @@ from filelock import FileLock
 from torch import Tensor, nn
 
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.precision import DTYPES
 from witcap.progress import notes
 from witcap.store.caches import CONVERTED
 from witcap.text.words import one_line
@@ -64,12 +63,12 @@ class Pass:
         return f"{Path(self.encoder.name).name} ({self.name})"
 
     def _in_torch(self) -> Callable[..., Sequence[Tensor]]:
-        device, dtype = self.encoder.device, DTYPES[self.encoder.precision]
-        module, forward = self.build().eval().to(device, torch.float32), self.forward
+        device = self.encoder.device
+        module = self.build().eval().to(device, torch.float32)
 
         def run(*inputs: Tensor) -> Sequence[Tensor]:
-            with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
-                return forward(module, *(tensor.to(device) for tensor in inputs))
+            with self.encoder.autocast():
+                return self.forward(module, *(tensor.to(device) for tensor in inputs))
 
         return run
 
