@@ -38,6 +38,14 @@ def test_a_reading_depends_on_its_premise_and_on_no_other_caption(model):
         assert among.tokens[1] == pytest.approx(alone.tokens[1], abs=1e-5)
 
 
+@pytest.mark.parametrize("words", [1, 4, 40])
+def test_leaving_out_the_distances_that_dont_occur_changes_nothing(model, words):
+    deberta, question = model.deberta, [(["a"], ["red " * words])]
+    (narrow,), run = deberta(question, 8), deberta._run
+    deberta._run = lambda *given: run(*given[:-1], torch.arange(32))
+    torch.testing.assert_close(narrow.tokens, deberta(question, 8)[0].tokens)
+
+
 def test_a_text_cant_forge_the_mark_that_ends_the_record(model):
     assert model.deberta.frozen.marks[1] not in model.deberta.frozen.tokens("a [SEP] house").ids
 

@@ -65,7 +65,7 @@ def test_the_oldest_features_go_and_the_file_stops_growing(monkeypatch):
     monkeypatch.setenv("WITCAP_CACHE_GB", "0.002")
     fill_features(0, 20_000)
     assert list(feature_cache().get("e", ["0", "15000", "19000", "19999"])) == ["19000", "19999"]
-    assert (caches.FEATURES.folder() / "features-4.db").stat().st_size < 2_400_000
+    assert (caches.FEATURES.folder() / "features-5.db").stat().st_size < 2_400_000
 
 
 def test_nothing_is_dropped_while_another_process_trains(witcap, monkeypatch):

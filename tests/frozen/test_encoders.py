@@ -8,8 +8,8 @@ import toy
 from safetensors.torch import save_file
 from tokenizers import Tokenizer
 
-from witcap.frozen import features
-from witcap.frozen.catalogue import SIGLIP
+from witcap.frozen import features, minilm_pieces
+from witcap.frozen.catalogue import MINILM, SIGLIP
 from witcap.frozen.load import find_backbone, find_bert, find_image_encoder
 from witcap.images.crop import Crop
 from witcap.images.file import ImageFile
@@ -60,6 +60,15 @@ def test_sentencepiece_cuts_as_the_models_tokenizer_json_does():
     tokenizer.enable_padding(length=64, pad_id=0)
     texts = ["", " dvořák,  1904\n", "東京タワー 😀", "<h1>a</h1>", "a long caption " * 40]
     assert backbone._split(texts) == [encoding.ids for encoding in tokenizer.encode_batch(texts)]
+
+
+@pytest.mark.shipped
+def test_so_does_minilms():
+    bert = find_bert(MINILM, CPU)
+    for text in ("", " Dvořák,  1904\n", "東京タワー 😀 \U00013000", "ﬁne Ａ", "a long one " * 60):
+        assert minilm_pieces.token_ids(bert._files, text, 128) == bert._encode([text], 128)[0].ids
+    for word in ("the", "tower", "kaloxyz"):
+        assert minilm_pieces.word_id(bert._files, word) == bert._tokenizer.token_to_id(f"▁{word}")
 
 
 @torch.no_grad()

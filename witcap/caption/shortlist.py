@@ -1,9 +1,10 @@
 """Scoring a figure's candidates: the reranker weighs all, and the critic reads the promising."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.special import expit, log_expit
+import numpy as np
 
 from witcap.caption.candidates import Draft
 from witcap.caption.evidence import FigureEvidence
@@ -62,8 +63,8 @@ def criticised(critic: Critic, draft: Draft, ranked: Sequence[Entry]) -> list[En
         if fluency:
             odds = _BIAS + _CRITICS_WEIGHT * odds + _FLUENCYS_WEIGHT * fluency[entry.text]
         odds += seen.get(entry.text, 0.0)
-        chance = float(expit(odds))
-        points = _PUBLISHABLE_WORTH * log_expit(odds) + _USEFUL_WORTH * chance * opinion.useful
+        chance = math.exp(log_chance := -np.logaddexp(0, -odds))
+        points = _PUBLISHABLE_WORTH * log_chance + _USEFUL_WORTH * chance * opinion.useful
         parts = entry.parts | {"critic": round(float(points), 4)}
         entries.append(Entry(entry.candidate, parts, chance))
     return entries

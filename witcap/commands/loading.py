@@ -128,6 +128,10 @@ def load_ranker(embedder: str | None, reranker: str, offline: bool, device: str)
     Checkpoint.find(reranker, "matcher")
     if embedder:
         Checkpoint.find(embedder, "embedder")
+    elif reranker == "matcher":
+        from witcap.frozen.minilm_pieces import load_ahead
+
+        load_ahead()
     from witcap.api.ranker import Ranker
     from witcap.wiki.client.cached import Client
 

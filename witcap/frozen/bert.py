@@ -11,17 +11,18 @@ from tokenizers import Encoding, Tokenizer
 from tokenizers.models import Unigram
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from witcap.errors import WitcapError
-from witcap.frozen.catalogue import BERT
+from witcap.frozen import minilm_pieces
+from witcap.frozen.catalogue import BERT, MINILM
 from witcap.frozen.description import FrozenModel, TextPreprocessing
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import WEIGHTS
 from witcap.frozen.runtime import Input, Pass
-from witcap.frozen.tensor_file import TensorFile
 
 # Marks and single letters take up about this share of a vocabulary, at its start.
 _FIRST_WORD = 0.065
+_TOKENS = "embeddings.word_embeddings.weight"
 
 
 class Bert(Encoder):
@@ -64,7 +65,12 @@ class Bert(Encoder):
 
     def sentence_vectors(self, texts: Sequence[str]) -> Tensor:
         """(batch, width) unit vectors, pooled as sentence-transformers does."""
-        states, mask = self._run(*_tables(self._encode(list(texts), self.text.length)))
+        if self.name == MINILM:
+            rows = (minilm_pieces.token_ids(self._files, text, self.text.length) for text in texts)
+            ids = pad_sequence([*map(torch.tensor, rows)], batch_first=True, padding_value=-1)
+            states, mask = self._run(ids.clamp(min=0), ids >= 0)
+        else:
+            states, mask = self._run(*_tables(self._encode(list(texts), self.text.length)))
         return functional.normalize((states * mask[..., None]).sum(1), dim=-1)
 
     def _encode(
@@ -80,11 +86,15 @@ class Bert(Encoder):
             return self._tokenizer.encode_batch(texts, is_pretokenized=is_pretokenized)
 
     def _number_of(self, word: str) -> int | None:
+        if self.name == MINILM:
+            return minilm_pieces.word_id(self._files, word)
         with self._tokenizing:
             return self._tokenizer.token_to_id(self._word_mark + word)
 
     def _run(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = self._tensors["embeddings.word_embeddings.weight"][ids].float()
+        tokens = self.tensors[_TOKENS if _TOKENS in self.tensors else f"bert.{_TOKENS}"][
+            ids
+        ].float()
         return self._pass(tokens, mask)[0].float(), mask.to(self.device)
 
     @cached_property
@@ -96,7 +106,7 @@ class Bert(Encoder):
             return model
 
         def forward(model: Any, tokens: Tensor, mask: Tensor) -> tuple[Tensor]:
-            bias = torch.where(mask, 0.0, -1e4)[:, None, None]
+            bias = torch.where(mask, 0.0, -1e4)[:, None, None].expand(-1, 1, mask.shape[1], -1)
             return (model.encoder(model.embeddings(inputs_embeds=tokens), bias).last_hidden_state,)
 
         inputs = [Input(("batch", "tokens", self.width)), Input(("batch", "tokens"), torch.bool)]
@@ -117,10 +127,6 @@ class Bert(Encoder):
     def _word_mark(self) -> str:
         """SentencePiece marks where a word starts, and WordPiece where it goes on."""
         return "▁" if isinstance(self._tokenizer.model, Unigram) else ""
-
-    @cached_property
-    def _tensors(self) -> TensorFile:
-        return TensorFile(self._files.path(WEIGHTS), lambda name: name.removeprefix("bert."))
 
 
 def _tables(encodings: list[Encoding]) -> tuple[Tensor, Tensor]:

@@ -71,7 +71,7 @@ class FeatureCache:
 
 def feature_cache() -> FeatureCache:
     # Raise the number when a forward pass gives other values. The keys hold everything else.
-    return _open(caches.FEATURES.folder() / "features-4.db")
+    return _open(caches.FEATURES.folder() / "features-5.db")
 
 
 @lru_cache(4)

@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
 
 from witcap.errors import ModelError
 from witcap.frozen.entailment import Entailment
@@ -55,7 +56,7 @@ class AdaptedDeberta:
         shapes = [(self.width, self.width)] * 4 + [(self.width, inner), (inner, self.width)]
         shapes *= min(layers, config["num_hidden_layers"])
         self.adapters = nn.ModuleList(Adapter(*shape, rank) for shape in shapes).to(frozen.device)
-        self._run: Callable[..., Sequence[Tensor]] = lambda *given: _forward(self._model, *given)
+        self._run: Callable[..., Sequence[Tensor]] = self._learning
 
     def freeze(self, role: str, digest: str) -> None:
         """For adapters that won't change again. `digest` is their checkpoint's."""
@@ -64,8 +65,14 @@ class AdaptedDeberta:
             Input(("tokens", "tokens"), torch.bool),
             Input(("tokens",), torch.int64),
             Input(("hypotheses",), torch.int64),
+            Input(("buckets",), torch.int64),
         ]
-        self._run = Pass(self.frozen, role, self._build, _forward, inputs, variant=digest)
+
+        def build() -> nn.Module:
+            (model := self._build()).register_buffer("tables", _tables(model))
+            return model
+
+        self._run = Pass(self.frozen, role, build, _forward, inputs, variant=digest)
 
     def __call__(
         self, questions: Sequence[tuple[Sequence[str], Sequence[str]]], part_tokens: int
@@ -85,12 +92,18 @@ class AdaptedDeberta:
         is_shared = (owner == 0) & (places > 0)
         sees = (question[:, None] == question) & ((owner[:, None] == owner) | is_shared)
         starts = torch.tensor([start for start, _ in found])
-        inputs = self.frozen.token_vectors(tokens), sees, places, starts
+        span = self.frozen.config["position_buckets"]
+        used = torch.arange(2 * span)[max(0, span - places.max()) : span + places.max() + 1]
+        inputs = self.frozen.token_vectors(tokens), sees, places, starts, used
         states, logits = self._run(*(tensor.to(self.frozen.device) for tensor in inputs))
         return [
             Output(own, states[start + 1 :][: len(offsets)], offsets)
             for own, (start, offsets) in zip(logits[:, self.frozen.labels], found, strict=True)
         ]
+
+    def _learning(self, *inputs: Tensor) -> Sequence[Tensor]:
+        self._model.tables = _tables(self._model)
+        return _forward(self._model, *inputs)
 
     @cached_property
     def _model(self) -> Any:
@@ -108,39 +121,55 @@ class AdaptedDeberta:
         return model
 
 
+def _tables(model: Any) -> Tensor:
+    """(layers, 2, heads, buckets, head width): each class of distance as a query and as a key."""
+    positions = (encoder := model.deberta.encoder).get_rel_embedding()
+    layers = [layer.attention.self for layer in encoder.layer]
+    tables = [linear(positions) for own in layers for linear in (own.query_proj, own.key_proj)]
+    by_head = _heads(torch.stack(tables), layers[0]).unflatten(0, (-1, 2))
+    return (by_head * _scale(layers[0])).contiguous()
+
+
 def _forward(
-    model: Any, tokens: Tensor, sees: Tensor, places: Tensor, starts: Tensor
+    model: Any, tokens: Tensor, sees: Tensor, places: Tensor, starts: Tensor, used: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """Every token's state, and the logits of the hypotheses, which begin at `starts`."""
+    """Every token's state, and the logits of the hypotheses, which begin at `starts`.
+
+    The distances between the tokens lie within the run of buckets that is `used`.
+    """
     from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
     encoder = model.deberta.encoder
     span, farthest = encoder.position_buckets, encoder.max_relative_positions
     distances = make_log_bucket_position(places[:, None] - places, span, farthest).long()
-    buckets = (span + distances).clamp(0, 2 * span - 1)
-    buckets = buckets.expand(model.config.num_attention_heads, -1, -1)
-    positions, bias = encoder.get_rel_embedding(), torch.where(sees, 0.0, -1e9)
-    (states,) = model.deberta.embeddings(inputs_embeds=tokens[None])
-    for layer in encoder.layer:
-        attended = _attention(layer.attention.self, states, positions, buckets, bias)
+    buckets = (span + distances).clamp(0, 2 * span - 1) - used[:1]
+    buckets = buckets.expand(1, model.config.num_attention_heads, -1, -1)
+    states, bias = (
+        model.deberta.embeddings(inputs_embeds=tokens[None]),
+        torch.where(sees, 0.0, -1e9),
+    )
+    for number, layer in enumerate(encoder.layer):
+        table = [model.tables[number, part].index_select(1, used) for part in range(2)]
+        attended = _attention(layer.attention.self, states, table, buckets, bias)
         states = layer.attention.output(attended, states)
         states = layer.output(layer.intermediate(states), states)
-    return states, model.classifier(model.pooler(states[starts, None]))
+    return states[0], model.classifier(model.pooler(states[0][starts, None]))
 
 
 def _attention(
-    layer: Any, states: Tensor, positions: Tensor, buckets: Tensor, bias: Tensor
+    layer: Any, states: Tensor, table: list[Tensor], buckets: Tensor, bias: Tensor
 ) -> Tensor:
     """As transformers' own, whose masking alone takes a quarter of a pass in ONNX Runtime."""
+    linears, (by_query, by_key) = (layer.query_proj, layer.key_proj, layer.value_proj), table
+    queries, keys, values = (_heads(linear(states), layer) for linear in linears)
+    bias = bias + (queries @ by_key.mT).gather(3, buckets) + (by_query @ keys.mT).gather(2, buckets)
+    attended = scaled_dot_product_attention(queries, keys, values, bias, scale=_scale(layer))
+    return attended.transpose(1, 2).flatten(2)
 
-    def heads(linear: nn.Module, rows: Tensor) -> Tensor:
-        return linear(rows).view(-1, layer.num_attention_heads, width).transpose(0, 1)
 
-    width = layer.attention_head_size
-    queries, by_query = (
-        heads(layer.query_proj, r) / (3 * width) ** 0.5 for r in (states, positions)
-    )
-    keys, by_key = (heads(layer.key_proj, rows) for rows in (states, positions))
-    scores = queries @ keys.mT + bias + (queries @ by_key.mT).gather(2, buckets)
-    scores = scores + (by_query @ keys.mT).gather(1, buckets)
-    return (scores.softmax(dim=-1) @ heads(layer.value_proj, states)).transpose(0, 1).flatten(1)
+def _heads(states: Tensor, layer: Any) -> Tensor:
+    return states.unflatten(2, (layer.num_attention_heads, -1)).transpose(1, 2)
+
+
+def _scale(layer: Any) -> float:
+    return (3 * layer.attention_head_size) ** -0.5

@@ -4,6 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -12,8 +13,9 @@ from torch import Tensor
 
 from witcap.errors import WitcapError
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
-from witcap.frozen.hub import ModelFiles, last_written
+from witcap.frozen.hub import WEIGHTS, ModelFiles, last_written
 from witcap.frozen.precision import DTYPES, find_precision
+from witcap.frozen.tensor_file import TensorFile
 
 
 class Encoder:
@@ -41,6 +43,10 @@ class Encoder:
     def autocast(self) -> torch.autocast:
         dtype = DTYPES[self.precision]
         return torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32)
+
+    @cached_property
+    def tensors(self) -> TensorFile:
+        return TensorFile(self._files.path(WEIGHTS))
 
     @property
     def text(self) -> TextPreprocessing:

@@ -13,9 +13,7 @@ from witcap.errors import ModelError
 from witcap.frozen.catalogue import ENTAILMENT
 from witcap.frozen.description import TextPreprocessing
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import WEIGHTS
 from witcap.frozen.precision import find_precision
-from witcap.frozen.tensor_file import TensorFile
 
 _LABELS = ("entailment", "neutral", "contradiction")
 
@@ -60,17 +58,13 @@ class Entailment(Encoder):
         return self._files.config()
 
     def token_vectors(self, ids: Tensor) -> Tensor:
-        return self._tensors["deberta.embeddings.word_embeddings.weight"][ids].float()
+        return self.tensors["deberta.embeddings.word_embeddings.weight"][ids].float()
 
     def classifier(self) -> Any:
         """Layers of its own. Copies share their weights, unless those are to be rounded."""
         if self.precision == "int8":
             return self._loaded()
         return deepcopy(self._model, {id(weight): weight for weight in self._model.parameters()})
-
-    @cached_property
-    def _tensors(self) -> TensorFile:
-        return TensorFile(self._files.path(WEIGHTS))
 
     @cached_property
     def _model(self) -> Any:

@@ -8,33 +8,38 @@ from pathlib import Path
 import onnx
 import onnx_ir
 import torch
+from onnx_ir.passes.common import CommonSubexpressionEliminationPass
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.onnx.ops import symbolic
 
 # Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights would overflow. Every
 # processor gets 7, so that all compute the same.
-_WEIGHT_LEVELS = 63
+_WEIGHT_LEVELS, _INPUT_LEVELS = 63, 127
 _SPREAD_OVER = 32
-# There is only one, so the runtime rotates an input once for all the layers that read it.
 _ROTATION = torch.tensor(hadamard(_SPREAD_OVER) / _SPREAD_OVER**0.5).float()
-# Each token is scaled by its own reach, so no result depends on the rest of its batch.
-_PRODUCT = """
-<domain: "witcap", opset_import: ["" : 20, "com.microsoft" : 1]>
-Product (inputs, weights, steps) => (outputs) {
-    last = Constant <value = int64[1] {-1}> ()
-    tiny = Constant <value = float {1e-12}> ()
-    step = Constant <value = float {0.007874016}> ()
-    zero = Constant <value = uint8 {128}> ()
-    sizes = Abs (inputs)
-    largest = ReduceMax (sizes, last)
-    reach = Add (largest, tiny)
-    scaled = Div (inputs, reach)
-    levels = QuantizeLinear (scaled, step, zero)
-    products = com.microsoft.MatMulIntegerToFloat (levels, weights, step, steps, zero)
-    outputs = Mul (products, reach)
-}
-"""
+_OPSET = 23
+_DOMAIN = f'<domain: "witcap", opset_import: ["" : {_OPSET}, "com.microsoft" : 1]>'
+# Each token has a step of its own, so no result depends on the rest of its batch.
+_FUNCTIONS = (
+    """Rotated (inputs, rotation) => (outputs) {
+        runs = Constant <value = int64[2] {-1, 32}> ()
+        shape = Shape (inputs)
+        split = Reshape (inputs, runs)
+        turned = MatMul (split, rotation)
+        outputs = Reshape (turned, shape)
+    }""",
+    """Levels (inputs, steps) => (levels) {
+        shape = Shape (steps)
+        zeros = ConstantOfShape <value = uint8[1] {128}> (shape)
+        levels = QuantizeLinear <axis = -1, block_size = 1000000> (inputs, steps, zeros)
+    }""",
+    """Product (levels, weights, steps) => (outputs) {
+        one = Constant <value = float {1}> ()
+        zero = Constant <value = uint8 {128}> ()
+        outputs = com.microsoft.MatMulIntegerToFloat (levels, weights, one, steps, zero)
+    }""",
+)
 
 
 class Rounded(nn.Module):
@@ -49,10 +54,18 @@ class Rounded(nn.Module):
         self.steps, self.bias = steps, None if bias is None else bias.detach().float()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        given = _rotated(inputs), self.levels, self.steps
-        shape = (*inputs.shape[:-1], len(self.steps))
-        outputs = symbolic("witcap::Product", given, dtype=torch.float32, shape=shape, version=1)
+        if not inputs.shape[-1] % _SPREAD_OVER:
+            inputs = _call("Rotated", inputs, _ROTATION)
+        steps = inputs.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12) / _INPUT_LEVELS
+        levels = _call("Levels", inputs, steps, dtype=torch.uint8)
+        outputs = steps * _call("Product", levels, self.levels, self.steps, width=len(self.steps))
         return outputs if self.bias is None else outputs + self.bias
+
+
+def _call(name: str, *given: Tensor, dtype: torch.dtype = torch.float32, width: int = 0) -> Tensor:
+    """One of the `_FUNCTIONS`. Its result has the first input's shape, but for any `width`."""
+    shape = (*given[0].shape[:-1], width or given[0].shape[-1])
+    return symbolic(f"witcap::{name}", given, dtype=dtype, shape=shape, version=1)
 
 
 def _rotated(rows: Tensor) -> Tensor:
@@ -94,10 +107,12 @@ def export(
         program = torch.export.export(
             _Called(module, forward).eval(), tuple(examples), dynamic_shapes=(tuple(varying),)
         )
-        exported = torch.onnx.export(program, opset_version=20, optimize=False, verbose=False)
+        exported = torch.onnx.export(program, opset_version=_OPSET, optimize=False, verbose=False)
     assert exported
-    product = onnx_ir.serde.deserialize_function(onnx.parser.parse_function(_PRODUCT))
-    exported.model.functions[product.identifier()] = product
+    for text in _FUNCTIONS:
+        function = onnx_ir.serde.deserialize_function(onnx.parser.parse_function(_DOMAIN + text))
+        exported.model.functions[function.identifier()] = function
+    CommonSubexpressionEliminationPass()(exported.model)  # layers that share an input round it once
     exported.model.opset_imports["com.microsoft"] = 1
     exported.save(path, external_data=True)
 

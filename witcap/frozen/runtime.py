@@ -26,7 +26,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 # Raise it when any pass or its rounding changes.
-_VERSION = 1
+_VERSION = 2
+_CPU, _SLOWER = ["CPUExecutionProvider"], ["SkipLayerNormFusion"]
 _converting = threading.Lock()
 
 
@@ -105,7 +106,9 @@ class Pass:
             options.optimized_model_filepath = str(work / graph.name)
             try:
                 export(module, self.forward, self.inputs, self.rounds, work / "in.onnx")
-                onnxruntime.InferenceSession(work / "in.onnx", options, ["CPUExecutionProvider"])
+                onnxruntime.InferenceSession(
+                    work / "in.onnx", options, _CPU, disabled_optimizers=_SLOWER
+                )
                 for path in (weights, graph):
                     (work / path.name).replace(path)
                 CONVERTED.added(weights, weights.stat().st_size)
@@ -134,7 +137,7 @@ def _session(graph: Path) -> Any:
     options.intra_op_num_threads = torch.get_num_threads()
     options.enable_mem_pattern = False  # it would keep a plan for every shape
     _share_memory()
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, _CPU)
 
 
 @cache

@@ -16,9 +16,8 @@ from torch.nn import functional
 from witcap.errors import WitcapError
 from witcap.frozen.description import FrozenModel, ImagePreprocessing, TextPreprocessing
 from witcap.frozen.encoder import Backbone
-from witcap.frozen.hub import WEIGHTS, loading
+from witcap.frozen.hub import loading
 from witcap.frozen.runtime import Input, Pass
-from witcap.frozen.tensor_file import TensorFile
 
 # A config leaves out whatever equals transformers' defaults.
 _DEFAULTS = {"hidden_size": 768, "image_size": 224, "max_position_embeddings": 64}
@@ -55,11 +54,9 @@ class SiglipBackbone(Backbone):
         dropped = _NO_PUNCTUATION if self.text.strips_punctuation else {}
         cased = map(str.lower, texts) if self.text.lower_case else texts
         ids = torch.tensor(self._split([text.translate(dropped) for text in cased]))
-        return functional.normalize(self._text(self._file[_TOKENS][ids].float())[0].float(), dim=-1)
-
-    @cached_property
-    def _file(self) -> TensorFile:
-        return TensorFile(self._files.path(WEIGHTS))
+        return functional.normalize(
+            self._text(self.tensors[_TOKENS][ids].float())[0].float(), dim=-1
+        )
 
     @cached_property
     def _configs(self) -> dict[str, dict[str, Any]]:

@@ -10,9 +10,7 @@ from witcap.errors import WitcapError
 from witcap.frozen.catalogue import T5
 from witcap.frozen.description import TextPreprocessing
 from witcap.frozen.encoder import Encoder
-from witcap.frozen.hub import WEIGHTS
 from witcap.frozen.precision import decoder_precision
-from witcap.frozen.tensor_file import TensorFile
 
 
 class FrozenT5(Encoder):
@@ -27,9 +25,6 @@ class FrozenT5(Encoder):
         if config.get("model_type") != "t5" or config.get("feed_forward_proj") != "gated-gelu":
             raise WitcapError(f"{self.name}: this isn't a flan-t5 or T5 1.1 model; try {T5}")
         return config
-
-    def tensors(self) -> TensorFile:
-        return TensorFile(self._files.path(WEIGHTS))
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self._files.path("tokenizer.json")))

@@ -1,6 +1,6 @@
 """A safetensors file from which only what is in use stays in memory."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from safetensors import safe_open
@@ -14,21 +14,22 @@ class TensorFile(Mapping[str, Tensor]):
     converted copy, and in time all of a token table.
     """
 
-    def __init__(self, path: Path, rename: Callable[[str], str] = str) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
         with safe_open(path, "pt") as file:
-            self._names = {rename(name): name for name in file.keys()}  # noqa: SIM118
-            self.shapes = {own: file.get_slice(n).get_shape() for own, n in self._names.items()}
+            self.shapes = {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
 
     def __getitem__(self, name: str) -> Tensor:
+        if name not in self:
+            raise KeyError(name)
         with safe_open(self._path, "pt") as file:
-            return file.get_tensor(self._names[name])
+            return file.get_tensor(name)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names
+        return name in self.shapes
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(self.shapes)
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self.shapes)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.special import expit, softmax
 from torch import Tensor, nn
 
 from witcap.embed.embedder import Embedder
@@ -120,7 +119,7 @@ class Matcher:
         if self.model is None:
             return None
         slope, intercept, *_ = self.model.calibration[self._situation(context)].tolist()
-        return expit(slope * scores + intercept)
+        return torch.from_numpy(slope * scores + intercept).sigmoid().numpy()
 
     def probabilities(
         self, scores: np.ndarray, context: Context, candidates: int
@@ -129,7 +128,8 @@ class Matcher:
         if self.model is None:
             return None
         *_, slope, intercept, by_length = self.model.calibration[self._situation(context)].tolist()
-        return softmax([0, *(slope * scores + intercept + by_length * math.log(candidates))])[1:]
+        odds = np.append(0.0, slope * scores + intercept + by_length * math.log(candidates))
+        return torch.from_numpy(odds).softmax(0)[1:].numpy()
 
     @rules.own
     def _situation(self, context: Context) -> int:

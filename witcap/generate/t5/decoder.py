@@ -40,7 +40,7 @@ class T5Decoder(Decoder):
         """`choices` holds T5's piece for each of this decoder's ids."""
         super().__init__()
         self.model, self.step, self.pieces = model, step, pieces
-        self.source = torch.cat(tuple(memory.parts))  # (parts, heads, positions, head width)
+        self.source = torch.cat(tuple(memory.parts))  # (parts, positions, width)
         self.forms = written_forms(context)
         self.choices: list[int] = choices.tolist()
         self.known = {piece: number for number, piece in enumerate(self.choices)}
@@ -64,17 +64,16 @@ class T5Decoder(Decoder):
         places = [n * max(counts) + slot for n, count in enumerate(counts) for slot in range(count)]
         earlier, distances = _ancestors(wanted)
         source, source_bias = _sources([*wanted])
-        states, common, fresh = first.step(
+        states, common, (nodes,) = first.step(
             model.embed(ids),
             kinds,
             padded(spans, 0),
-            torch.tensor(places),
+            torch.tensor([places]),
             model.distance_bias(distances.to(device)).permute(0, 3, 1, 2),
             source_bias,
             *earlier,
             *source,
         )
-        nodes = fresh.permute(2, 0, 1, 3).contiguous()
         for (decoder, prefixes), span in zip(wanted.items(), spans, strict=True):
             own = slice(span.start, span.stop)
             scores = decoder.log_probabilities(states[own].float(), common[own].float())
@@ -107,27 +106,27 @@ def _ancestors(wanted: Mapping[Any, list[Prefix]]) -> tuple[Tensor, Tensor]:
     ]
     most, slots = max(1, *map(len, earlier)), max(map(len, wanted.values()))
     sample = next(iter(wanted)).source
-    table = sample.new_empty(len(sample), len(wanted), sample.shape[1], most, sample.shape[3])
+    table = sample.new_empty(len(sample), len(wanted), most, sample.shape[2])
     distances = np.full((len(wanted), slots, most + slots), -1)
     for number, ((decoder, own), known) in enumerate(zip(wanted.items(), earlier, strict=True)):
         columns = {p: n for n, p in chain(enumerate(known), enumerate(own, most))}
         for row, prefix in zip(distances[number], own, strict=False):
             row[[columns[prefix[:n]] for n in range(len(prefix), 0, -1)]] = range(len(prefix))
-        table[:, number, :, len(known) :] = 0
+        table[:, number, len(known) :] = 0
         if known:
-            torch.stack([decoder.nodes[p] for p in known], 2, out=table[:, number, :, : len(known)])
+            torch.stack([decoder.nodes[p] for p in known], 1, out=table[:, number, : len(known)])
     return table, torch.from_numpy(distances)
 
 
 def _sources(decoders: Sequence[T5Decoder]) -> tuple[Tensor, Tensor]:
-    """(parts, figures, heads, positions, head width), and the bias that hides its padding."""
+    """(parts, figures, positions, width), and the bias that hides its padding."""
     figures, found = _last_sources.get(decoders[0], ([], None))
     if found and figures == [*map(id, decoders)]:
         return found
     _last_sources.clear()
-    lengths = [decoder.source.shape[2] for decoder in decoders]
+    lengths = [decoder.source.shape[1] for decoder in decoders]
     longest = max(lengths)
-    parts = [functional.pad(d.source, (0, 0, 0, longest - d.source.shape[2])) for d in decoders]
+    parts = [functional.pad(d.source, (0, 0, 0, longest - d.source.shape[1])) for d in decoders]
     is_padding = torch.arange(longest) >= torch.tensor(lengths)[:, None, None, None]
     found = torch.stack(parts, dim=1), is_padding * NEVER
     _last_sources[decoders[0]] = [*map(id, decoders)], found

@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from witcap.frozen.tensor_file import TensorFile
 
-# From parts of (batch, heads, tokens, head width) to (batch, tokens, width).
+# Its parts and its result are (batch, tokens, width).
 Attend = Callable[..., Tensor]
 
 # T5's matrices differ tenfold in scale, so each adapter's steps are relative to its matrix.
@@ -69,7 +69,7 @@ class Block(nn.Module):
     ) -> None:
         """Its own tensors' names start with `prefix`."""
         super().__init__()
-        self.heads, self.epsilon = config["num_heads"], config["layer_norm_epsilon"]
+        self.epsilon = config["layer_norm_epsilon"]
 
         def linear(owner: str, *names: str) -> AdaptedLinear:
             keys = [f"{prefix}{owner}.{name}.weight" for name in names]
@@ -90,15 +90,15 @@ class Block(nn.Module):
 
     def attend_to_self(self, states: Tensor, attend: Attend) -> Tensor:
         """`attend` takes the queries, keys and values."""
-        parts = self._heads(self.attention(self._norm(states, 0)), 3)
+        parts = _parts(self.attention(self._norm(states, 0)), 3)
         return states + self.attention_out(attend(*parts))
 
     def read_source(self, encoded: Tensor) -> tuple[Tensor, ...]:
-        return self._heads(self.source(encoded), 2)
+        return _parts(self.source(encoded), 2)
 
     def attend_to_source(self, states: Tensor, attend: Attend) -> Tensor:
         """`attend` takes the queries."""
-        return states + self.source_out(attend(*self._heads(self.query(self._norm(states, 1)), 1)))
+        return states + self.source_out(attend(self.query(self._norm(states, 1))))
 
     def feed_forward(self, states: Tensor) -> Tensor:
         normed = self._norm(states, -1)
@@ -108,8 +108,11 @@ class Block(nn.Module):
     def _norm(self, states: Tensor, number: int) -> Tensor:
         return functional.rms_norm(states, states.shape[-1:], self.norms[number], self.epsilon)
 
-    def _heads(self, joined: Tensor, parts: int) -> tuple[Tensor, ...]:
-        return joined.unflatten(-1, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+
+def _parts(joined: Tensor, count: int) -> tuple[Tensor, ...]:
+    """`chunk` would be exported as a sequence, which is copied twice."""
+    width = joined.shape[-1] // count
+    return tuple(joined.narrow(-1, number * width, width) for number in range(count))
 
 
 def position_buckets(offsets: Tensor, config: Mapping[str, Any], both_ways: bool) -> Tensor:
@@ -121,8 +124,3 @@ def position_buckets(offsets: Tensor, config: Mapping[str, Any], both_ways: bool
     far = exact + ((distances.clamp(min=1) / exact).log() / reach * (count - exact)).long()
     buckets = distances.where(distances < exact, far.clamp(max=count - 1))
     return buckets + count * (offsets > 0) * both_ways
-
-
-def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    weights = (queries @ keys.mT + bias.to(queries.dtype)).softmax(dim=-1)  # T5 doesn't scale
-    return (weights @ values).transpose(1, 2).flatten(2)

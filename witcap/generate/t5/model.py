@@ -13,7 +13,7 @@ from witcap.frozen.precision import DTYPES, wide_range_precision
 from witcap.frozen.t5 import FrozenT5
 from witcap.generate.settings import T5Settings
 from witcap.generate.sight import SightedModel
-from witcap.generate.t5.layers import Attend, Block, attend, position_buckets
+from witcap.generate.t5.layers import Attend, Block, position_buckets
 from witcap.generate.t5.pieces import T5_PAD, T5_UNKNOWN
 
 IMAGE_TOKENS = 2
@@ -29,7 +29,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Memory:
-    parts: Sequence[Tensor]  # each layer's keys and values: (batch, heads, positions, head width)
+    parts: Sequence[Tensor]  # each layer's keys and values: (batch, positions, width)
     bias: Tensor  # (batch, 1, 1, positions), which hides the padding
 
 
@@ -46,7 +46,7 @@ class AdaptedT5(SightedModel):
         config = frozen_t5.config
         super().__init__(settings, config["num_decoder_layers"] * config["d_model"])
         self.config = config
-        tensors, self.dtype = frozen_t5.tensors(), DTYPES[wide_range_precision(frozen_t5.device)]
+        tensors, self.dtype = frozen_t5.tensors, DTYPES[wide_range_precision(frozen_t5.device)]
 
         def blocks(stack: str, count: int) -> list[Block]:
             prefixes = (f"{stack}.block.{number}.layer." for number in range(count))
@@ -98,7 +98,8 @@ class AdaptedT5(SightedModel):
     def run_encoder(self, states: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
         blocks, count = list(self.blocks), self.config["num_layers"]
         for block in blocks[:count]:
-            states = block.feed_forward(block.attend_to_self(states, partial(attend, bias=bias)))
+            states = block.attend_to_self(states, partial(self.attend, bias=bias))
+            states = block.feed_forward(states)
         encoded = self._final_norm(states, 0)
         return tuple(part for block in blocks[count:] for part in block.read_source(encoded))
 
@@ -111,8 +112,10 @@ class AdaptedT5(SightedModel):
         return self.run_decoder(
             self.embed(ids),
             kinds,
-            lambda layer, queries, keys, values: attend(queries, keys, values, bias),
-            lambda layer, queries: attend(queries, keys[layer], values[layer], memory.bias),
+            lambda layer, *parts: self.attend(*parts, bias=bias),
+            lambda layer, queries: self.attend(
+                queries, keys[layer], values[layer], bias=memory.bias
+            ),
         )
 
     def run_decoder(self, states: Tensor, kinds: Tensor, within: Attend, across: Attend) -> Tensor:
@@ -125,6 +128,18 @@ class AdaptedT5(SightedModel):
             states = block.attend_to_self(states, partial(within, number))
             states = block.feed_forward(block.attend_to_source(states, partial(across, number)))
         return self._final_norm(states, 1)
+
+    def attend(self, *parts: Tensor, bias: Tensor) -> Tensor:
+        """The parts are queries, keys and values. T5 doesn't scale their products."""
+        (queries, keys, values), heads = parts, self.config["num_heads"]
+        bias = bias.to(queries.dtype).expand(-1, -1, queries.shape[1], -1)
+        if torch.compiler.is_exporting():  # ONNX Runtime then reads each head where it lies
+            return torch.onnx.ops.attention(
+                queries, keys, values, bias, q_num_heads=heads, kv_num_heads=heads, scale=1.0
+            )[0]
+        queries, keys, values = (part.unflatten(2, (heads, -1)).transpose(1, 2) for part in parts)
+        attended = functional.scaled_dot_product_attention(queries, keys, values, bias, scale=1.0)
+        return attended.transpose(1, 2).flatten(2)
 
     def distance_bias(self, distances: Tensor) -> Tensor:
         """The decoder's, with a dimension for the heads. A negative distance hides its key."""

@@ -1,13 +1,11 @@
 """The two passes of a T5 that writes: it reads a figure, and then takes steps for several."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from witcap.frozen.runtime import Input, Pass
 from witcap.frozen.t5 import FrozenT5
-from witcap.generate.t5.layers import attend
 from witcap.generate.t5.model import AdaptedT5
 
 
@@ -23,7 +21,7 @@ class Step(nn.Module):
         tokens: Tensor,  # (1, rows, width): each prefix's last
         kinds: Tensor,  # (1, rows)
         slots: Tensor,  # (figures, slots): each figure's rows, filled up with any
-        places: Tensor,  # (rows,): each row's place among all the slots
+        places: Tensor,  # (1, rows): each row's place among all the slots
         earlier_bias: Tensor,  # (figures, heads, slots, earlier + slots)
         source_bias: Tensor,  # (figures, 1, 1, positions)
         *parts: Tensor,  # each layer's keys and values: of the earlier tokens, then of the source
@@ -32,27 +30,23 @@ class Step(nn.Module):
         earlier, source, fresh = parts[: len(parts) // 2], parts[len(parts) // 2 :], list[Tensor]()
 
         def by_figure(part: Tensor) -> Tensor:
-            """From (1, heads, rows, head width) to (figures, heads, slots, head width)."""
-            rows = part.transpose(1, 2).flatten(0, 1).index_select(0, slots.flatten())
-            return rows.unflatten(0, slots.shape).transpose(1, 2)
+            """From (1, rows, width) to (figures, slots, width)."""
+            return functional.embedding(slots, part.squeeze(0))
 
-        def attended(queries: Tensor, seen: Sequence[Tensor], bias: Tensor) -> Tensor:
-            return (
-                attend(by_figure(queries), seen[0], seen[1], bias)
-                .flatten(0, 1)
-                .index_select(0, places)[None]
-            )
+        def attended(queries: Tensor, seen: list[Tensor], bias: Tensor) -> Tensor:
+            by_slot = self.model.attend(by_figure(queries), *seen, bias=bias).flatten(0, 1)
+            return functional.embedding(places, by_slot)
 
         def within(layer: int, queries: Tensor, *own: Tensor) -> Tensor:
             fresh.extend(own)
             pairs = zip(earlier[2 * layer :], map(by_figure, own), strict=False)
-            return attended(queries, [torch.cat(pair, dim=2) for pair in pairs], earlier_bias)
+            return attended(queries, [torch.cat(pair, dim=1) for pair in pairs], earlier_bias)
 
         def across(layer: int, queries: Tensor) -> Tensor:
-            return attended(queries, source[2 * layer :], source_bias)
+            return attended(queries, [*source[2 * layer :][:2]], source_bias)
 
         (states,) = self.model.run_decoder(tokens, kinds, within, across)
-        return states, self.common(states), torch.cat(fresh)
+        return states, self.common(states), torch.stack(fresh, dim=2)
 
 
 def passes(model: AdaptedT5, frozen: FrozenT5, digest: str) -> tuple[Pass, Pass]:
@@ -64,11 +58,11 @@ def passes(model: AdaptedT5, frozen: FrozenT5, digest: str) -> tuple[Pass, Pass]
         Input((1, "rows", width)),
         Input((1, "rows"), torch.int64),
         Input(("figures", "slots"), torch.int64),
-        Input(("rows",), torch.int64),
+        Input((1, "rows"), torch.int64),
         Input(("figures", heads, "slots", "earlier+slots")),
         Input(("figures", 1, 1, "positions")),
-        *[Input(("figures", heads, "earlier", head))] * parts,
-        *[Input(("figures", heads, "positions", head))] * parts,
+        *[Input(("figures", "earlier", heads * head))] * parts,
+        *[Input(("figures", "positions", heads * head))] * parts,
     ]
     return (
         Pass(frozen, "encoder", lambda: model, AdaptedT5.run_encoder, read, variant=digest),
