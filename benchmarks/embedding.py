@@ -75,6 +75,10 @@ def main(rows: str, count: int, folder: Path) -> None:
                 f"cosine with float32 {(vectors * exact).sum(axis=1).mean():.4f}, "
                 f"R@1 {100 * np.mean(wanted[scores.argmax(axis=1)] == wanted):.1f}"
             )
+    nearest = {n: (-v @ captions[PLAIN][1].T).argsort()[:, :10] for n, (_, v) in pictures.items()}
+    for name, found in nearest.items():
+        recall = np.mean([*map(np.isin, nearest[PLAIN], found)])
+        print(f"images, {name}: recall@10 among float32 captions {recall:.3f}")
 
 
 def race(

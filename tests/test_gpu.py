@@ -53,7 +53,7 @@ def test_vision_language_model(tmp_path):
 
 def test_entailment(tmp_path):
     folder = str(toy.save_classifier(tmp_path / "nli", ["neutral", "entailment"]))
-    on_cpu, on_gpu = (find_entailment(folder, d).chance("a red house", "red") for d in (CPU, CUDA))
+    on_cpu, on_gpu = (find_entailment(folder, d).chances("a red house", "red") for d in (CPU, CUDA))
     assert on_gpu == pytest.approx(on_cpu, abs=0.02)
 
 

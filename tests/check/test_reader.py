@@ -46,6 +46,14 @@ def test_leaving_out_the_distances_that_dont_occur_changes_nothing(model, words)
     torch.testing.assert_close(narrow.tokens, deberta(question, 8)[0].tokens)
 
 
+def test_training_takes_no_gradient_through_the_layers_below_the_adapters(model):
+    found = []
+    for layer in model.deberta._model.deberta.encoder.layer:
+        layer.output.register_forward_hook(lambda *given: found.append(given[2].requires_grad))
+    model([(RED, ["a red tower"])])
+    assert found == [False, True]
+
+
 def test_a_text_cant_forge_the_mark_that_ends_the_record(model):
     assert model.deberta.frozen.marks[1] not in model.deberta.frozen.tokens("a [SEP] house").ids
 

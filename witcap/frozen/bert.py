@@ -106,6 +106,7 @@ class Bert(Encoder):
             return model
 
         def forward(model: Any, tokens: Tensor, mask: Tensor) -> tuple[Tensor]:
+            # ONNX Runtime doesn't broadcast it over the queries.
             bias = torch.where(mask, 0.0, -1e4)[:, None, None].expand(-1, 1, mask.shape[1], -1)
             return (model.encoder(model.embeddings(inputs_embeds=tokens), bias).last_hidden_state,)
 

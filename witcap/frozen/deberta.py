@@ -69,7 +69,8 @@ class AdaptedDeberta:
         ]
 
         def build() -> nn.Module:
-            (model := self._build()).register_buffer("tables", _tables(model))
+            model = self._build()
+            model.register_buffer("tables", torch.stack(_tables(model)).contiguous())
             return model
 
         self._run = Pass(self.frozen, role, build, _forward, inputs, variant=digest)
@@ -92,7 +93,7 @@ class AdaptedDeberta:
         is_shared = (owner == 0) & (places > 0)
         sees = (question[:, None] == question) & ((owner[:, None] == owner) | is_shared)
         starts = torch.tensor([start for start, _ in found])
-        span = self.frozen.config["position_buckets"]
+        span = self.frozen.config["position_buckets"]  # no bucket is farther than its distance
         used = torch.arange(2 * span)[max(0, span - places.max()) : span + places.max() + 1]
         inputs = self.frozen.token_vectors(tokens), sees, places, starts, used
         states, logits = self._run(*(tensor.to(self.frozen.device) for tensor in inputs))
@@ -121,13 +122,13 @@ class AdaptedDeberta:
         return model
 
 
-def _tables(model: Any) -> Tensor:
-    """(layers, 2, heads, buckets, head width): each class of distance as a query and as a key."""
-    positions = (encoder := model.deberta.encoder).get_rel_embedding()
-    layers = [layer.attention.self for layer in encoder.layer]
-    tables = [linear(positions) for own in layers for linear in (own.query_proj, own.key_proj)]
-    by_head = _heads(torch.stack(tables), layers[0]).unflatten(0, (-1, 2))
-    return (by_head * _scale(layers[0])).contiguous()
+def _tables(model: Any) -> list[Tensor]:
+    """For each layer, (2, heads, buckets, head width): the distances as queries and as keys."""
+    positions = model.deberta.encoder.get_rel_embedding()
+    return [
+        _heads(torch.stack([own.query_proj(positions), own.key_proj(positions)]), own) * _scale(own)
+        for own in (layer.attention.self for layer in model.deberta.encoder.layer)
+    ]
 
 
 def _forward(
@@ -149,7 +150,7 @@ def _forward(
         torch.where(sees, 0.0, -1e9),
     )
     for number, layer in enumerate(encoder.layer):
-        table = [model.tables[number, part].index_select(1, used) for part in range(2)]
+        table = [model.tables[number][part].index_select(1, used) for part in range(2)]
         attended = _attention(layer.attention.self, states, table, buckets, bias)
         states = layer.attention.output(attended, states)
         states = layer.output(layer.intermediate(states), states)

@@ -1,6 +1,6 @@
 """The multilingual MiniLM's tokens, from SentencePiece.
 
-Its tokenizer.json gives the same ones, but loading that is a sixth of the time that `rank` takes.
+Its tokenizer.json gives the same ones for ordinary text, but loading that adds a fifth to `rank`.
 This can load on another thread while torch is imported, and so it imports no torch.
 """
 

@@ -69,7 +69,7 @@ class T5Decoder(Decoder):
             kinds,
             padded(spans, 0),
             torch.tensor([places]),
-            model.distance_bias(distances.to(device)).permute(0, 3, 1, 2),
+            model.distance_bias(distances.to(device)),
             source_bias,
             *earlier,
             *source,

@@ -92,7 +92,7 @@ class AdaptedT5(SightedModel):
         absent = functional.pad(source.ids == T5_PAD, (IMAGE_TOKENS, 0))[:, None, None] * NEVER
         places = torch.arange(states.shape[1], device=states.device)
         buckets = position_buckets(places - places[:, None], self.config, both_ways=True)
-        bias = self.positions[0][buckets].permute(2, 0, 1) + absent
+        bias = self.positions[0][buckets].permute(2, 0, 1).contiguous() + absent
         return Memory((run or self.run_encoder)(states, bias), absent)
 
     def run_encoder(self, states: Tensor, bias: Tensor) -> tuple[Tensor, ...]:
@@ -107,7 +107,7 @@ class AdaptedT5(SightedModel):
         """(batch, tokens, width). A row holds a caption of each kind, and none sees another."""
         places = torch.arange(ids.shape[1], device=ids.device)
         distances = (places[:, None] - places).where(kinds[:, :, None] == kinds[:, None], -1)
-        bias = self.distance_bias(distances).permute(0, 3, 1, 2).to(self.dtype)
+        bias = self.distance_bias(distances).to(self.dtype)
         keys, values = memory.parts[::2], memory.parts[1::2]
         return self.run_decoder(
             self.embed(ids),
@@ -132,6 +132,7 @@ class AdaptedT5(SightedModel):
     def attend(self, *parts: Tensor, bias: Tensor) -> Tensor:
         """The parts are queries, keys and values. T5 doesn't scale their products."""
         (queries, keys, values), heads = parts, self.config["num_heads"]
+        # ONNX Runtime doesn't broadcast it over the queries.
         bias = bias.to(queries.dtype).expand(-1, -1, queries.shape[1], -1)
         if torch.compiler.is_exporting():  # ONNX Runtime then reads each head where it lies
             return torch.onnx.ops.attention(
@@ -142,9 +143,10 @@ class AdaptedT5(SightedModel):
         return attended.transpose(1, 2).flatten(2)
 
     def distance_bias(self, distances: Tensor) -> Tensor:
-        """The decoder's, with a dimension for the heads. A negative distance hides its key."""
+        """The decoder's, (batch, heads, queries, keys). A negative distance hides its key."""
         buckets = position_buckets(-distances, self.config, both_ways=False)
-        return self.positions[1][buckets] + (distances < 0)[..., None] * NEVER
+        bias = self.positions[1][buckets] + (distances < 0)[..., None] * NEVER
+        return bias.permute(0, 3, 1, 2).contiguous()
 
     def output_vectors(self, pieces: Tensor) -> Tensor:
         """(pieces, width), whose products with the decoder's states are those pieces' logits."""
