@@ -72,6 +72,7 @@ def image() -> None:
     with tempfile.TemporaryDirectory() as name:
         in_own_process(save_png, path := Path(name, "large.png"))
         script = (
+            "from witcap.commands.process import admit_large_images; admit_large_images()\n"
             f"from witcap.images.decode import decode; decode(open({str(path)!r}, 'rb').read(), '')"
         )
         cost = measure(sys.executable, "-c", script, home=Path(name))
