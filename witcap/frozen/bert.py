@@ -92,10 +92,8 @@ class Bert(Encoder):
             return self._tokenizer.token_to_id(self._word_mark + word)
 
     def _run(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = self.tensors[_TOKENS if _TOKENS in self.tensors else f"bert.{_TOKENS}"][
-            ids
-        ].float()
-        return self._pass(tokens, mask)[0].float(), mask.to(self.device)
+        table = self.tensors[_TOKENS if _TOKENS in self.tensors else f"bert.{_TOKENS}"]
+        return self._pass(table[ids].float(), mask)[0].float(), mask.to(self.device)
 
     @cached_property
     def _pass(self) -> Pass:

@@ -145,10 +145,8 @@ def _forward(
     distances = make_log_bucket_position(places[:, None] - places, span, farthest).long()
     buckets = (span + distances).clamp(0, 2 * span - 1) - used[:1]
     buckets = buckets.expand(1, model.config.num_attention_heads, -1, -1)
-    states, bias = (
-        model.deberta.embeddings(inputs_embeds=tokens[None]),
-        torch.where(sees, 0.0, -1e9),
-    )
+    states = model.deberta.embeddings(inputs_embeds=tokens[None])
+    bias = torch.where(sees, 0.0, -1e9)
     for number, layer in enumerate(encoder.layer):
         table = [model.tables[number][part].index_select(1, used) for part in range(2)]
         attended = _attention(layer.attention.self, states, table, buckets, bias)

@@ -20,7 +20,8 @@ _SPREAD_OVER = 32
 _ROTATION = torch.tensor(hadamard(_SPREAD_OVER) / _SPREAD_OVER**0.5).float()
 _OPSET = 23
 _DOMAIN = f'<domain: "witcap", opset_import: ["" : {_OPSET}, "com.microsoft" : 1]>'
-# Each token has a step of its own, so no result depends on the rest of its batch.
+# Each token has a step of its own, so no result depends on the rest of its batch. For that, the
+# block in `Levels` is longer than any token's row.
 _FUNCTIONS = (
     """Rotated (inputs, rotation) => (outputs) {
         runs = Constant <value = int64[2] {-1, 32}> ()

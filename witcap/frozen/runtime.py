@@ -27,7 +27,8 @@ import onnxruntime
 
 # Raise it when any pass or its rounding changes.
 _VERSION = 2
-_CPU, _SLOWER = ["CPUExecutionProvider"], ["SkipLayerNormFusion"]
+_CPU = ["CPUExecutionProvider"]
+_SLOWER = ["SkipLayerNormFusion"]  # than the two operations that it joins
 _converting = threading.Lock()
 
 

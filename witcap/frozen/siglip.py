@@ -54,9 +54,8 @@ class SiglipBackbone(Backbone):
         dropped = _NO_PUNCTUATION if self.text.strips_punctuation else {}
         cased = map(str.lower, texts) if self.text.lower_case else texts
         ids = torch.tensor(self._split([text.translate(dropped) for text in cased]))
-        return functional.normalize(
-            self._text(self.tensors[_TOKENS][ids].float())[0].float(), dim=-1
-        )
+        (vectors,) = self._text(self.tensors[_TOKENS][ids].float())
+        return functional.normalize(vectors.float(), dim=-1)
 
     @cached_property
     def _configs(self) -> dict[str, dict[str, Any]]:

@@ -1,5 +1,7 @@
 """The two passes of a T5 that writes: it reads a figure, and then takes steps for several."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -33,7 +35,7 @@ class Step(nn.Module):
             """From (1, rows, width) to (figures, slots, width)."""
             return functional.embedding(slots, part.squeeze(0))
 
-        def attended(queries: Tensor, seen: list[Tensor], bias: Tensor) -> Tensor:
+        def attended(queries: Tensor, seen: Sequence[Tensor], bias: Tensor) -> Tensor:
             by_slot = self.model.attend(by_figure(queries), *seen, bias=bias).flatten(0, 1)
             return functional.embedding(places, by_slot)
 
@@ -43,7 +45,7 @@ class Step(nn.Module):
             return attended(queries, [torch.cat(pair, dim=1) for pair in pairs], earlier_bias)
 
         def across(layer: int, queries: Tensor) -> Tensor:
-            return attended(queries, [*source[2 * layer :][:2]], source_bias)
+            return attended(queries, source[2 * layer : 2 * layer + 2], source_bias)
 
         (states,) = self.model.run_decoder(tokens, kinds, within, across)
         return states, self.common(states), torch.stack(fresh, dim=2)
